@@ -1,0 +1,1 @@
+"""Validity scores, diagnostics and descriptions of clusters."""

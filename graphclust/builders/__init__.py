@@ -1,0 +1,1 @@
+"""Data or a graph in, a graph out."""

@@ -1,0 +1,1 @@
+"""The graphclust command."""

@@ -1,0 +1,1 @@
+"""GraphML and the readers of data files."""

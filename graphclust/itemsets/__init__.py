@@ -1,0 +1,1 @@
+"""The frequent-set mining engine."""

@@ -1,0 +1,1 @@
+"""Estimators: each composes builders, partitioners and refiners."""

@@ -1,0 +1,1 @@
+"""A clustering in, a better clustering out."""

@@ -1,0 +1,25 @@
+"""Kernels, threads, progress, the memory limit and checks of options."""
+
+from graphclust.runtime.checks import check_choice, check_integer, check_number
+from graphclust.runtime.kernels import kernel, summing_kernel
+from graphclust.runtime.memory import MemoryLimitError, require_memory
+from graphclust.runtime.parallel import one_blas_thread, run_in_chunks, run_tasks
+from graphclust.runtime.progress import progress_bar
+from graphclust.runtime.settings import configure, current_settings, set_config
+
+__all__ = [
+    "MemoryLimitError",
+    "check_choice",
+    "check_integer",
+    "check_number",
+    "configure",
+    "current_settings",
+    "kernel",
+    "one_blas_thread",
+    "progress_bar",
+    "require_memory",
+    "run_in_chunks",
+    "run_tasks",
+    "set_config",
+    "summing_kernel",
+]

@@ -1,0 +1,92 @@
+"""The thread pool. Work is cut into fixed chunks, so results never depend on the thread count."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+from graphclust.runtime.progress import progress_bar
+from graphclust.runtime.settings import configure, current_settings
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def run_in_chunks(
+    work: Callable[..., Result],
+    n_items: int,
+    *args: Any,
+    chunk: int = 4096,
+    label: str | None = None,
+) -> list[Result]:
+    """Call ``work(start, stop, *args)`` over ``range(n_items)`` and list the results in order."""
+    return run_tasks(
+        lambda start: work(start, min(start + chunk, n_items), *args),
+        range(0, n_items, chunk),
+        label=label,
+    )
+
+
+def run_tasks(
+    work: Callable[[Task], Result], tasks: Sequence[Task], *, label: str | None = None
+) -> list[Result]:
+    """Map ``work`` over ``tasks`` in threads, under a progress bar called ``label``.
+
+    Ctrl-C waits for the running tasks only, so keep each well under a second.
+    """
+    n_threads = min(current_settings().n_threads, len(tasks))
+    results = []
+    with one_blas_thread(), progress_bar(label, len(tasks)) as advance, ExitStack() as stack:
+        outcomes: Iterator[Result] = map(work, tasks)
+        if n_threads > 1:
+            with configure(n_jobs=1, progress=False):  # nested calls stay in their thread
+                context = copy_context()
+            pool = ThreadPoolExecutor(n_threads, thread_name_prefix="graphclust")
+            stack.callback(pool.shutdown, cancel_futures=True)
+            outcomes = pool.map(lambda task: context.copy().run(work, task), tasks)
+        for outcome in outcomes:
+            results.append(outcome)
+            advance()
+    return results
+
+
+class _BlasLimit:
+    """BLAS has one thread count per process, so overlapping callers share one limit."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.n_holders = 0
+        self.limiter: Any = None
+
+
+_blas = _BlasLimit()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _BlasLimit.__init__(_blas))
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread, since it rounds differently on two."""
+    with _blas.lock:
+        if _blas.n_holders == 0:
+            _blas.limiter = _blas_libraries().limit(limits=1)
+        _blas.n_holders += 1
+    try:
+        yield
+    finally:
+        with _blas.lock:
+            _blas.n_holders -= 1
+            if _blas.n_holders == 0:
+                _blas.limiter.restore_original_limits()
+
+
+@cache
+def _blas_libraries() -> Any:
+    import scipy.linalg  # noqa: F401  (kernels call SciPy's BLAS, so it must be loaded by now)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

@@ -1,0 +1,1 @@
+"""Whatever refits methods: sweeps, stability and comparisons."""

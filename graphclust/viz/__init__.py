@@ -1,0 +1,1 @@
+"""Layouts, plots and the explorer."""
