@@ -1,0 +1,77 @@
+"""Edges as three plain arrays, the form that kernels take."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.runtime.arrays import (
+    Floats,
+    Ints,
+    frozen,
+    group_by,
+    offsets_of,
+    owners_of,
+    starts_of_runs,
+)
+
+
+class Adjacency(NamedTuple):
+    """Compressed sparse rows in which, unlike in SciPy, a stored zero never vanishes."""
+
+    indptr: Ints
+    indices: Ints
+    weights: Floats
+
+    @classmethod
+    def of(cls, indptr: Ints, indices: Ints, weights: Floats) -> "Adjacency":
+        """Fix the types once, so that each kernel compiles once."""
+        return cls(frozen(indptr, np.int64), frozen(indices, np.int32), frozen(weights, np.float64))
+
+    @classmethod
+    def from_sorted(cls, tails: Ints, heads: Ints, weights: Floats, n_nodes: int) -> "Adjacency":
+        """Take edges ``tail -> head`` whose tails are in rising order."""
+        return cls.of(offsets_of(np.bincount(tails, minlength=n_nodes)), heads, weights)
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.indptr) - 1
+
+    @property
+    def tails(self) -> Ints:
+        """The node that each stored edge leaves."""
+        return owners_of(self.indptr)
+
+    @property
+    def strengths(self) -> Floats:
+        """The total weight at each node."""
+        return np.bincount(self.tails, self.weights, minlength=self.n_nodes).astype(np.float64)
+
+    def contracted(self, groups: Ints, n_groups: int, combine: np.ufunc = np.add) -> "Adjacency":
+        """Make each group one node, and ``combine`` parallel edges into one.
+
+        Edges inside a group become a loop. Nodes of group -1 are dropped.
+        """
+        tails, heads, weights = groups[self.tails], groups[self.indices], self.weights
+        if groups.min(initial=0) < 0:
+            kept = (tails >= 0) & (heads >= 0)
+            tails, heads, weights = tails[kept], heads[kept], weights[kept]
+        order = sort_edges(tails, heads, n_groups)
+        tails, heads, weights = tails[order], heads[order], weights[order]
+        is_first = starts_of_runs(tails, heads)
+        if not is_first.all():
+            firsts = np.flatnonzero(is_first)
+            tails, heads, weights = tails[firsts], heads[firsts], combine.reduceat(weights, firsts)
+        return Adjacency.from_sorted(tails, heads, weights, n_groups)
+
+    def to_scipy(self) -> sparse.csr_array:
+        """Return a SciPy view of the same weights."""
+        narrow = len(self.indices) < 2**31  # or SciPy would widen, and so copy, the indices
+        indptr = self.indptr.astype(np.int32) if narrow else self.indptr
+        return sparse.csr_array((self.weights, self.indices, indptr), (self.n_nodes, self.n_nodes))
+
+
+def sort_edges(tails: Ints, heads: Ints, n_nodes: int) -> Ints:
+    """Return the stable order by tail, then head, in linear time."""
+    by_head = group_by(heads, n_nodes)[1]
+    return by_head[group_by(tails[by_head], n_nodes)[1]]

@@ -1,0 +1,219 @@
+"""Conversion between a Graph and the graphs of SciPy, networkx and igraph.
+
+Each ``edges_of_*`` function returns the arguments of ``Graph.from_edges``.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.runtime import require_memory
+from graphclust.runtime.arrays import Array, Floats, Ints
+
+if TYPE_CHECKING:
+    from graphclust.model.graph import Graph
+
+
+def checked_edges(n_nodes: int, tails: Any, heads: Any, weights: Any) -> tuple[Ints, Ints, Floats]:
+    """Return an edge list as arrays that kernels can trust."""
+    tails, heads = np.asarray(tails), np.asarray(heads)
+    if tails.ndim != 1 or tails.shape != heads.shape:
+        raise ValueError(
+            f"tails and heads must be lists of one length, got shapes {tails.shape} and "
+            f"{heads.shape}."
+        )
+    for ends in (tails, heads):
+        if len(ends) and (ends.dtype.kind not in "iu" or ends.min() < 0 or ends.max() >= n_nodes):
+            raise ValueError(f"The ends of edges must be integers from 0 to {n_nodes - 1}.")
+    weights = checked_weights(np.ones(len(tails)) if weights is None else weights, len(tails))
+    return tails.astype(np.int32, copy=False), heads.astype(np.int32, copy=False), weights
+
+
+def checked_weights(weights: Any, n_edges: int) -> Floats:
+    """Return a copy of the weights, which must be one finite number per edge."""
+    try:
+        values = np.array(weights, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Edge weights must be numbers: {error}.") from None
+    if values.shape != (n_edges,):
+        raise ValueError(f"Expected {n_edges} edge weights, got shape {values.shape}.")
+    if not np.isfinite(values).all():
+        edge = np.flatnonzero(~np.isfinite(values))[0]
+        raise ValueError(
+            f"Edge {edge} has weight {values[edge]}; weights cannot be NaN or infinite. "
+            "Leave such edges out."
+        )
+    return values
+
+
+def edges_of_matrix(matrix: Any, kind: str, directed: bool | None, names: Any) -> dict[str, Any]:
+    if names is None and hasattr(matrix, "columns"):
+        names = list(matrix.columns)
+    if not sparse.issparse(matrix):
+        matrix = np.asarray(matrix)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(
+            f"A matrix of {kind} values must be square, got shape {matrix.shape}. "
+            "For rows of data, use a builder such as knn_graph."
+        )
+    entries = _stored_entries(matrix, kind)
+    mirrored = entries.T.tocsr()
+    symmetric = (
+        np.array_equal(entries.indptr, mirrored.indptr)
+        and np.array_equal(entries.indices, mirrored.indices)
+        and np.allclose(entries.data, mirrored.data, rtol=1e-10, atol=0, equal_nan=True)
+    )
+    if directed is None:
+        directed = not symmetric
+    elif not directed and not symmetric:
+        raise ValueError(
+            "The matrix is not symmetric. Import it with directed=True and call to_undirected()."
+        )
+    edges = entries.tocoo()
+    kept = edges.row != edges.col if directed else edges.row < edges.col
+    return {
+        "n_nodes": matrix.shape[0],
+        "tails": edges.row[kept],
+        "heads": edges.col[kept],
+        "weights": edges.data[kept],
+        "kind": kind,
+        "directed": directed,
+        "names": names,
+    }
+
+
+def _stored_entries(matrix: Any, kind: str) -> sparse.csr_array:
+    if sparse.issparse(matrix):
+        entries = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+        entries.sum_duplicates()
+        return entries
+    require_memory(
+        64 * matrix.size, f"A graph of {len(matrix):,} x {len(matrix):,} values", "Use knn_graph"
+    )
+    is_edge = matrix != (np.inf if kind == "distance" else 0)
+    return sparse.csr_array((matrix[is_edge], np.nonzero(is_edge)), matrix.shape, np.float64)
+
+
+def edges_of_networkx(graph: Any, kind: str | None, weight: str) -> dict[str, Any]:
+    position = {node: index for index, node in enumerate(graph)}
+    edges = list(graph.edges(data=True))
+    node_columns = _transposed([record for _, record in graph.nodes(data=True)])
+    is_numbered = all(type(node) is int and node == index for node, index in position.items())
+    return {
+        "n_nodes": len(position),
+        "tails": [position[tail] for tail, _, _ in edges],
+        "heads": [position[head] for _, head, _ in edges],
+        "directed": graph.is_directed(),
+        "names": node_columns.pop("name", None) if is_numbered else list(position),
+        "node_attributes": node_columns,
+        **_split_weights(_transposed([record for _, _, record in edges]), weight),
+        **_graph_fields(graph.graph, kind),
+    }
+
+
+def edges_of_igraph(graph: Any, kind: str | None, weight: str) -> dict[str, Any]:
+    ends = np.array(graph.get_edgelist(), dtype=np.int64).reshape(-1, 2)
+    node_columns = {name: graph.vs[name] for name in graph.vs.attributes()}
+    return {
+        "n_nodes": graph.vcount(),
+        "tails": ends[:, 0],
+        "heads": ends[:, 1],
+        "directed": graph.is_directed(),
+        "names": node_columns.pop("name", None),
+        "node_attributes": node_columns,
+        **_split_weights({name: graph.es[name] for name in graph.es.attributes()}, weight),
+        **_graph_fields({name: graph[name] for name in graph.attributes()}, kind),
+    }
+
+
+def _transposed(records: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    names = dict.fromkeys(name for record in records for name in record)
+    return {name: [record.get(name) for record in records] for name in names}
+
+
+def _split_weights(columns: dict[str, list[Any]], weight: str) -> dict[str, Any]:
+    weights = columns.pop(weight, None)
+    if weights is not None:
+        weights = [1.0 if value is None else value for value in weights]
+    return {"weights": weights, "edge_attributes": columns}
+
+
+def _graph_fields(attributes: Mapping[str, Any], kind: str | None) -> dict[str, Any]:
+    params = dict(attributes)
+    recorded_kind = params.pop("graphclust_kind", None)
+    if kind is None and recorded_kind is None:
+        raise ValueError('Say what the weights mean: pass kind="distance" or kind="similarity".')
+    node_rows = params.pop("graphclust_members", None)
+    return {"kind": kind or recorded_kind, "node_rows": node_rows, "params": params}
+
+
+def _graph_attributes(graph: "Graph") -> dict[str, Any]:
+    members = {} if graph.node_rows is None else {"graphclust_members": graph.node_rows}
+    return {**graph.params, "graphclust_kind": graph.kind, **members}
+
+
+def _edge_table(graph: "Graph") -> tuple[Ints, dict[str, Array]]:
+    once = graph.once
+    columns = _joined("weight", graph.weights, graph.edge_attributes)
+    ends = np.column_stack([graph.tails[once], graph.indices[once]])
+    return ends, {name: column[once] for name, column in columns.items()}
+
+
+def _joined(name: str, column: Array | None, attributes: Mapping[str, Array]) -> dict[str, Array]:
+    if column is None:
+        return dict(attributes)
+    if name in attributes:
+        raise ValueError(
+            f"The attribute {name!r} would be overwritten by the graph's own {name}s. "
+            "Rename it first, with graph.replace(...)."
+        )
+    return {name: column, **attributes}
+
+
+def _records(columns: Mapping[str, Array], length: int) -> list[dict[str, Any]]:
+    records: list[dict[str, Any]] = [{} for _ in range(length)]
+    for name, column in columns.items():
+        for record, value in zip(records, column.tolist(), strict=True):
+            if value is not None:
+                record[name] = value
+    return records
+
+
+def to_networkx(graph: "Graph") -> Any:
+    import networkx as nx
+
+    keys, node_columns = list(range(graph.n_nodes)), graph.node_attributes
+    if graph.names is not None:
+        if len(set(graph.names.tolist()) - {None}) == graph.n_nodes:
+            keys = graph.names.tolist()
+        else:
+            node_columns = _joined("name", graph.names, node_columns)
+    ends, edge_columns = _edge_table(graph)
+    has_parallel = len(np.unique(ends[:, 0] * np.int64(graph.n_nodes) + ends[:, 1])) < len(ends)
+    classes = (nx.MultiGraph, nx.MultiDiGraph) if has_parallel else (nx.Graph, nx.DiGraph)
+    result = classes[graph.directed]()
+    result.graph.update(_graph_attributes(graph))
+    result.add_nodes_from(zip(keys, _records(node_columns, graph.n_nodes), strict=True))
+    records = _records(edge_columns, len(ends))
+    result.add_edges_from(
+        (keys[tail], keys[head], record)
+        for (tail, head), record in zip(ends.tolist(), records, strict=True)
+    )
+    return result
+
+
+def to_igraph(graph: "Graph") -> Any:
+    import igraph
+
+    ends, edge_columns = _edge_table(graph)
+    result = igraph.Graph(
+        n=graph.n_nodes, directed=graph.directed, graph_attrs=_graph_attributes(graph)
+    )
+    result.add_edges(ends)
+    for name, column in _joined("name", graph.names, graph.node_attributes).items():
+        result.vs[name] = column.tolist()
+    for name, column in edge_columns.items():
+        result.es[name] = column.tolist()
+    return result

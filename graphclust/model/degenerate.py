@@ -1,0 +1,75 @@
+"""The one place where a degenerate result is reported."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+import numpy as np
+
+from graphclust.model.clustering import Clustering
+from graphclust.model.views import counted
+
+GIANT_SHARE = 0.95
+LEAST_COVERAGE = 0.5
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result", bound=Clustering)
+
+_is_inner_call: ContextVar[bool] = ContextVar("graphclust_inner_call", default=False)
+
+
+class DegenerateClusteringWarning(UserWarning):
+    """The result is one giant cluster, mostly noise, or not as many clusters as were asked for."""
+
+
+def warns_if_degenerate(
+    *, finer: str, fuller: str | None = None
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """Make a function warn about its result, unless another such function called it.
+
+    Only the outermost call knows the options that the user can change. ``finer`` says how to get
+    more clusters and ``fuller`` how to get less noise, where noise is a fault. The number asked
+    for is read from ``params["n_clusters"]``.
+    """
+
+    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        @wraps(function)
+        def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+            token = _is_inner_call.set(True)
+            try:
+                result = function(*args, **kwargs)
+            finally:
+                _is_inner_call.reset(token)
+            if not _is_inner_call.get() and (complaint := _complaint(result, finer, fuller)):
+                warn_caller(complaint, DegenerateClusteringWarning)
+            return result
+
+        return checked
+
+    return decorate
+
+
+def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn, pointing at the first line of code outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("graphclust."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def _complaint(result: Clustering, finer: str, fuller: str | None) -> str | None:
+    asked, n_rows = result.params.get("n_clusters"), len(result.labels)
+    if asked == 1 or n_rows <= 1:
+        return None
+    if result.n_clusters == 0 or (fuller and result.coverage < LEAST_COVERAGE):
+        return f"{1 - result.coverage:.0%} of the rows are noise. {fuller or finer}."
+    if asked is not None and result.n_clusters != asked:
+        advice = finer if result.n_clusters < asked else fuller or "Raise n_clusters"
+        return f"Found {counted(result.n_clusters, 'cluster')}, not n_clusters={asked}. {advice}."
+    largest_share = np.bincount(result.labels + 1)[1:].max(initial=0) / n_rows
+    if largest_share >= GIANT_SHARE:
+        return f"One cluster holds {largest_share:.0%} of the rows. {finer}."
+    return None

@@ -1,0 +1,76 @@
+"""What makes the model's objects immutable, also after pickling."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+
+from graphclust.runtime.arrays import Array, frozen
+
+Value = TypeVar("Value")
+
+
+class FrozenMap(Mapping[str, Value]):
+    """A read-only dict that, unlike ``MappingProxyType``, can be pickled."""
+
+    def __init__(self, items: Mapping[str, Value]) -> None:
+        self.__setstate__({"_items": items})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._items: dict[str, Value] = {k: _read_only(v) for k, v in state["_items"].items()}
+
+    def __getitem__(self, key: str) -> Value:
+        return self._items[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __repr__(self) -> str:
+        return repr(self._items)
+
+
+class Immutable:
+    """Base of objects whose attributes are set once, through `_set`."""
+
+    def _set(self, **attributes: Any) -> None:
+        self.__dict__.update({name: _read_only(value) for name, value in attributes.items()})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._set(**state)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{type(self).__name__} is immutable: {name} cannot be set.")
+
+
+def _read_only(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return frozen(value)
+    return FrozenMap(value) if isinstance(value, dict) else value
+
+
+def as_column(values: Any) -> Array:
+    """Return one attribute as an array: typed if all values share a numeric type, else of objects.
+
+    In an array of objects, None marks a missing value.
+    """
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biufO":
+        return values
+    items = [
+        item.item() if isinstance(item, np.number | np.bool_ | np.str_) else item for item in values
+    ]
+    types = set(map(type, items))
+    if types in ({bool}, {float}) or (types == {int} and max(map(abs, items)) < 2**63):
+        return np.array(items)
+    return np.fromiter(items, dtype=object, count=len(items))
+
+
+def as_columns(attributes: Mapping[str, Any], length: int, what: str) -> dict[str, Array]:
+    """Apply `as_column` to each attribute, and check that it has one value per ``what``."""
+    columns = {name: as_column(values) for name, values in attributes.items()}
+    for name, column in columns.items():
+        if len(column) != length:
+            raise ValueError(f"{name!r} needs one value per {what} ({length}), got {len(column)}.")
+    return columns

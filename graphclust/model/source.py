@@ -1,0 +1,125 @@
+"""The data behind a graph."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.model.fingerprint import fingerprint_rows
+from graphclust.model.immutable import Immutable
+from graphclust.model.views import html_card
+from graphclust.runtime.arrays import (
+    Array,
+    Floats,
+    Ints,
+    Matrix,
+    frozen,
+    inverse_of,
+    starts_of_runs,
+)
+
+
+class Distance(Protocol):
+    """What the model needs to know of a measure."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def params(self) -> dict[str, Any]: ...
+
+    def pairs(self, left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floats: ...
+
+    def block(self, left: Matrix, right: Matrix) -> Floats: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Source(Immutable):
+    """Prepared data with its names and measure. Builders make one and every result keeps it.
+
+    Attributes
+    ----------
+    data : ndarray or csr_array
+        The prepared matrix. A C-ordered float array is held by reference, not copied.
+    measure : Measure
+        The distance between rows.
+    transform : callable
+        Prepares new rows as ``data`` was prepared.
+    row_names, column_names, texts : ndarray or None
+        As the input gave them. The columns of texts are their terms.
+    """
+
+    data: Matrix
+    measure: Distance
+    transform: Callable[[Any], Matrix]
+    row_names: Array | None = None
+    column_names: Array | None = None
+    texts: Array | None = None
+
+    def __post_init__(self) -> None:
+        self._set(**vars(self))
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.data.shape[0])
+
+    @property
+    def n_columns(self) -> int:
+        return int(self.data.shape[1])
+
+    @property
+    def is_sparse(self) -> bool:
+        return bool(sparse.issparse(self.data))
+
+    @property
+    def order(self) -> Ints:
+        """The rows sorted by a hash of their content: a shuffle that ignores the input's order."""
+        return self._identity[0]
+
+    @cached_property
+    def rank(self) -> Ints:
+        """Each row's position in `order`. Ties go to the lowest rank."""
+        return frozen(inverse_of(self.order))
+
+    @property
+    def distinct(self) -> Ints:
+        """The first row of each set of equal rows, by rank. Any prefix is a fair sample."""
+        return self._identity[1]
+
+    @property
+    def groups(self) -> Ints:
+        """Each row's position in `distinct`, which equal rows share."""
+        return self._identity[2]
+
+    @property
+    def has_duplicates(self) -> bool:
+        return len(self.distinct) < self.n_rows
+
+    def distances(self, rows: Ints, others: Ints) -> Floats:
+        """Return the distance from each of ``rows`` to its counterpart in ``others``."""
+        return self.measure.pairs(self.data, rows, self.data, others)
+
+    @cached_property
+    def _identity(self) -> tuple[Ints, Ints, Ints]:
+        prints = fingerprint_rows(self.data)
+        order = np.argsort(prints)
+        is_first = starts_of_runs(prints[order])
+        groups = np.empty(self.n_rows, dtype=np.int32)
+        groups[order] = np.cumsum(is_first) - 1
+        if not is_first.all():  # the quick sort leaves equal rows in no particular order
+            order = np.argsort(groups.astype(np.int64) * self.n_rows + np.arange(self.n_rows))
+        return frozen(order, np.int32), frozen(order[is_first], np.int32), frozen(groups)
+
+    def __repr__(self) -> str:
+        storage = "texts" if self.texts is not None else "sparse" if self.is_sparse else "dense"
+        return f"Source({self.n_rows:,} x {self.n_columns:,}, {storage}, {self.measure.name})"
+
+    def _repr_html_(self) -> str:
+        facts: dict[str, object] = {"distinct rows": len(self.distinct)}
+        for label, names in (("rows", self.row_names), ("columns", self.column_names)):
+            if names is not None:
+                facts[label] = names
+        return html_card(repr(self), facts)
