@@ -1,0 +1,44 @@
+"""What every measure provides."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from graphclust.runtime.arrays import Floats, Ints, Matrix
+
+
+class Measure(ABC):
+    """A distance between rows, computed in float64 whatever the type of the data."""
+
+    name: str
+    bounded = False  # whether 1 - distance is a similarity, with 0 for nothing in common
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """What a graph records about its measure."""
+        return {"metric": self.name, "bounded": True} if self.bounded else {"metric": self.name}
+
+    @abstractmethod
+    def pairs(self, left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floats:
+        """Return the distance from each ``left[rows[p]]`` to ``right[others[p]]``."""
+
+    def block(self, left: Matrix, right: Matrix) -> Floats:
+        """Return the distance from every row of ``left`` to every row of ``right``."""
+        rows, others = np.indices((left.shape[0], right.shape[0]), dtype=np.int32)
+        return self.pairs(left, rows.ravel(), right, others.ravel()).reshape(rows.shape)
+
+
+class EmbeddedMeasure(Measure):
+    """A measure that rises with the Euclidean distance between transformed rows.
+
+    Trees and matrix products can then find the candidates, and `pairs` has the last word.
+    """
+
+    @abstractmethod
+    def embed(self, rows: Matrix) -> Matrix:
+        """Return the transformed rows, sparse if ``rows`` is."""
+
+    @abstractmethod
+    def squared_gap(self, distances: Floats) -> Floats:
+        """Return the squared Euclidean distance that these distances have after `embed`."""

@@ -1,0 +1,139 @@
+"""Euclidean and cosine distance: the measures that a matrix product can search."""
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.measures.base import EmbeddedMeasure
+from graphclust.runtime import kernel, summing_kernel
+from graphclust.runtime.arrays import Floats, Ints, Matrix, csr_parts, frozen
+
+Parts = tuple[Ints, Ints, Floats]
+
+
+class Euclidean(EmbeddedMeasure):
+    """Straight-line distance, from direct differences so that nothing cancels."""
+
+    name = "euclidean"
+
+    def pairs(self, left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floats:
+        rows, others, out = frozen(rows, np.int32), frozen(others, np.int32), np.empty(len(rows))
+        if sparse.issparse(left):
+            _sparse_euclidean(csr_parts(left), rows, csr_parts(right), others, out)
+        else:
+            _dense_euclidean(frozen(left), rows, frozen(right), others, out)
+        return out
+
+    def embed(self, rows: Matrix) -> Matrix:
+        return rows
+
+    def squared_gap(self, distances: Floats) -> Floats:
+        return distances * distances
+
+
+class Cosine(EmbeddedMeasure):
+    """One minus the cosine of the angle. A row of zeros is at distance 1 from every row."""
+
+    name = "cosine"
+    bounded = True
+
+    def pairs(self, left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floats:
+        rows, others, out = frozen(rows, np.int32), frozen(others, np.int32), np.empty(len(rows))
+        if sparse.issparse(left):
+            spread = np.zeros(left.shape[1])
+            _sparse_cosine(csr_parts(left), rows, csr_parts(right), others, spread, out)
+        else:
+            _dense_cosine(frozen(left), rows, frozen(right), others, out)
+        return out
+
+    def embed(self, rows: Matrix) -> Matrix:
+        """Scale rows to unit length. A row of zeros gets an axis of its own."""
+        if sparse.issparse(rows):
+            lengths = np.sqrt(rows.multiply(rows).sum(axis=1))
+            units = sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows
+            return sparse.hstack([units, sparse.csr_array(lengths[:, None] == 0)], format="csr")
+        units = np.empty((len(rows), rows.shape[1] + 1))
+        units[:, :-1] = rows
+        lengths = np.sqrt(np.einsum("ij,ij->i", units[:, :-1], units[:, :-1]))
+        units[:, -1] = lengths == 0
+        units /= np.where(lengths > 0, lengths, 1)[:, None]
+        return units
+
+    def squared_gap(self, distances: Floats) -> Floats:
+        return 2 * distances + 1e-14  # the subtraction from 1 leaves an absolute error
+
+
+@summing_kernel
+def _dense_euclidean(left: Floats, rows: Ints, right: Floats, others: Ints, out: Floats) -> None:
+    for pair in range(len(out)):
+        x, y = left[rows[pair]], right[others[pair]]
+        total = 0.0
+        for column in range(len(x)):
+            gap = np.float64(x[column]) - np.float64(y[column])
+            total += gap * gap
+        out[pair] = np.sqrt(total)
+
+
+@kernel
+def _sparse_euclidean(left: Parts, rows: Ints, right: Parts, others: Ints, out: Floats) -> None:
+    (x_starts, x_columns, x), (y_starts, y_columns, y) = left, right
+    for pair in range(len(out)):
+        i, i_end = x_starts[rows[pair]], x_starts[rows[pair] + 1]
+        j, j_end = y_starts[others[pair]], y_starts[others[pair] + 1]
+        total = 0.0
+        while i < i_end or j < j_end:
+            in_x = j == j_end or (i < i_end and x_columns[i] <= y_columns[j])
+            in_y = i == i_end or (j < j_end and y_columns[j] <= x_columns[i])
+            gap = (x[i] if in_x else 0.0) - (y[j] if in_y else 0.0)
+            total += gap * gap
+            i += in_x
+            j += in_y
+        out[pair] = np.sqrt(total)
+
+
+@kernel
+def _cosine_distance(product: float, x_square: float, y_square: float) -> float:
+    if product == 0:
+        return 1.0
+    lengths = np.sqrt(x_square * y_square)  # one root keeps equal rows at exactly 0
+    if not 1e-150 < lengths < 1e150:
+        lengths = np.sqrt(x_square) * np.sqrt(y_square)
+    return min(max(1 - product / lengths, 0.0), 2.0)
+
+
+@summing_kernel
+def _dense_cosine(left: Floats, rows: Ints, right: Floats, others: Ints, out: Floats) -> None:
+    for pair in range(len(out)):
+        x, y = left[rows[pair]], right[others[pair]]
+        product = x_square = y_square = 0.0
+        for column in range(len(x)):
+            a, b = np.float64(x[column]), np.float64(y[column])
+            product += a * b
+            x_square += a * a
+            y_square += b * b
+        out[pair] = _cosine_distance(product, x_square, y_square)
+
+
+@kernel
+def _sparse_cosine(
+    left: Parts, rows: Ints, right: Parts, others: Ints, spread: Floats, out: Floats
+) -> None:
+    # A left row is spread out once for all of its consecutive pairs.
+    (x_starts, x_columns, x), (y_starts, y_columns, y) = left, right
+    pair = 0
+    while pair < len(out):
+        row = rows[pair]
+        x_square = 0.0
+        for i in range(x_starts[row], x_starts[row + 1]):
+            spread[x_columns[i]] = x[i]
+            x_square += x[i] * x[i]
+        while pair < len(out) and rows[pair] == row:
+            product = y_square = 0.0
+            for j in range(
+                np.uint64(y_starts[others[pair]]), np.uint64(y_starts[others[pair] + 1])
+            ):
+                product += spread[np.uint32(y_columns[j])] * y[j]
+                y_square += y[j] * y[j]
+            out[pair] = _cosine_distance(product, x_square, y_square)
+            pair += 1
+        for i in range(x_starts[row], x_starts[row + 1]):
+            spread[x_columns[i]] = 0.0

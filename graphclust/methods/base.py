@@ -1,0 +1,86 @@
+"""What all estimators share."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from graphclust.model import Clustering, Source, warns_if_degenerate
+from graphclust.runtime import configure
+
+
+class GraphEstimator(ClusterMixin, BaseEstimator, ABC):
+    """Base of the estimators: a subclass stores its options and implements `_cluster`.
+
+    Attributes
+    ----------
+    labels_ : ndarray of int
+        The cluster of each row; -1 is noise.
+    graph_ : Graph
+        The graph that was cut.
+    clustering_ : Clustering
+        The whole result. Its ``params`` hold the choices made from the data.
+    """
+
+    n_jobs: int | None
+    progress: bool | None
+
+    # What a warning tells the user to change for more clusters, and for less noise.
+    _finer: ClassVar[str]
+    _fuller: ClassVar[str | None] = None
+    _takes_sparse: ClassVar[bool] = True
+
+    @abstractmethod
+    def _cluster(self, X: Any) -> Clustering:
+        """Build the graph and cut it."""
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Cluster the rows of ``X``. ``y`` is ignored."""
+        checked = warns_if_degenerate(finer=self._finer, fuller=self._fuller)(self._cluster)
+        with configure(n_jobs=self.n_jobs, progress=self.progress):
+            return self._adopt(checked(X))
+
+    def _adopt(self, clustering: Clustering) -> Self:
+        self.clustering_ = clustering
+        self.graph_ = clustering.graph
+        self.labels_ = clustering.labels.copy()
+        self._record_columns(clustering.graph.source)
+        return self
+
+    def _record_columns(self, source: Source | None) -> None:
+        for stale in ("n_features_in_", "feature_names_in_"):
+            vars(self).pop(stale, None)
+        if source is None or source.texts is not None:
+            return
+        self.n_features_in_ = source.n_columns
+        names = source.column_names
+        if names is not None and all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self._takes_sparse
+        return tags
+
+
+class PredictingEstimator(GraphEstimator):
+    """Base of the estimators that can place new rows: a subclass adds `_predict`."""
+
+    @abstractmethod
+    def _predict(self, rows: Any) -> Any:
+        """Return the labels of new rows, which are prepared like the fitted ones."""
+
+    def predict(self, X: Any) -> Any:
+        """Return the cluster of each new row, or -1 for noise."""
+        check_is_fitted(self)
+        with configure(n_jobs=self.n_jobs, progress=self.progress):
+            return self._predict(self._prepare_new(X))
+
+    def _prepare_new(self, X: Any) -> Any:
+        try:
+            return self.graph_.require_source().transform(X)
+        except ValueError as error:  # scikit-learn's checks expect the estimator's name
+            message = str(error).replace("graphclust is", f"{type(self).__name__} is")
+            raise ValueError(message) from None

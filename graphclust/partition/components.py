@@ -1,0 +1,44 @@
+"""The simplest cut: none at all."""
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from graphclust.model import Adjacency, Clustering, Graph, check_graph, warns_if_degenerate
+from graphclust.runtime.arrays import Ints
+
+
+@warns_if_degenerate(
+    finer="Keep fewer edges: lower n_neighbors or radius, or raise min_shared",
+    fuller="Keep more edges, or lower min_cluster_size",
+)
+def connected_components(graph: Graph, *, min_cluster_size: int = 1) -> Clustering:
+    """Make each connected part of the graph a cluster, in time linear in the edges.
+
+    Parameters
+    ----------
+    graph : Graph
+        Any graph. Directions and weights are ignored, and equal rows count as connected.
+    min_cluster_size : int, default=1
+        Components with fewer rows are noise.
+
+    Examples
+    --------
+    >>> graph = Graph.from_edges(5, [0, 2, 3], [1, 3, 4], kind="similarity")
+    >>> connected_components(graph).labels
+    array([1, 1, 0, 0, 0])
+    """
+    check_graph(graph)
+    if graph.is_implicit:
+        labels: Ints = np.zeros(graph.n_nodes, dtype=np.int64)
+    elif graph.n_groups < graph.n_nodes:
+        labels = component_labels(graph.adjacency.contracted(graph.groups, graph.n_groups))
+        labels = labels[graph.groups]
+    else:
+        labels = component_labels(graph.adjacency)
+    params = {"method": "connected_components", "min_cluster_size": min_cluster_size}
+    return Clustering(graph, labels, params=params, min_cluster_size=min_cluster_size)
+
+
+def component_labels(adjacency: Adjacency) -> Ints:
+    """Return the component of each node, numbered by lowest node."""
+    return csgraph.connected_components(adjacency.to_scipy(), directed=False)[1]

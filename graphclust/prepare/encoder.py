@@ -1,0 +1,91 @@
+"""The fitted transform that prepares new rows just as the first ones were prepared."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.prepare.numbers import as_matrix, canonical_csr
+from graphclust.prepare.tables import Table, as_table
+from graphclust.runtime.arrays import Array, Matrix, frozen
+
+LARGE_COLLECTION = 100  # from this many texts on, a term must occur in two of them
+
+
+class Encoder:
+    """Counts the terms of texts, and weights counts by sublinear tf-idf if asked to."""
+
+    def __init__(self, *, tfidf: bool) -> None:
+        self.tfidf = tfidf
+        self.column_names: Array | None = None
+        self._counter: Any = None
+        self._weighter: Any = None
+
+    def fit_transform(self, table: Table) -> Matrix:
+        self.column_names = table.column_names
+        matrix = self._count_terms(table.values) if table.is_text else as_matrix(table)
+        if self.tfidf:
+            from sklearn.feature_extraction.text import TfidfTransformer
+
+            self._weighter = TfidfTransformer(sublinear_tf=True).fit(matrix)
+        matrix = self._weighted(table, matrix)
+        self._n_columns, self._is_sparse = matrix.shape[1], sparse.issparse(matrix)
+        return matrix
+
+    def __call__(self, X: Any) -> Matrix:
+        """Prepare new rows, stored the way the fitted ones are."""
+        table = as_table(X)
+        if table.is_text != (self._counter is not None):
+            expected = "numbers" if table.is_text else "texts"
+            raise ValueError(f"The new rows must be {expected}, as the fitted rows were.")
+        if table.is_text:
+            return self._weighted(table, canonical_csr(self._counter.transform(table.values)))
+        self._check_columns(table)
+        matrix = self._weighted(table, as_matrix(table))
+        if sparse.issparse(matrix) == self._is_sparse:
+            return matrix
+        return canonical_csr(matrix) if self._is_sparse else frozen(matrix.toarray())
+
+    def _count_terms(self, texts: Array) -> Matrix:
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        min_df = 2 if len(texts) >= LARGE_COLLECTION else 1
+        self._counter = CountVectorizer(stop_words="english", min_df=min_df)
+        try:
+            counts = self._counter.fit_transform(texts)
+        except ValueError:
+            raise ValueError(
+                "The texts share no words but stop words and single characters. Count their terms "
+                "your own way, for example with sklearn's TfidfVectorizer, and pass the matrix."
+            ) from None
+        self.column_names = self._counter.get_feature_names_out()
+        return canonical_csr(counts)
+
+    def _weighted(self, table: Table, matrix: Matrix) -> Matrix:
+        if self._weighter is None:
+            return matrix
+        counts = canonical_csr(matrix)
+        if counts.data.min(initial=1) < 1:
+            rows, columns = counts.nonzero()
+            entry = np.argmin(counts.data)
+            raise ValueError(
+                f'weighting="tfidf" needs counts, but X has {counts.data[entry]:g} in '
+                f"{table.locate(rows[entry], columns[entry])}. Leave weighting out."
+            )
+        return canonical_csr(self._weighter.transform(counts))
+
+    def _check_columns(self, table: Table) -> None:
+        n_columns = table.values.shape[1]
+        if n_columns != self._n_columns:
+            raise ValueError(
+                f"X has {n_columns} features, but graphclust is expecting {self._n_columns} "
+                "features as input. Give the new rows the columns of the fitted ones."
+            )
+        if table.column_names is None or self.column_names is None:
+            return
+        for got, expected in zip(table.column_names, self.column_names, strict=True):
+            if got != expected:
+                raise ValueError(
+                    f"X has column {got!r} where the fitted rows had {expected!r}. "
+                    "Give the new rows the same columns, in the same order."
+                )

@@ -1,0 +1,105 @@
+"""From a table to a matrix of finite floats."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.prepare.tables import Table
+from graphclust.runtime import run_in_chunks
+from graphclust.runtime.arrays import Array, Matrix, frozen
+
+LARGEST_VALUE = 1e150  # sums of squares overflow beyond this
+
+
+def as_matrix(table: Table) -> Matrix:
+    """Return the values as a C-ordered float array, or as a canonical CSR array if sparse."""
+    values = table.values
+    if hasattr(values, "iloc"):
+        values = _frame_values(table)
+    if values.dtype.kind == "c":
+        raise ValueError("Complex data not supported. Give real and imaginary parts as columns.")
+    if sparse.issparse(values):
+        matrix = canonical_csr(values)
+    elif values.dtype.kind in "biuf":
+        matrix = frozen(values, _exact_float(values.dtype))
+    else:
+        matrix = frozen(_object_values(table, values))
+    _check_finite(table, matrix)
+    return matrix
+
+
+def canonical_csr(values: Matrix) -> sparse.csr_array:
+    """Return a float64 copy with sorted columns and no repeated or zero entries."""
+    matrix = sparse.csr_array(values, dtype=np.float64, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    if max(matrix.nnz, *matrix.shape) < 2**31:
+        matrix.indptr, matrix.indices = (
+            part.astype(np.int32, copy=False) for part in (matrix.indptr, matrix.indices)
+        )
+    return matrix
+
+
+def _exact_float(dtype: np.dtype[Any]) -> type:
+    return np.float32 if np.can_cast(dtype, np.float32) else np.float64
+
+
+def _frame_values(table: Table) -> Matrix:
+    import pandas as pd
+
+    frame = table.values
+    if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in frame.dtypes):
+        return frame.sparse.to_coo()
+    frame = frame.infer_objects()
+    for column, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biuf" and not _holds_numbers(frame.iloc[:, column]):
+            raise ValueError(
+                f"X has text or other non-numeric values in {table.name_column(column)} "
+                f"(dtype {dtype}). Drop or encode that column, or make it the index if it names "
+                "the rows. To cluster texts, pass their column alone."
+            )
+    narrow = all(isinstance(d, np.dtype) and _exact_float(d) is np.float32 for d in frame.dtypes)
+    return frame.to_numpy(dtype=np.float32 if narrow else np.float64, na_value=np.nan)
+
+
+def _holds_numbers(column: Any) -> bool:
+    from pandas.api.types import infer_dtype
+
+    numeric = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+    return infer_dtype(column) in numeric
+
+
+def _object_values(table: Table, values: Array) -> Array:
+    for (row, column), value in np.ndenumerate(values):
+        if isinstance(value, str | bytes | np.datetime64 | np.timedelta64):
+            raise ValueError(
+                f"X has the non-numeric value {str(value)!r} in {table.locate(row, column)}. "
+                "Convert that column to numbers, or drop it."
+            )
+    return values.astype(np.float64)
+
+
+def _check_finite(table: Table, matrix: Matrix) -> None:
+    entries = matrix.data if sparse.issparse(matrix) else matrix.reshape(-1)
+
+    def first_bad(start: int, stop: int) -> int | None:
+        part = entries[start:stop]
+        if float(part.min()) >= -LARGEST_VALUE and float(part.max()) <= LARGEST_VALUE:
+            return None
+        return start + int(np.argmin(np.abs(part, dtype=np.float64) <= LARGEST_VALUE))
+
+    for entry in run_in_chunks(first_bad, len(entries), chunk=2**20):
+        if entry is None:
+            continue
+        row, column = divmod(entry, matrix.shape[1])
+        if sparse.issparse(matrix):
+            row = int(np.searchsorted(matrix.indptr, entry, side="right")) - 1
+            column = matrix.indices[entry]
+        value, place = entries[entry], table.locate(row, int(column))
+        if np.isfinite(value):
+            raise ValueError(f"X has {value:g} in {place}, too large to square. Rescale the data.")
+        raise ValueError(
+            f"X has {'NaN' if np.isnan(value) else 'infinity'} in {place}. "
+            "Drop such rows or fill the values in, for example with sklearn's SimpleImputer."
+        )
