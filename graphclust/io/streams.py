@@ -1,0 +1,123 @@
+"""Opening files that may be compressed, and replacing files without risk to the old ones."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import secrets
+import shutil
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+from graphclust.runtime import require_memory
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+PIECE_BYTES = 2**24
+
+_CODECS: dict[str, Callable[[IO[bytes], Any], Any]] = {
+    # No name and no time in the header, so that equal content gives equal files.
+    ".gz": lambda file, mode: gzip.GzipFile("", mode, 3, file, mtime=0),
+    ".bz2": bz2.BZ2File,
+    ".xz": lzma.LZMAFile,
+}
+
+
+def as_path(path: FilePath) -> Path:
+    """Return ``path`` with ``~`` expanded, and refuse anything that is not a path."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path must be a string or a Path, got {type(path).__name__}.")
+    return Path(os.path.expanduser(path))
+
+
+def unpacked_name(path: FilePath) -> Path:
+    """Return the path without its ``.gz``, ``.bz2`` or ``.xz``.
+
+    >>> unpacked_name("la1.mat.gz").name
+    'la1.mat'
+    """
+    path = as_path(path)
+    return path.with_suffix("") if path.suffix.lower() in _CODECS else path
+
+
+@contextmanager
+def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
+    """Open a file for reading, unpacked if its name ends in ``.gz``, ``.bz2`` or ``.xz``."""
+    path = as_path(path)
+    with path.open("rb") as file, _through_codec(file, path, "rb") as stream:
+        try:
+            yield stream
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            if stream is file or getattr(error, "errno", None):
+                raise
+            raise ValueError(
+                f"{path} cannot be unpacked: {error}. It is damaged, or is not the "
+                f"{path.suffix} file that its name says."
+            ) from None
+
+
+@contextmanager
+def open_text(path: FilePath, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
+    """Like `open_bytes`, but for text, in which every line ends in a line feed."""
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding) as text:
+        try:
+            yield text
+        except UnicodeError as error:
+            raise ValueError(
+                f"{path} is not {encoding.removesuffix('-sig')} text "
+                f"({getattr(error, 'reason', error)}). Name its encoding, such as "
+                'encoding="cp1252" or "utf-16", or save it as UTF-8.'
+            ) from None
+
+
+def read_bytes(path: FilePath) -> bytes:
+    """Return all of a file, unpacked, unless that would pass the memory limit."""
+    pieces = []
+    with open_bytes(path) as stream:
+        while piece := stream.read(PIECE_BYTES):
+            pieces.append(piece)
+            require_memory(2 * stream.tell(), f"Reading {path}", "Split the file")
+    return b"".join(pieces)
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[IO[bytes]]:
+    """Yield a stream whose bytes take the place of ``path`` only if the block ends without error.
+
+    The name chooses the compression. An old file keeps its permissions, and a symbolic link
+    keeps pointing at it.
+    """
+    path = as_path(path)
+    is_device = path.exists() and not path.is_file()  # such as a pipe: there is nothing to keep
+    with (
+        path.open("wb") if is_device else _draft_of(path) as file,
+        _through_codec(file, path, "wb") as stream,
+    ):
+        yield stream
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[IO[bytes]]:
+    target = Path(os.path.realpath(path))
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: there is no folder {target.parent}.")
+    if not all(os.access(place, os.W_OK) for place in (target, target.parent) if place.exists()):
+        raise PermissionError(f"Cannot write {path}: the file or its folder is read-only.")
+    draft = target.with_name(f".graphclust-{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _through_codec(file: IO[bytes], path: Path, mode: str) -> AbstractContextManager[IO[bytes]]:
+    codec = _CODECS.get(path.suffix.lower())
+    return nullcontext(file) if codec is None else codec(file, mode)
