@@ -1,0 +1,148 @@
+"""Each layout of baskets, reduced to pairs of a basket and an item."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain, count
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.model.immutable import as_column
+from graphclust.prepare.tables import Table
+from graphclust.runtime.arrays import Array, Ints, offsets_of, owners_of
+
+
+class Entries(NamedTuple):
+    """Basket ``rows[p]`` holds ``names[codes[p]]``. Names may repeat, be untrimmed or be blank."""
+
+    rows: Ints
+    codes: Ints
+    names: Sequence[Any]
+    n_rows: int
+    row_names: Array | None = None
+
+
+def entries_of_lists(baskets: Sequence[Any], row_names: Array | None = None) -> Entries:
+    """Take one collection of items per basket."""
+    odd_types = {
+        kind
+        for kind in set(map(type, baskets))
+        if issubclass(kind, str | bytes) or not hasattr(kind, "__len__")
+    }
+    if odd_types:
+        row = next(row for row, basket in enumerate(baskets) if type(basket) in odd_types)
+        raise TypeError(
+            f"Each basket must be a list or set of items, but basket {row} is "
+            f"{baskets[row]!r:.60}. Split texts into items first, as in text.split(','), and give "
+            "an empty basket as []."
+        )
+    offsets = offsets_of(np.fromiter(map(len, baskets), np.int64, len(baskets)))
+    code_of: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(baskets)), np.int32)
+    except TypeError as error:
+        raise TypeError(
+            f"Items must be names or numbers ({error}). Give each basket as one flat list."
+        ) from None
+    return Entries(owners_of(offsets), codes, list(code_of), len(baskets), row_names)
+
+
+def entries_of_matrix(table: Table) -> Entries:
+    """Take one column per item, which a basket holds where the value is positive."""
+    values = table.values
+    if hasattr(values, "iloc"):
+        columns = [_nonzeros(column) for _, column in values.items()]
+        rows, amounts = (np.concatenate(part) for part in zip(*columns, strict=True))
+        codes = np.repeat(np.arange(len(columns)), [len(found) for found, _ in columns])
+    elif sparse.issparse(values):
+        stored = sparse.coo_array(values)
+        (rows, codes), amounts = stored.coords, stored.data
+    else:
+        rows, codes = np.nonzero(values)
+        amounts = values[rows, codes].astype(np.float64)
+    if len(negative := np.flatnonzero(amounts < 0)):
+        at = negative[0]
+        place = table.locate(int(rows[at]), int(codes[at]))
+        raise ValueError(
+            f"Baskets need counts or true and false, but {place} is {amounts[at]:g}. "
+            "Say which values count as present, as in X > 0."
+        )
+    held = amounts > 0  # a pivot table leaves NaN where an item is absent
+    n_rows, n_columns = values.shape
+    names = range(n_columns) if table.column_names is None else table.column_names.tolist()
+    return Entries(rows[held], codes[held], names, n_rows, table.row_names)
+
+
+def _nonzeros(column: Any) -> tuple[Ints, Array]:
+    amounts = column.to_numpy(dtype=np.float64, na_value=0)
+    rows = np.flatnonzero(amounts)
+    return rows, amounts[rows]
+
+
+def entries_of_long(frame: Any, basket: list[Any], item: Any) -> Entries:
+    """Take one line per purchase. Baskets come in the order of their first lines."""
+    import pandas as pd
+
+    for column in (*basket, item):
+        if column not in frame.columns:
+            raise ValueError(f"There is no column {column!r}; the columns are {list(frame)}.")
+    if pd.api.types.is_list_like(frame[item].iloc[0]):
+        frame = frame.explode(item)
+    keys = []
+    for column in basket:
+        codes, values = _factorized(frame[column])
+        number: dict[Any, int] = {}
+        ids = [-1 if name is None else number.setdefault(name, len(number)) for name in values]
+        codes = np.array(ids)[codes]
+        if len(missing := np.flatnonzero(codes < 0)):
+            raise ValueError(
+                f"Column {column!r} names no basket in row {frame.index[missing[0]]}. "
+                "Fill it in, or drop that row."
+            )
+        keys.append((codes, as_column(list(number))))
+    rows, row_names = keys[0]
+    if len(keys) > 1:
+        for codes, names in keys[1:]:
+            rows = pd.factorize(rows * len(names) + codes)[0]
+        first = np.unique(rows, return_index=True)[1]
+        parts = [names[codes[first]].tolist() for codes, names in keys]
+        row_names = as_column(list(zip(*parts, strict=True)))
+    return Entries(rows, *_factorized(frame[item]), len(row_names), row_names)
+
+
+def entries_of_categories(table: Table, flags: Sequence[int]) -> Entries:
+    """Make each ``column=value`` an item. A column in ``flags`` is one item, held where true."""
+    frame, all_codes = table.values, []
+    names: list[Any] = []
+    for position, (label, column) in enumerate(frame.items()):
+        codes, values = _factorized(column)
+        if any(isinstance(value, float) for value in values) and column.dtype.kind == "f":
+            raise ValueError(
+                f"Column {label!r} holds fractions, which make no categories. "
+                "Drop it, or bin it with pandas.cut."
+            )
+        all_codes.append(codes + len(names))
+        label = str(label).strip()
+        if position in flags:
+            names += [label if value else None for value in values]
+        else:
+            names += [None if value is None else f"{label}={value}" for value in values]
+    rows = np.tile(np.arange(len(frame)), frame.shape[1])
+    return Entries(rows, np.concatenate(all_codes), names, len(frame), table.row_names)
+
+
+def _factorized(column: Any) -> tuple[Ints, list[Any]]:
+    codes, values = column.factorize(use_na_sentinel=False)
+    return codes, [tidy(value) for value in values.tolist()]
+
+
+def tidy(name: Any) -> Any:
+    """Return a name as a plain value without stray spaces, or None if it is blank or missing."""
+    if isinstance(name, np.number | np.bool_):
+        name = name.item()
+    if isinstance(name, str):
+        return name.strip() or None
+    if isinstance(name, float):  # pandas turns integers into floats beside a missing value
+        return None if np.isnan(name) else int(name) if name.is_integer() else name
+    return None if type(name).__name__ in ("NAType", "NaTType") else name

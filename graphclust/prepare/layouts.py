@@ -1,0 +1,154 @@
+"""Telling how a table holds its baskets."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from graphclust.prepare.entries import (
+    Entries,
+    entries_of_categories,
+    entries_of_lists,
+    entries_of_long,
+    entries_of_matrix,
+)
+from graphclust.prepare.tables import Table
+
+LayoutName = Literal["lists", "matrix", "long", "categorical"]
+
+MANY_VALUES = 30  # a column with more distinct values is hardly a category
+_SUFFIX = r"s?[ _.-]?(id|no|nr|num|number|code|key|name|description)?"
+_BASKET = re.compile(
+    rf"(basket|bill|cart|invoice|order|receipt|ticket|tid|trans|transaction|txn){_SUFFIX}", re.I
+)
+_ITEM = re.compile(rf"(article|description|item|product|sku|stock){_SUFFIX}", re.I)
+
+
+class Layout(NamedTuple):
+    """How to read a table: the layout's name, and the columns that play a part in it."""
+
+    name: LayoutName
+    basket: Sequence[Any] = ()
+    item: Any = None
+    flags: Sequence[int] = ()
+
+    def entries(self, table: Table) -> Entries:
+        if self.name == "matrix":
+            return entries_of_matrix(table)
+        frame = as_frame(table)
+        if self.name == "long":
+            return entries_of_long(frame, list(self.basket), self.item)
+        if self.name == "lists":
+            return entries_of_lists(frame.to_numpy(dtype=object).tolist(), table.row_names)
+        return entries_of_categories(table._replace(values=frame), self.flags)
+
+
+def as_frame(table: Table) -> Any:
+    import pandas as pd
+
+    return table.values if hasattr(table.values, "iloc") else pd.DataFrame(table.values)
+
+
+def long_layout(columns: Sequence[Any], basket: Any = None, item: Any = None) -> Layout:
+    """Complete the columns of a long table: by their names, or else the item comes last."""
+    if basket is None and item is None and (named := named_long_layout(columns)):
+        return named
+    basket = basket if basket is None or isinstance(basket, list) else [basket]
+    if item is None:
+        others = [column for column in columns if column not in (basket or ())]
+        item = (_item_columns(others) or others or [None])[-1]
+    if basket is None:
+        others = [column for column in columns if column != item]
+        basket = _matching(_BASKET, others)[:1] or others
+    if not basket or item is None:
+        raise ValueError(
+            f"A long table needs a column of baskets and one of items, got {list(columns)}."
+        )
+    return Layout("long", basket, item)
+
+
+def named_long_layout(columns: Sequence[Any]) -> Layout | None:
+    """Return the layout of columns with names like ``order_id`` and ``product``, if they are."""
+    baskets, items = _matching(_BASKET, columns), _item_columns(columns)
+    return Layout("long", baskets[:1], items[-1]) if baskets and items else None
+
+
+def names_an_item(column: Any) -> bool:
+    return bool(_matching(_ITEM, [column]))
+
+
+def _item_columns(columns: Sequence[Any]) -> list[Any]:
+    """List the columns that name items, with readable names after codes."""
+    return sorted(
+        _matching(_ITEM, columns), key=lambda name: bool(re.search("name|descr", name, re.I))
+    )
+
+
+def _matching(pattern: re.Pattern[str], columns: Sequence[Any]) -> list[Any]:
+    return [name for name in columns if isinstance(name, str) and pattern.fullmatch(name.strip())]
+
+
+def detect_layout(table: Table) -> Layout:
+    """Tell the layout from the table's content, or refuse a table that could be read two ways."""
+    values = table.values
+    if not hasattr(values, "iloc") and values.dtype.kind in "biuf":
+        if isinstance(values, np.ndarray):
+            _refuse_codes(values)
+        return Layout("matrix")
+    frame = as_frame(table).infer_objects()
+    flags = [at for at, (_, column) in enumerate(frame.items()) if _is_flag(column)]
+    if len(flags) == frame.shape[1]:
+        return Layout("matrix")
+    if named := named_long_layout(list(frame)):
+        return named
+    if frame.shape[1] == 2 and not flags:
+        return long_layout(list(frame))
+    if all(dtype.kind in "biuf" for dtype in frame.dtypes):
+        _refuse_codes(frame)
+        return Layout("matrix")
+    if frame.shape[1] == 1 and not np.isscalar(frame.iloc[0, 0]):
+        raise ValueError("Pass the column of baskets alone, as in frame['items'].")
+    if _is_padded_lists(frame, has_header=table.column_names is not None):
+        return Layout("lists")
+    is_varied = frame.nunique() > MANY_VALUES
+    if is_varied.all() or any(map(names_an_item, frame.columns[is_varied])):
+        raise ValueError(
+            f"The columns {list(frame)} look like one line per purchase. Name the ones to use, "
+            "as in graphclust.as_baskets(frame, basket=['customer', 'date'], item='product'), or "
+            "pass layout='categorical' there if each row is a basket."
+        )
+    return Layout("categorical", flags=flags)
+
+
+def _is_flag(column: Any) -> bool:
+    if column.dtype.kind == "b":
+        return True
+    if column.dtype.name == "category" or column.dtype.kind not in "iufO":
+        return False
+    known = column.dropna().to_numpy()
+    return bool(((known == 0) | (known == 1)).all()) and (len(known) > 0 or known.dtype != object)
+
+
+def _refuse_codes(values: Any) -> None:
+    if (values != 0).all(axis=None) and (values == values).all(axis=None) and np.max(values) > 1:
+        raise ValueError(
+            "No value is 0, so as a matrix of counts every basket would hold every item. If the "
+            "values are items or categories, pass graphclust.as_baskets(X, layout='lists'), or "
+            "layout='long' or 'categorical'; if they are measurements, X > threshold."
+        )
+
+
+def _is_padded_lists(frame: Any, has_header: bool) -> bool:
+    """Whether items fill each row from the left, in whichever column they happen to fall."""
+    cells = frame.to_numpy(dtype=object, na_value="")
+    is_blank = cells == ""
+    if (is_blank[:, :-1] > is_blank[:, 1:]).any() or (has_header and not is_blank.any()):
+        return False
+    rows, codes, names, *_ = entries_of_lists(cells.tolist())
+    columns = np.tile(np.arange(cells.shape[1]), len(cells))
+    rows, columns, codes = (part[~is_blank.ravel()] for part in (rows, columns, codes))
+    n_distinct_in_rows = len(np.unique(rows.astype(np.int64) * len(names) + codes))
+    n_columns_of = np.bincount(np.unique(columns * len(names) + codes) % len(names))
+    wanders = n_columns_of[codes] > 1
+    return bool(n_distinct_in_rows > 0.9 * len(codes) and wanders.sum() > 0.5 * len(codes))
