@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from graphclust.runtime import kernel
 from graphclust.runtime.arrays import (
     Floats,
     Ints,
@@ -32,6 +33,17 @@ class Adjacency(NamedTuple):
     def from_sorted(cls, tails: Ints, heads: Ints, weights: Floats, n_nodes: int) -> "Adjacency":
         """Take edges ``tail -> head`` whose tails are in rising order."""
         return cls.of(offsets_of(np.bincount(tails, minlength=n_nodes)), heads, weights)
+
+    @classmethod
+    def from_pairs(cls, tails: Ints, heads: Ints, weights: Floats, n_nodes: int) -> "Adjacency":
+        """Take each undirected edge once and store it both ways, with every row sorted."""
+        pairs = frozen(tails, np.int32), frozen(heads, np.int32), frozen(weights, np.float64)
+        ends = np.append(tails, heads[tails != heads])
+        indptr = offsets_of(np.bincount(ends, minlength=n_nodes))
+        unsorted = np.empty(len(ends), np.int32), np.empty(len(ends))
+        _store_both_ways(*pairs, indptr.copy(), *unsorted)
+        flipped = cls.of(indptr, *unsorted).to_scipy().tocsc()  # transposing sorts each row
+        return cls.of(indptr, flipped.indices, flipped.data)
 
     @property
     def n_nodes(self) -> int:
@@ -75,3 +87,16 @@ def sort_edges(tails: Ints, heads: Ints, n_nodes: int) -> Ints:
     """Return the stable order by tail, then head, in linear time."""
     by_head = group_by(heads, n_nodes)[1]
     return by_head[group_by(tails[by_head], n_nodes)[1]]
+
+
+@kernel
+def _store_both_ways(
+    tails: Ints, heads: Ints, given: Floats, next_slot: Ints, indices: Ints, weights: Floats
+) -> None:
+    for edge in range(len(tails)):
+        tail, head = tails[edge], heads[edge]
+        indices[next_slot[tail]], weights[next_slot[tail]] = head, given[edge]
+        next_slot[tail] += 1
+        if head != tail:
+            indices[next_slot[head]], weights[next_slot[head]] = tail, given[edge]
+            next_slot[head] += 1

@@ -99,15 +99,13 @@ class Graph(Immutable):
         columns = as_columns(edge_attributes or {}, len(tails), "edge")
         if directed:
             given = np.lexsort((weights if kind == "distance" else -weights, tails))
-            tails, heads = tails[given], heads[given]
-        else:
-            back = np.flatnonzero(tails != heads)
-            tails, heads = np.append(tails, heads[back]), np.append(heads, tails[back])
-            order = sort_edges(tails, heads, n_nodes)
-            given = np.append(np.arange(len(weights)), back)[order]
-            tails, heads = tails[order], heads[order]
+            edges = Adjacency.from_sorted(tails[given], heads[given], weights[given], n_nodes)
+        else:  # the edges' numbers travel in place of their weights
+            edges = Adjacency.from_pairs(tails, heads, np.arange(float(len(tails))), n_nodes)
+            given = edges.weights.astype(np.int64)
+            edges = edges._replace(weights=weights[given])
         return cls(
-            Adjacency.from_sorted(tails, heads, weights[given], n_nodes),
+            edges,
             kind=kind,
             directed=directed,
             edge_attributes={name: column[given] for name, column in columns.items()},

@@ -1,6 +1,15 @@
-"""The one place where work is refused for its size."""
+"""The one place where work is refused, or moved to disk, for its size."""
+
+import math
+import tempfile
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from graphclust.runtime.settings import current_settings
+
+SMALL_COPY = 2**26
 
 
 class MemoryLimitError(MemoryError, ValueError):
@@ -16,6 +25,26 @@ def require_memory(n_bytes: float, work: str, advice: str) -> None:
             f"{_readable(limit)}. {advice}, or raise the limit with "
             "graphclust.set_config(memory_limit=...)."
         )
+
+
+def scratch_array(shape: tuple[int, ...], dtype: Any, *, like: Any) -> NDArray[Any]:
+    """Allocate a working copy of the data ``like``: in a temporary file if that is on disk too.
+
+    A copy that would take over a quarter of the memory limit also goes to a file.
+    """
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    allowed = SMALL_COPY if is_on_disk(like) else np.inf
+    if n_bytes <= min(allowed, current_settings().memory_limit / 4):
+        return np.empty(shape, dtype)
+    with tempfile.TemporaryFile() as file:  # the mapping outlives the file's name
+        return np.asarray(np.memmap(file, dtype, "w+", shape=shape))
+
+
+def is_on_disk(array: Any) -> bool:
+    """Tell whether an array is a memory map or a view of one."""
+    while isinstance(array, np.ndarray) and not isinstance(array, np.memmap):
+        array = array.base
+    return isinstance(array, np.memmap)
 
 
 def _readable(n_bytes: float) -> str:

@@ -1,0 +1,97 @@
+"""Neighbor search."""
+
+from functools import partial
+
+import numpy as np
+
+from benchmarks import data
+from benchmarks.case import Case
+from benchmarks.scores import recall_score
+
+
+def ours(X, k=15, **options):
+    import graphclust as gcl
+
+    return gcl.knn_graph(X, k, **options).indices.reshape(-1, k)
+
+
+def scikit_learn(X, k=15, **options):
+    from sklearn.neighbors import NearestNeighbors
+
+    return NearestNeighbors(n_neighbors=k, n_jobs=-1, **options).fit(X).kneighbors()[1]
+
+
+def scipy_tree(X, k=15):
+    from scipy.spatial import KDTree
+
+    return KDTree(X).query(X, k + 1, workers=-1)[1][:, 1:]
+
+
+def pynndescent(X, k=15, **options):
+    from pynndescent import NNDescent
+
+    return NNDescent(X, n_neighbors=k + 1, n_jobs=-1, **options).neighbor_graph[0][:, 1:]
+
+
+def sparse_dot_topn(X, k=20):
+    from sparse_dot_topn import sp_matmul_topn
+
+    found = sp_matmul_topn(X, X.T.tocsr(), top_n=k + 1, sort=True, n_threads=-1)
+    places = np.minimum(found.indptr[:-1, None] + np.arange(1, k + 1), found.indptr[1:, None] - 1)
+    return found.indices[places]
+
+
+def gaussian(n_rows, n_columns):
+    return np.random.default_rng(0).standard_normal((n_rows, n_columns), dtype=np.float32)
+
+
+def three_collections():
+    return data.tfidf_of_texts([t for c in ("20news", "bbc", "r8-train") for t in data.texts(c).X])
+
+
+def by_shape(n_rows, n_columns):
+    peers = {"scikit-learn": scikit_learn} if n_rows * n_columns < 1e7 else {}
+    if n_columns <= 8:
+        peers["SciPy"] = scipy_tree
+    elif n_rows > 500:
+        peers["PyNNDescent"] = pynndescent
+    return Case(
+        f"{n_rows} x {n_columns}",
+        lambda: data.manifold_blobs(n_rows, n_columns, 10).X,
+        {"graphclust": ours, **peers},
+        recall_score,
+        dict.fromkeys(peers, 2),
+    )
+
+
+CASES = [
+    Case(
+        "approximate, Fashion-MNIST",
+        lambda: data.fashion().X,
+        {"graphclust": ours, "PyNNDescent": pynndescent},
+        recall_score,
+        {"PyNNDescent": 2.5},
+    ),
+    Case(
+        "exact, Fashion-MNIST",
+        lambda: data.fashion().X,
+        {"graphclust": partial(ours, exact=True), "scikit-learn": scikit_learn},
+        recall_score,
+        {"scikit-learn": 10},
+    ),
+    Case(
+        "exact, Gaussian 30000 x 128",
+        lambda: gaussian(30_000, 128),
+        {"graphclust": partial(ours, exact=True), "scikit-learn": scikit_learn},
+        recall_score,
+        {"scikit-learn": 3},
+    ),
+    Case(
+        "sparse cosine, 15242 texts",
+        three_collections,
+        {"graphclust": partial(ours, k=20), "sparse_dot_topn": sparse_dot_topn},
+        partial(recall_score, metric="cosine"),
+        {"sparse_dot_topn": 3},
+    ),
+    *(by_shape(n, d) for n in (500, 5_000, 200_000) for d in (2, 50, 384)),
+]

@@ -1,0 +1,123 @@
+"""The k-nearest-neighbor graph."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from graphclust.measures import Metric
+from graphclust.model import Adjacency, Graph, Source
+from graphclust.model.degenerate import warn_caller
+from graphclust.neighbors.copies import lists_of_rows
+from graphclust.neighbors.search import build_index, search
+from graphclust.prepare import Weighting, as_source
+from graphclust.runtime import check_choice, check_integer, check_number, configure, require_memory
+
+
+def knn_graph(
+    X: Any,
+    n_neighbors: int = 15,
+    *,
+    metric: Metric | None = None,
+    weighting: Weighting | None = None,
+    exact: bool | None = None,
+    min_recall: float = 0.95,
+    duplicates: Literal["each", "once"] = "each",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Graph:
+    """Link each row to its nearest other rows.
+
+    Parameters
+    ----------
+    X : array, sparse matrix, DataFrame, list of texts or Graph
+        The rows. A neighbor graph with long enough lists is trimmed, with no new search.
+    n_neighbors : int, default=15
+        Lowered, with a warning, if there are not that many other rows.
+    metric, weighting
+        See `as_source`.
+    exact : bool, optional
+        By default, search is approximate where that saves time. True forces exact search. False
+        prefers approximate search, which still turns exact where it cannot do better.
+    min_recall : float, default=0.95
+        The least share of true neighbors that approximate search may find, measured on a sample.
+    duplicates : {"each", "once"}, default="each"
+        With "once", equal rows take one place in a list, so that they cannot fill it.
+    n_jobs, progress
+        See `set_config`.
+
+    Returns
+    -------
+    Graph
+        A directed distance graph. Each list is ordered nearest first, and ties go to the lowest
+        rank. ``params`` records ``exact`` and ``estimated_recall``.
+
+    Examples
+    --------
+    >>> knn_graph([[0], [1], [3], [9]], n_neighbors=2).indices.reshape(4, 2)
+    array([[1, 2],
+           [0, 2],
+           [1, 0],
+           [2, 1]], dtype=int32)
+    """
+    n_neighbors = check_integer(n_neighbors, "n_neighbors")
+    check_choice(exact, "exact", (None, True, False))
+    check_number(min_recall, "min_recall", maximum=1)
+    check_choice(duplicates, "duplicates", ("each", "once"))
+    with configure(n_jobs=n_jobs, progress=progress):
+        if isinstance(X, Graph) and X.source is None:
+            return _nearest_edges(X, n_neighbors)
+        source = as_source(X, metric=metric, weighting=weighting)
+        if isinstance(X, Graph) and _answers(X, source, n_neighbors, exact, duplicates):
+            return X.nearest(n_neighbors)
+        return _search(source, n_neighbors, exact, min_recall, duplicates)
+
+
+def _answers(graph: Graph, source: Source, k: int, exact: bool | None, duplicates: str) -> bool:
+    """Tell whether a graph already holds the neighbors that are asked for."""
+    return (
+        graph.directed
+        and graph.kind == "distance"
+        and graph.params.get("builder") == "knn_graph"
+        and graph.params["n_neighbors"] >= k
+        and graph.source is source
+        and (graph.params["exact"] or not exact)
+        and (graph.params["duplicates"] == duplicates or not source.has_duplicates)
+    )
+
+
+def _nearest_edges(graph: Graph, k: int) -> Graph:
+    """Read the neighbors off an imported graph, which has no data to search."""
+    if not graph.directed:
+        simple = graph.to_undirected()
+        edges = simple.n_nodes, simple.tails, simple.indices, simple.weights
+        lists = Graph.from_edges(*edges, kind=graph.kind, directed=True)
+        graph = graph.replace(edges=lists.edges, edge_attributes={}, directed=True)
+    return graph.select_edges(graph.tails != graph.indices).nearest(k)
+
+
+def _search(
+    source: Source, k: int, exact: bool | None, min_recall: float, duplicates: str
+) -> Graph:
+    n_rows = source.n_rows
+    n_others = (len(source.distinct) if duplicates == "once" else n_rows) - 1
+    if k > n_others:
+        warn_caller(f"n_neighbors={k} is more than the {n_others} other rows; using {n_others}.")
+        k = n_others
+    require_memory(
+        24 * n_rows * k, f"A graph of {n_rows:,} rows with {k:,} neighbors", "Lower n_neighbors"
+    )
+    length = min(k + 1, len(source.distinct))  # each row finds itself too
+    index = build_index(source, length)
+    found = search(index, index.rows, length, exact=exact, min_recall=min_recall)
+    del index
+    ids, distances = lists_of_rows(source, found.lists, k, once=duplicates == "once")
+    params = {
+        "builder": "knn_graph",
+        "n_neighbors": k,
+        **source.measure.params,
+        "exact": found.exact,
+        "estimated_recall": found.recall,
+        "duplicates": duplicates,
+    }
+    edges = Adjacency.of(np.arange(n_rows + 1) * k, ids.ravel(), distances.ravel())
+    return Graph(edges, kind="distance", directed=True, params=params, source=source)

@@ -1,0 +1,103 @@
+"""The graph of all pairs within a radius."""
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from graphclust.measures import Metric
+from graphclust.model import Graph, Source
+from graphclust.neighbors.index import Index
+from graphclust.neighbors.search import build_index
+from graphclust.prepare import Weighting, as_source
+from graphclust.runtime import check_number, configure, require_memory
+from graphclust.runtime.arrays import Floats, Ints, offsets_of, owners_of
+
+BYTES_PER_EDGE = 96  # at the peak, while both directions are sorted
+SAMPLE_ROWS = 64
+
+Pairs = tuple[Ints, Ints, Floats]
+
+
+def radius_graph(
+    X: Any,
+    radius: float,
+    *,
+    metric: Metric | None = None,
+    weighting: Weighting | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Graph:
+    """Link the rows that are at most ``radius`` apart. The search is exact.
+
+    A radius that would give more edges than fit in the memory limit is refused.
+
+    Parameters
+    ----------
+    X, metric, weighting
+        See `as_source`.
+    radius : float
+        The largest distance of an edge.
+    n_jobs, progress
+        See `set_config`.
+
+    Returns
+    -------
+    Graph
+        An undirected distance graph.
+
+    Examples
+    --------
+    >>> radius_graph([[0], [1], [3], [9]], radius=2).n_edges
+    2
+    """
+    radius = check_number(radius, "radius")
+    with configure(n_jobs=n_jobs, progress=progress):
+        source = as_source(X, metric=metric, weighting=weighting)
+        pairs = _distinct_pairs(source, build_index(source), radius)
+    params = {"builder": "radius_graph", "radius": radius, **source.measure.params}
+    edges = _pairs_of_rows(source, *pairs)
+    return Graph.from_edges(source.n_rows, *edges, kind="distance", params=params, source=source)
+
+
+def _distinct_pairs(source: Source, index: Index, radius: float) -> Pairs:
+    """Return the close pairs of distinct rows; a row with copies is paired with itself."""
+    sizes, batches, lock = np.bincount(source.groups), [], threading.Lock()
+    n_edges = 0.0
+
+    def require_room(count: float) -> None:
+        work = f"A radius graph of some {count:,.0f} edges"
+        require_memory(BYTES_PER_EDGE * count, work, "Lower radius or use knn_graph")
+
+    def collect(tails: Ints, heads: Ints, distances: Floats) -> None:
+        nonlocal n_edges
+        with lock:
+            batches.append((tails, heads, distances))
+            n_edges += (sizes[tails] * sizes[heads] / (1 + (tails == heads))).sum()
+            require_room(n_edges)
+
+    if len(sizes) > 32 * SAMPLE_ROWS:  # refuse at once what is plainly too large
+        counts: list[int] = []
+        sample = index.rows.take(slice(SAMPLE_ROWS))
+        index.within(sample, radius, lambda tails, *_: counts.append(len(tails)))
+        require_room((sum(counts) / SAMPLE_ROWS - 1) * len(sizes) / 2)
+    repeated = np.flatnonzero(sizes > 1).astype(np.int32)
+    own = index.distances(index.rows, repeated, repeated)
+    collect(repeated[own <= radius], repeated[own <= radius], own[own <= radius])
+    index.within(index.rows, radius, collect)
+    tails, heads, distances = map(np.concatenate, zip(*batches, strict=True))
+    return tails, heads, distances
+
+
+def _pairs_of_rows(source: Source, tails: Ints, heads: Ints, distances: Floats) -> Pairs:
+    """Pair every copy of one distinct row with every copy of the other."""
+    if not source.has_duplicates:
+        return source.distinct[tails], source.distinct[heads], distances
+    sizes = np.bincount(source.groups)
+    starts, offsets = offsets_of(sizes), offsets_of(sizes[tails] * sizes[heads])
+    pair = owners_of(offsets)
+    tails, heads = tails[pair], heads[pair]
+    tail_copy, head_copy = np.divmod(np.arange(len(pair)) - offsets[pair], sizes[heads])
+    kept = (tails != heads) | (tail_copy < head_copy)
+    tails, heads = source.order[starts[tails] + tail_copy], source.order[starts[heads] + head_copy]
+    return tails[kept], heads[kept], distances[pair[kept]]

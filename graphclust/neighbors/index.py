@@ -1,0 +1,104 @@
+"""What every search structure provides.
+
+An index holds the distinct rows of a source, and names them by their position in
+``source.distinct``. That order follows content, so ties do not depend on the input's order.
+Indexes only propose candidates: every distance that they report comes from the measure itself.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from graphclust.model import Source
+from graphclust.neighbors.lists import NeighborLists
+from graphclust.runtime.arrays import Floats, Ints, Matrix
+
+# Receives a batch of queries, ids and distances. It may be called from several threads at once.
+Visitor = Callable[[Ints, Ints, Floats], None]
+
+BATCH = 2**15  # pairs that a kernel gathers before it hands them over
+
+
+class Rows(NamedTuple):
+    """The rows ``data[picks]``, without a copy."""
+
+    data: Matrix
+    picks: Ints
+
+    @classmethod
+    def all_of(cls, data: Matrix) -> "Rows":
+        return cls(data, np.arange(data.shape[0], dtype=np.int32))
+
+    @property
+    def size(self) -> int:
+        return len(self.picks)
+
+    def take(self, positions: Ints | slice) -> "Rows":
+        return Rows(self.data, self.picks[positions])
+
+    def load(self) -> Matrix:
+        return self.data[self.picks]
+
+
+class Shortcut(NamedTuple):
+    """An approximate search, and its cost per query in multiply-adds of a matrix product."""
+
+    search: Callable[[Rows], NeighborLists]
+    cost: float
+    exact_cost: float
+
+
+class Index(ABC):
+    """A structure that finds near rows."""
+
+    def __init__(self, source: Source) -> None:
+        self.measure = source.measure
+        self.rows = Rows(source.data, source.distinct)
+
+    @abstractmethod
+    def nearest(self, queries: Rows, k: int) -> NeighborLists:
+        """Return exactly the ``k`` nearest rows. Passing `rows` itself may halve the work."""
+
+    @abstractmethod
+    def within(self, queries: Rows, radius: float, visit: Visitor) -> None:
+        """Visit the pairs at most ``radius`` apart; for `rows` itself, each pair of two once."""
+
+    def exact_cost(self) -> float:
+        """Return an upper estimate of one exact query's cost, or 0 if there is no shortcut."""
+        return 0.0
+
+    def shortcut(self, sample: Rows, truth: NeighborLists, misses: float) -> Shortcut:
+        """Plan a search that would lose the share ``misses`` of the sample's true neighbors."""
+        raise NotImplementedError
+
+    def distances(self, queries: Rows, positions: Ints, ids: Ints) -> Floats:
+        """Measure the pairs of a query and an indexed row."""
+        return self.measure.pairs(
+            queries.data, queries.picks[positions], self.rows.data, self.rows.picks[ids]
+        )
+
+    def best_of(self, queries: Rows, positions: Ints, ids: Ints, k: int) -> NeighborLists:
+        """Measure candidate pairs, and keep the ``k`` nearest for each query."""
+        lists = NeighborLists.empty(queries.size, k)
+        lists.offer(positions, ids, self.distances(queries, positions, ids))
+        return lists
+
+    def visit_close(
+        self, queries: Rows, positions: Ints, ids: Ints, radius: float, visit: Visitor
+    ) -> None:
+        """Measure candidate pairs, and visit those within the radius."""
+        distances = self.distances(queries, positions, ids)
+        close = distances <= radius
+        if queries is self.rows:
+            close &= positions != ids
+        visit(positions[close], ids[close], distances[close])
+
+
+def shortlist_length(shortlists: NeighborLists, truth: NeighborLists, misses: float) -> int:
+    """Return how long shortlists must be to hold all but ``misses`` of the true rows in them."""
+    is_true = [np.isin(*row) for row in zip(shortlists.ids, truth.ids, strict=True)]
+    places = np.nonzero(is_true)[1]
+    needed = np.quantile(places, 1 - misses, method="higher") + 1 if len(places) else 0
+    return max(int(needed), truth.ids.shape[1])

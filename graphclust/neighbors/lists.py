@@ -1,0 +1,65 @@
+"""The nearest rows found so far, for each query."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphclust.runtime import kernel
+from graphclust.runtime.arrays import Floats, Ints, frozen
+
+EMPTY = np.iinfo(np.int32).max
+
+
+class NeighborLists(NamedTuple):
+    """One row per query, sorted by distance and then by id, whatever order they came in."""
+
+    ids: Ints
+    distances: Floats
+
+    @classmethod
+    def empty(cls, n_queries: int, length: int) -> "NeighborLists":
+        shape = (n_queries, length)
+        return cls(np.full(shape, EMPTY, dtype=np.int32), np.full(shape, np.inf))
+
+    def offer(self, queries: Ints, ids: Ints, distances: Floats) -> None:
+        """Insert each ``ids[p]`` into the list of ``queries[p]``, if it is near enough and new."""
+        offers = frozen(queries, np.int32), frozen(ids, np.int32), frozen(distances, np.float64)
+        _offer(self.ids, self.distances, *offers)
+
+    def take(self, queries: Ints | slice) -> "NeighborLists":
+        return NeighborLists(self.ids[queries], self.distances[queries])
+
+    def put(self, queries: Ints | slice, lists: "NeighborLists") -> None:
+        self.ids[queries], self.distances[queries] = lists
+
+    def as_pairs(self) -> tuple[Ints, Ints]:
+        """Return the query and the id of every filled place."""
+        queries = np.repeat(np.arange(len(self.ids), dtype=np.int32), self.ids.shape[1])
+        if (self.ids[:, -1] != EMPTY).all():
+            return queries, self.ids.ravel()
+        is_filled = self.ids.ravel() != EMPTY
+        return queries[is_filled], self.ids.ravel()[is_filled]
+
+    def recall(self, truth: "NeighborLists", skip: int) -> float:
+        """Return the share of places, after the first ``skip``, as near as the true last one."""
+        return float((self.distances[:, skip:] <= truth.distances[:, -1:]).mean())
+
+
+@kernel
+def _offer(ids: Ints, distances: Floats, queries: Ints, new_ids: Ints, new: Floats) -> None:
+    last = ids.shape[1] - 1
+    for pair in range(len(queries)):
+        query, id_, distance = np.uint32(queries[pair]), new_ids[pair], new[pair]
+        if distance > distances[query, last]:
+            continue
+        place = 0
+        for slot in range(last + 1):  # counting beats searching: there is no branch to mispredict
+            place += distances[query, slot] < distance
+        while place <= last and distances[query, place] == distance and ids[query, place] < id_:
+            place += 1
+        if place > last or ids[query, place] == id_:
+            continue
+        for slot in range(last, place, -1):
+            ids[query, np.uint32(slot)] = ids[query, np.uint32(slot - 1)]
+            distances[query, np.uint32(slot)] = distances[query, np.uint32(slot - 1)]
+        ids[query, place], distances[query, place] = id_, distance

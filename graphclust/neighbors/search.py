@@ -1,0 +1,86 @@
+"""The choice of an index, and the check that keeps approximate search honest."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphclust.model import Source
+from graphclust.neighbors.dense import DenseIndex
+from graphclust.neighbors.index import Index, Rows
+from graphclust.neighbors.inverted import InvertedIndex
+from graphclust.neighbors.lists import NeighborLists
+from graphclust.neighbors.tree import TreeIndex
+from graphclust.runtime import one_blas_thread
+
+MOST_TREE_COLUMNS = 6
+SAMPLE_ROWS = 256  # to plan a search, and as many others to check it
+# Costs count the multiply-adds of a float32 matrix product; a core does about 5e10 a second.
+CHEAP = 2e10
+TOO_COSTLY = 3e14
+
+
+class RecallError(ValueError):
+    """Approximate search cannot reach ``min_recall`` at a reasonable cost."""
+
+
+class Found(NamedTuple):
+    lists: NeighborLists
+    exact: bool
+    recall: float
+
+
+def build_index(source: Source, k: int = 1) -> Index:
+    """Return the index that suits the data and its measure, for lists about ``k`` long."""
+    if source.n_columns <= MOST_TREE_COLUMNS:
+        return TreeIndex(source)
+    return InvertedIndex(source) if source.is_sparse else DenseIndex(source, k)
+
+
+def search(
+    index: Index, queries: Rows, k: int, *, exact: bool | None = None, min_recall: float = 0.95
+) -> Found:
+    """Find the ``k`` nearest indexed rows, approximately where that is quicker and good enough.
+
+    The first queries must be a fair sample. Against their exact neighbors, a shortcut is planned
+    on one half and judged on the other. One that falls short is tightened, then given up.
+    """
+    full_cost = index.exact_cost() * queries.size
+    is_small = queries.size < 4 * SAMPLE_ROWS or (exact is None and full_cost <= CHEAP)
+    if exact or is_small or min_recall == 1 or full_cost == 0:
+        return Found(index.nearest(queries, k), exact=True, recall=1.0)
+
+    planning, checking = slice(SAMPLE_ROWS), slice(SAMPLE_ROWS, 2 * SAMPLE_ROWS)
+    truth = index.nearest(queries.take(slice(checking.stop)), k)
+    sample = queries.take(planning), truth.take(planning)
+    for misses in (_misses_allowed(min_recall), _misses_allowed(min_recall) / 5):
+        with one_blas_thread():
+            shortcut = index.shortcut(*sample, misses)
+        if min(shortcut.cost, shortcut.exact_cost) * queries.size > TOO_COSTLY:
+            raise _recall_error(index, *sample, queries.size, min_recall)
+        if shortcut.cost >= shortcut.exact_cost * (0.7 if exact is None else 1):
+            break
+        lists = shortcut.search(queries)
+        recall = lists.take(checking).recall(truth.take(checking), int(queries is index.rows))
+        if recall >= min_recall and np.isfinite(lists.distances[:, -1]).all():
+            return Found(lists, exact=False, recall=recall)
+    return Found(index.nearest(queries, k), exact=True, recall=1.0)
+
+
+def _misses_allowed(min_recall: float) -> float:
+    return (1 - min_recall) / 4  # well clear of the minimum, since a sample is noisy
+
+
+def _recall_error(
+    index: Index, sample: Rows, truth: NeighborLists, n_queries: int, min_recall: float
+) -> RecallError:
+    advice = "Reduce the number of columns, or pass exact=True to wait for the exact answer."
+    for lower in (0.9, 0.8, 0.6, 0.3, 0.0):
+        shortcut = index.shortcut(sample, truth, _misses_allowed(lower))
+        if shortcut.cost * n_queries <= TOO_COSTLY:
+            recall = shortcut.search(sample).recall(truth, 0)
+            advice = f"Within it, min_recall={lower} reaches a recall of {recall:.2f}. {advice}"
+            break
+    return RecallError(
+        f"These rows have too little structure to reach min_recall={min_recall} within the limit "
+        f"of {TOO_COSTLY:.0e} operations. {advice}"
+    )

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
+
+import graphclust as gcl
+
+
+@pytest.mark.parametrize("min_shared", [1, 5])
+@pytest.mark.parametrize("weight", ["count", "jaccard", "rank"])
+@pytest.mark.parametrize("mutual", [True, False])
+def test_weights_follow_the_definition(mutual, weight, min_shared):
+    X, k = np.random.default_rng(3).normal(size=(70, 5)), 8
+    ranks = cdist(X, X).argsort().argsort()
+    closed = (ranks <= k).astype(int)
+    shared, marks = closed @ closed.T, closed * (k + 1 - ranks)
+    weights = {"count": shared, "jaccard": shared / (2 * k + 2 - shared), "rank": marks @ marks.T}
+    linked = (closed & closed.T if mutual else closed | closed.T) * (shared >= min_shared)
+    np.fill_diagonal(linked, 0)
+    graph = gcl.snn_graph(gcl.knn_graph(X, k), mutual=mutual, weight=weight, min_shared=min_shared)
+    assert_allclose(graph.to_scipy().toarray(), linked * weights[weight])
+    assert (graph.kind, graph.directed) == ("similarity", False)
+
+
+def test_data_or_an_undirected_graph_is_refused():
+    with pytest.raises(TypeError, match="knn_graph"):
+        gcl.snn_graph(np.eye(4))
+    with pytest.raises(ValueError, match="directed"):
+        gcl.snn_graph(gcl.radius_graph(np.eye(4), 2))
