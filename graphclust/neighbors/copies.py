@@ -4,7 +4,7 @@ import numpy as np
 
 from graphclust.model import Source
 from graphclust.neighbors.lists import NeighborLists
-from graphclust.runtime import kernel
+from graphclust.runtime import kernel, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, offsets_of
 
 
@@ -18,26 +18,30 @@ def lists_of_rows(source: Source, lists: NeighborLists, k: int, *, once: bool) -
     own_distances = np.zeros(len(sizes))  # not always 0: under cosine, zeros are unlike themselves
     own_distances[sizes > 1] = source.distances(repeated, repeated)
     result = NeighborLists(np.empty((source.n_rows, k), np.int32), np.empty((source.n_rows, k)))
-    listed = np.minimum(sizes, 1) if once else sizes
-    _expand(*lists, own_distances, source.groups, source.order, offsets_of(sizes), listed, *result)
+    if once or not source.has_duplicates:
+        listed, starts = source.distinct, np.arange(len(sizes) + 1)
+    else:
+        listed, starts = source.order, offsets_of(sizes)
+    copies = source.groups, listed, starts.astype(np.int32)
+    run_in_chunks(_expand, source.n_rows, *lists, own_distances, *copies, *result, chunk=16384)
     return result
 
 
 @kernel
 def _expand(
-    near_groups: Ints, near_distances: Floats, own_distances: Floats,
-    groups: Ints, order: Ints, starts: Ints, listed: Ints, ids: Ints, distances: Floats,
+    start: int, stop: int, near_groups: Ints, near_distances: Floats, own_distances: Floats,
+    groups: Ints, listed: Ints, starts: Ints, ids: Ints, distances: Floats,
 ) -> None:  # fmt: skip
     k = ids.shape[1]
-    for row in range(len(groups)):
+    for row in range(start, stop):
         own, filled = groups[row], 0
         for place in range(-1, near_groups.shape[1]):
             group = own if place < 0 else near_groups[own, place]
             if place >= 0 and group == own:
                 continue
             distance = own_distances[own] if place < 0 else near_distances[own, place]
-            for position in range(starts[group], starts[group] + listed[group]):
+            for position in range(starts[group], starts[group + 1]):
                 if filled == k:
                     break
-                ids[row, filled], distances[row, filled] = order[position], distance
-                filled += order[position] != row
+                ids[row, filled], distances[row, filled] = listed[position], distance
+                filled += listed[position] != row
