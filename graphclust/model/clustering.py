@@ -145,10 +145,7 @@ class Clustering(Immutable):
 
     @property
     def row_names(self) -> Array | None:
-        graph = self.graph
-        if graph.node_rows is None:
-            return graph.names
-        return None if graph.source is None else graph.source.row_names
+        return self.graph.row_names
 
     @cached_property
     def clusters(self) -> tuple[Cluster, ...]:

@@ -53,12 +53,13 @@ class Graph(Immutable):
     node_attributes: Mapping[str, Array] = field(default_factory=dict)
     edge_attributes: Mapping[str, Array] = field(default_factory=dict)
     node_rows: Members | None = None  # None means that node i is row i
+    given_row_names: Array | None = None  # for nodes that are not rows, where there is no source
     params: Mapping[str, Any] = field(default_factory=dict)
     source: Source | None = None
 
     def __post_init__(self) -> None:
         check_choice(self.kind, "kind", ("distance", "similarity"))
-        names = self.names
+        names, row_names = self.names, self.given_row_names
         if names is None and self.source is not None and self.node_rows is None:
             names = self.source.row_names
         if names is not None and len(names) != self.n_nodes:
@@ -67,6 +68,7 @@ class Graph(Immutable):
         self._set(
             edges=None if self.edges is None else Adjacency.of(*self.edges),
             names=None if names is None else as_column(names),
+            given_row_names=None if row_names is None else as_column(row_names),
             node_attributes=as_columns(self.node_attributes, self.n_nodes, "node"),
             edge_attributes=as_columns(self.edge_attributes, n_stored, "stored edge"),
             params=dict(self.params),
@@ -198,6 +200,12 @@ class Graph(Immutable):
         if self.node_rows is not None:
             return self.node_rows
         return Members.from_labels(np.arange(self.n_nodes), self.n_nodes)
+
+    @property
+    def row_names(self) -> Array | None:
+        if self.node_rows is None:
+            return self.names
+        return self.given_row_names if self.source is None else self.source.row_names
 
     @property
     def is_of_points(self) -> bool:
