@@ -7,8 +7,9 @@ import numpy as np
 from graphclust.measures import Metric
 from graphclust.model import Adjacency, Graph, Source
 from graphclust.model.degenerate import warn_caller
+from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.copies import lists_of_rows
-from graphclust.neighbors.search import build_index, search
+from graphclust.neighbors.search import search
 from graphclust.prepare import Weighting, as_source
 from graphclust.runtime import check_choice, check_integer, check_number, configure, require_memory
 
@@ -107,9 +108,8 @@ def _search(
         24 * n_rows * k, f"A graph of {n_rows:,} rows with {k:,} neighbors", "Lower n_neighbors"
     )
     length = min(k + 1, len(source.distinct))  # each row finds itself too
-    index = build_index(source, length)
+    index = index_of(source, length)
     found = search(index, index.rows, length, exact=exact, min_recall=min_recall)
-    del index
     ids, distances = lists_of_rows(source, found.lists, k, once=duplicates == "once")
     params = {
         "builder": "knn_graph",

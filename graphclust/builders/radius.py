@@ -7,8 +7,8 @@ import numpy as np
 
 from graphclust.measures import Metric
 from graphclust.model import Graph, Source
+from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.index import Index
-from graphclust.neighbors.search import build_index
 from graphclust.prepare import Weighting, as_source
 from graphclust.runtime import check_number, configure, require_memory
 from graphclust.runtime.arrays import Floats, Ints, offsets_of, owners_of
@@ -54,7 +54,7 @@ def radius_graph(
     radius = check_number(radius, "radius")
     with configure(n_jobs=n_jobs, progress=progress):
         source = as_source(X, metric=metric, weighting=weighting)
-        pairs = _distinct_pairs(source, build_index(source), radius)
+        pairs = _distinct_pairs(source, index_of(source), radius)
     params = {"builder": "radius_graph", "radius": radius, **source.measure.params}
     edges = _pairs_of_rows(source, *pairs)
     return Graph.from_edges(source.n_rows, *edges, kind="distance", params=params, source=source)
