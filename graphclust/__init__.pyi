@@ -76,4 +76,9 @@ from .selection.sweeps import sweep as sweep
 from .viz.explorer import explore as explore
 from .viz.plotting import plot as plot
 
+from .itemsets.engine import ItemsetBudgetError as ItemsetBudgetError
+from .itemsets.mining import Itemsets as Itemsets
+from .neighbors.search import RecallError as RecallError
+from .prepare.baskets import as_baskets as as_baskets
+
 __version__: str

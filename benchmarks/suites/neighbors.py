@@ -1,5 +1,6 @@
 """Neighbor search."""
 
+import os
 from functools import partial
 
 import numpy as np
@@ -36,7 +37,7 @@ def pynndescent(X, k=15, **options):
 def sparse_dot_topn(X, k=20):
     from sparse_dot_topn import sp_matmul_topn
 
-    found = sp_matmul_topn(X, X.T.tocsr(), top_n=k + 1, sort=True, n_threads=-1)
+    found = sp_matmul_topn(X, X.T.tocsr(), top_n=k + 1, sort=True, n_threads=os.cpu_count())
     places = np.minimum(found.indptr[:-1, None] + np.arange(1, k + 1), found.indptr[1:, None] - 1)
     return found.indices[places]
 

@@ -102,8 +102,14 @@ class Source(Immutable):
         """Return the distance from each of ``rows`` to its counterpart in ``others``."""
         return self.measure.pairs(self.data, rows, self.data, others)
 
+    def find(self, rows: Matrix) -> Ints:
+        """Return the row that equals each of the prepared ``rows``, or -1."""
+        known, wanted = self._identity[3], fingerprint_rows(rows)
+        places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+        return np.where(known[places] == wanted, self.distinct[places], -1)
+
     @cached_property
-    def _identity(self) -> tuple[Ints, Ints, Ints]:
+    def _identity(self) -> tuple[Ints, Ints, Ints, Array]:
         prints = fingerprint_rows(self.data)
         order = np.argsort(prints)
         is_first = starts_of_runs(prints[order])
@@ -111,7 +117,8 @@ class Source(Immutable):
         groups[order] = np.cumsum(is_first) - 1
         if not is_first.all():  # the quick sort leaves equal rows in no particular order
             order = np.argsort(groups.astype(np.int64) * self.n_rows + np.arange(self.n_rows))
-        return frozen(order, np.int32), frozen(order[is_first], np.int32), frozen(groups)
+        distinct = frozen(order[is_first], np.int32)
+        return frozen(order, np.int32), distinct, frozen(groups), prints[distinct]
 
     def __repr__(self) -> str:
         storage = "texts" if self.texts is not None else "sparse" if self.is_sparse else "dense"

@@ -8,15 +8,15 @@ shortlist.
 import threading
 from collections.abc import Iterator
 from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from graphclust.measures.base import EmbeddedMeasure
 from graphclust.model import Source
 from graphclust.neighbors.cells import Cells, Placed
-from graphclust.neighbors.index import Index, Rows, Shortcut, Visitor, shortlist_length
-from graphclust.neighbors.lists import NeighborLists
+from graphclust.neighbors.index import Index, Rows, Shortcut, Visitor
+from graphclust.neighbors.lists import LowestScores, NeighborLists
 from graphclust.neighbors.screen import UNPAIRED, screen, tiles_of
 from graphclust.neighbors.sketch import Sketch, as_probes
 from graphclust.runtime import run_in_chunks
@@ -27,6 +27,13 @@ CELL_SIZE = 200
 ALIGNMENT = 0.4  # the typical cosine between what a projection leaves out of two neighbors
 MEASURING_COST = 10  # of one column of one pair, in multiply-adds of a matrix product
 SCANNING_COST = 16  # of one bound
+
+
+class Effort(NamedTuple):
+    """How hard approximate search works, relative to a query's k-th best squared distance."""
+
+    stretch: float  # cells up to this share of it away are visited
+    leeway: float  # rows up to this share beyond it are measured
 
 
 class DenseIndex(Index):
@@ -47,7 +54,7 @@ class DenseIndex(Index):
     def nearest(self, queries: Rows, k: int) -> NeighborLists:
         placed = self._place(queries)
         is_projected = self.sketch.axes is not None
-        lists = self._guess(placed, k, *((0.05, 2 * k) if is_projected else (0.0, k)))
+        lists = self._guess(placed, k, Effort(stretch=0.05 if is_projected else 0.0, leeway=0.0))
         limits = np.append(self.sketch.limits(lists.distances[:, -1]), self.no_limits[:LANES])
         # Using each product for both of its rows halves the work, but rules out skipping cells.
         is_paired = placed is self.placed and self._share_in_reach(placed, limits) > 0.5
@@ -88,74 +95,76 @@ class DenseIndex(Index):
     def shortcut(self, sample: Rows, truth: NeighborLists, misses: float) -> Shortcut:
         placed = self._place(sample)
         truth, k = truth.take(placed.origins), truth.ids.shape[1]
-        gaps, sizes = self.cells.gaps(placed), np.diff(self.cells.offsets)
-        radii = self._home_bounds(placed, as_probes(placed.points, ALIGNMENT), k, k)[0]
-        true_cells = self.placed.homes[inverse_of(self.placed.origins)[truth.ids]]
-        needed = np.take_along_axis(gaps, true_cells, axis=1) / radii[:, None]
-        stretch = float(np.quantile(needed, 1 - 0.6 * misses, method="higher"))
+        true_places = inverse_of(self.placed.origins)[truth.ids]
+        probes, gaps = as_probes(placed.points, ALIGNMENT), self.cells.gaps(placed)
 
-        length = min(k + 1, self.rows.size)
+        radii = self._home_radii(placed, probes, k)[:, None]
+        true_gaps = np.take_along_axis(gaps, self.placed.homes[true_places], axis=1)
+        effort = Effort(_covering(true_gaps / radii, 0.6 * misses), leeway=0.0)
+        n_measured = float(k)
         if self.sketch.axes is not None:
-            longest = min(8 * k, self.rows.size)
-            shortlists = self._shortlists(placed, k, stretch, longest)
-            length = shortlist_length(shortlists, truth, 0.4 * misses)
+            guesses = np.einsum("qc,qkc->qk", probes, self.placed.points[true_places])
+            best = self._shortlist(placed, k, effort)[2][:, None]
+            effort = effort._replace(leeway=max(_covering(guesses / best, 0.4 * misses) - 1, 0.0))
+            few = placed.take(np.arange(0, sample.size, 16))
+            n_measured = len(self._shortlist(few, k, effort)[0]) / few.rows.size
 
-        per_row = self.sketch.width + SCANNING_COST
-        n_scanned = ((gaps <= stretch * radii[:, None]) @ sizes).mean() + len(sizes)
-        limits = self.sketch.limits(truth.distances[:, -1])
-        exact_cost = min(((gaps <= limits[:, None]) @ sizes).mean(), self.rows.size / 2) * per_row
-        measuring = length * self.rows.data.shape[1] * MEASURING_COST
+        sizes, per_row = np.diff(self.cells.offsets), self.sketch.width + SCANNING_COST
+        n_guessed = ((gaps <= effort.stretch * radii) @ sizes).mean() + len(sizes)
+        n_bounded = ((gaps <= self.sketch.limits(truth.distances[:, -1:])) @ sizes).mean()
+        measuring = n_measured * self.rows.data.shape[1] * MEASURING_COST
         return Shortcut(
-            partial(self._approximate, k=k, stretch=stretch, length=length),
-            cost=n_scanned * per_row + measuring,
-            exact_cost=exact_cost + measuring * (2 if self.sketch.axes is None else 8),
+            partial(self._approximate, k=k, effort=effort),
+            cost=n_guessed * per_row + measuring,
+            exact_cost=min(n_bounded * per_row, self.exact_cost()) + 4 * measuring,
         )
 
-    def _approximate(self, queries: Rows, k: int, stretch: float, length: int) -> NeighborLists:
+    def _approximate(self, queries: Rows, k: int, effort: Effort) -> NeighborLists:
         placed = self._place(queries)
-        return self._guess(placed, k, stretch, length).take(inverse_of(placed.origins))
+        return self._guess(placed, k, effort).take(inverse_of(placed.origins))
 
-    def _guess(self, queries: Placed, k: int, stretch: float, length: int) -> NeighborLists:
-        """Measure a shortlist of the given length for each query."""
+    def _guess(self, queries: Placed, k: int, effort: Effort) -> NeighborLists:
+        """Measure each query's shortlist, and keep the ``k`` nearest."""
         lists = NeighborLists.empty(queries.rows.size, k)
 
         def search(start: int, stop: int) -> None:
             part = queries.take(slice(start, stop))
-            shortlists = self._shortlists(part, k, stretch, min(length, self.rows.size))
-            lists.put(slice(start, stop), self.best_of(part.rows, *shortlists.as_pairs(), k))
+            positions, ids, _ = self._shortlist(part, k, effort)
+            lists.put(slice(start, stop), self.best_of(part.rows, positions, ids, k))
 
         run_in_chunks(search, queries.rows.size, chunk=self._chunk(queries.rows), label="Neighbors")
         return lists
 
-    def _shortlists(self, queries: Placed, k: int, stretch: float, length: int) -> NeighborLists:
-        """List the rows that seem nearest, in the cells within ``stretch`` of a first guess."""
+    def _shortlist(self, queries: Placed, k: int, effort: Effort) -> tuple[Ints, Ints, Floats]:
+        """Return the pairs that seem nearest, and each query's ``k``-th best guess."""
         probes = as_probes(queries.points, ALIGNMENT)
-        radii, limits = self._home_bounds(queries, probes, k, length)
-        reaches = np.where(np.isinf(radii), radii, stretch * np.nan_to_num(radii))
-        shortlists = NeighborLists.empty(len(probes), length)
-        for positions, others, guesses in screen(
+        radii = self._home_radii(queries, probes, k)
+        reaches = radii * max(effort.stretch, 1e-9)
+        limits = radii * (1 + effort.leeway)
+        lowest, batches = LowestScores(len(probes), k, probes.dtype), []
+        for batch in screen(
             probes, limits, self.cells.gaps(queries), reaches,
             self.placed.points, self.no_limits, self.tiles,
         ):  # fmt: skip
-            shortlists.offer(positions, self.placed.origins[others], guesses)
-            np.minimum(limits, shortlists.distances[:, -1], out=limits, casting="same_kind")
-        return shortlists
+            batches.append([part.copy() for part in batch])
+            lowest.add(batch[0], batch[2], radii)
+            np.multiply(np.maximum(radii, 1e-29), 1 + effort.leeway, out=limits)
+        positions, others, guesses = map(np.concatenate, zip(*batches, strict=True))
+        kept = np.flatnonzero(guesses <= limits[positions])
+        return positions[kept], self.placed.origins[others[kept]], np.maximum(radii, 1e-29)
 
-    def _home_bounds(
-        self, queries: Placed, probes: Floats, k: int, length: int
-    ) -> tuple[Floats, Floats]:
-        """Return the ``k``-th and ``length``-th lowest guess among the rows of each home cell."""
-        radii, limits = np.full((2, len(probes)), np.inf, dtype=probes.dtype)
+    def _home_radii(self, queries: Placed, probes: Floats, k: int) -> Floats:
+        """Return each query's ``k``-th best guess among the rows of its own cell."""
+        radii = np.full(len(probes), np.inf, dtype=probes.dtype)
         for cell, run in self.cells.runs(queries):
             start, stop = self.cells.offsets[cell : cell + 2]
-            guesses = probes[run] @ self.placed.points[start : min(stop, start + 16 * CELL_SIZE)].T
-            guesses.sort(axis=1)
-            if guesses.shape[1] >= k:
+            if stop - start >= k:
+                stop = min(stop, start + 4 * max(k, CELL_SIZE))
+                guesses = probes[run] @ self.placed.points[start:stop].T
+                guesses.partition(k - 1, axis=1)
                 radii[run] = guesses[:, k - 1]
-            if guesses.shape[1] >= length:
-                limits[run] = guesses[:, length - 1]
-        rounding = 4 * self.sketch.margin * probes[:, -1] + 1e-29
-        return np.abs(radii) + rounding, limits + np.abs(limits) * 1e-4 + rounding
+        rounding = self.sketch.margin * (np.abs(radii) + 2 * probes[:, -1]) + 1e-29
+        return np.maximum(radii, 0) + rounding
 
     def _sweep(
         self, queries: Placed, start: int, stop: int, limits: Floats, is_paired: bool
@@ -181,3 +190,7 @@ class DenseIndex(Index):
         """Return enough queries to fill the products, but few enough to answer Ctrl-C."""
         affordable = int(4e10 / self.exact_cost())
         return int(np.clip(min(queries.size // 8, affordable), 256, 2048))
+
+
+def _covering(ratios: Floats, misses: float) -> float:
+    return float(np.quantile(ratios, 1 - misses, method="higher"))

@@ -7,7 +7,7 @@ Indexes only propose candidates: every distance that they report comes from the 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -96,9 +96,6 @@ class Index(ABC):
         visit(positions[close], ids[close], distances[close])
 
 
-def shortlist_length(shortlists: NeighborLists, truth: NeighborLists, misses: float) -> int:
-    """Return how long shortlists must be to hold all but ``misses`` of the true rows in them."""
-    is_true = [np.isin(*row) for row in zip(shortlists.ids, truth.ids, strict=True)]
-    places = np.nonzero(is_true)[1]
-    needed = np.quantile(places, 1 - misses, method="higher") + 1 if len(places) else 0
-    return max(int(needed), truth.ids.shape[1])
+def empty_pairs(room: int, dtype: Any) -> tuple[Ints, Ints, Floats]:
+    """Allocate the queries, ids and scores that a kernel fills. Unused room costs no memory."""
+    return np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, dtype)

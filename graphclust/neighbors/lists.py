@@ -1,6 +1,6 @@
 """The nearest rows found so far, for each query."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,6 +43,30 @@ class NeighborLists(NamedTuple):
     def recall(self, truth: "NeighborLists", skip: int) -> float:
         """Return the share of places, after the first ``skip``, as near as the true last one."""
         return float((self.distances[:, skip:] <= truth.distances[:, -1:]).mean())
+
+
+class LowestScores:
+    """The ``k`` lowest scores of each query so far. Without ids, they are quicker to keep."""
+
+    def __init__(self, n_queries: int, k: int, dtype: Any = np.float32) -> None:
+        self.falling = np.full((n_queries, k + 1), np.inf, dtype=dtype)
+        self.falling[:, k] = -np.inf
+
+    def add(self, queries: Ints, scores: Floats, limits: Floats) -> None:
+        """Take in more scores, and lower each query's limit to its ``k``-th lowest."""
+        _add_scores(self.falling, queries, scores, limits)
+
+
+@kernel
+def _add_scores(falling: Floats, queries: Ints, scores: Floats, limits: Floats) -> None:
+    for pair in range(len(queries)):
+        query, score = np.uint32(queries[pair]), scores[pair]
+        if score < falling[query, 0]:
+            for slot in range(falling.shape[1] - 1):
+                falling[query, slot] = max(
+                    falling[query, slot + 1], min(falling[query, slot], score)
+                )
+            limits[query] = min(limits[query], falling[query, 0])
 
 
 @kernel

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphclust.neighbors.index import BATCH
+from graphclust.neighbors.index import BATCH, empty_pairs
 from graphclust.runtime import kernel
 from graphclust.runtime.arrays import Floats, Ints
 from graphclust.runtime.lanes import LANES, lanes_at_most, trailing_zeros
@@ -43,8 +43,7 @@ def screen(
     tiles = tiles[is_near]
     if own_start == UNPAIRED:  # near cells first, so that limits fall early
         tiles = tiles[np.argsort(gaps[::16].sum(axis=0)[tiles[:, 0]], kind="stable")]
-    room = BATCH + len(probes) * TILE_WIDTH
-    found = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, probes.dtype)
+    found = empty_pairs(BATCH + len(probes) * TILE_WIDTH, probes.dtype)
     chosen = np.empty(len(probes), np.int32)
     gathered = np.empty((TILE_HEIGHT, probes.shape[1]), probes.dtype)
     scores = np.zeros(TILE_HEIGHT * TILE_WIDTH + LANES, probes.dtype)
