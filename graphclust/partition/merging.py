@@ -12,12 +12,13 @@ from typing import Literal
 import numpy as np
 
 from graphclust.model import Adjacency
+from graphclust.partition.tournament import new_tournament, post_score
 from graphclust.runtime import kernel, progress_bar, require_memory
 from graphclust.runtime.arrays import Array, Floats, Ints
 
-Rule = Literal["average", "single", "complete", "goodness"]
-AVERAGE, SINGLE, COMPLETE, GOODNESS = range(4)
-RULE_CODES = {"average": AVERAGE, "single": SINGLE, "complete": COMPLETE, "goodness": GOODNESS}
+Rule = Literal["average", "complete", "goodness"]
+AVERAGE, COMPLETE, GOODNESS = range(3)
+RULE_CODES = {"average": AVERAGE, "complete": COMPLETE, "goodness": GOODNESS}
 NONE = -1
 BYTES_PER_EDGE = 100
 STEPS_PER_CALL = 2**20
@@ -47,7 +48,7 @@ def merge_greedily(
     rule : str
         The score of two clusters of sizes a and b, from the edges between them. "average": their
         sum / (a b). "goodness": their sum / ((a + b)^e - a^e - b^e), as in ROCK. Both need weights
-        of at least 0. "single": the heaviest. "complete": the lightest.
+        of at least 0. "complete": the lightest.
     exponent : float
         The e of "goodness"; above 1.
 
@@ -145,23 +146,6 @@ def _advance(
     return True
 
 
-def new_tournament(n_players: int) -> tuple[Floats, Ints]:
-    """Return the scores and the tree of winners of players who all start at minus infinity."""
-    winners = np.append(np.full(n_players, n_players), np.arange(n_players))  # a dummy fills in
-    return np.full(n_players + 1, -np.inf), winners.astype(np.int32)
-
-
-@kernel
-def post_score(player: int, score: float, scores: Floats, winners: Ints) -> None:
-    """Change one score, so that ``winners[1]`` is the best player, the lowest among equals."""
-    scores[player] = score
-    match = (len(scores) - 1 + player) >> 1
-    while match:
-        a, b = winners[2 * match], winners[2 * match + 1]
-        winners[match] = a if scores[a] > scores[b] or (scores[a] == scores[b] and a < b) else b
-        match >>= 1
-
-
 @kernel
 def _divisor(scoring: Scoring, a: float, b: float) -> float:
     if scoring[0] == GOODNESS:
@@ -209,10 +193,7 @@ def _attach(
         x, y = halves[2 * twin].end, halves[2 * twin + 1].end
         if (x == a and y == b) or (x == b and y == a):
             link, other = edges[twin].link, edges[edge].link
-            if rule in (AVERAGE, GOODNESS):
-                edges[twin].link += other
-            elif (other > link) == (rule == SINGLE):
-                edges[twin].link = other
+            edges[twin].link = min(link, other) if rule == COMPLETE else link + other
             entry = len(edges) + edge  # an edge dies once, so this entry is free
             edges[edge].entry, edges[twin].entry, entries[entry].edge = NONE, entry, twin
             return entry

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphclust.model import Adjacency, Clustering, Graph, check_graph, warns_if_degenerate
 from graphclust.partition.components import component_labels
+from graphclust.partition.counts import check_n_clusters
 from graphclust.runtime import check_integer, check_number, configure, kernel, progress_bar
 from graphclust.runtime.arrays import Bools, Floats, Ints, group_by
 
@@ -55,12 +56,10 @@ def metis_partition(
     array([0, 0, 1, 1, 2, 2])
     """
     check_graph(graph)
-    n_clusters = check_integer(n_clusters, "n_clusters")
+    n_clusters = check_n_clusters(n_clusters, graph.n_nodes)
     seed = check_integer(random_state, "random_state", minimum=0)
     if imbalance is not None:
         imbalance = check_number(imbalance, "imbalance")
-    if n_clusters > graph.n_nodes:
-        raise ValueError(f"n_clusters={n_clusters} is more than the {graph.n_nodes} nodes.")
     adjacency, sizes = cuttable(graph)
     with configure(progress=progress):
         n_parts = min(n_clusters, graph.n_groups)

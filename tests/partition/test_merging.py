@@ -21,7 +21,6 @@ def merge_by_definition(weights, sizes, rule, exponent):
                 score = {
                     "average": links.sum() / (a * b),
                     "goodness": links.sum() / ((a + b) ** exponent - a**exponent - b**exponent),
-                    "single": links.max(),
                     "complete": links.min(),
                 }[rule]
                 candidates.append((score, i, j))
@@ -35,7 +34,7 @@ def merge_by_definition(weights, sizes, rule, exponent):
 
 @pytest.mark.parametrize(
     ("rule", "exponent"),
-    [("average", 2), ("single", 2), ("complete", 2), ("goodness", 1.3), ("goodness", 2.8)],
+    [("average", 2), ("complete", 2), ("goodness", 1.3), ("goodness", 2.8)],
 )
 @pytest.mark.parametrize("density", [0.04, 0.2, 1])
 def test_merges_follow_the_definition(rule, exponent, density):

@@ -1,0 +1,15 @@
+"""The check of a number of clusters that is asked for."""
+
+from graphclust.model.views import counted
+from graphclust.runtime import check_integer
+
+
+def check_n_clusters(n_clusters: object, n_samples: int) -> int:
+    """Return ``n_clusters`` as an int, unless it is no count or exceeds the rows or nodes."""
+    count = check_integer(n_clusters, "n_clusters")
+    if count > n_samples:
+        raise ValueError(
+            f"n_clusters={count} is more than the {counted(n_samples, 'sample')} to cluster. "
+            "Lower n_clusters."
+        )
+    return count
