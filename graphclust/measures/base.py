@@ -1,11 +1,11 @@
 """What every measure provides."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from graphclust.runtime.arrays import Floats, Ints, Matrix
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, Matrix
 
 
 class Measure(ABC):
@@ -13,6 +13,32 @@ class Measure(ABC):
 
     name: str
     bounded = False  # whether 1 - distance is a similarity, with 0 for nothing in common
+    takes_categories = False
+    takes_gaps = False
+    requirement: str | None = None  # what it needs of the values and how to get that, if anything
+
+    @property
+    def options(self) -> tuple[Any, ...]:
+        """What the user chose besides the name."""
+        return ()
+
+    def means_same_as(self, other: object) -> bool:
+        """Tell whether another measure, fitted or not, was asked for in the same way."""
+        return type(other) is type(self) and (self.name, self.options) == (
+            other.name,
+            other.options,
+        )
+
+    def refuses(self, values: Floats) -> Bools:
+        """Mark the values that break the `requirement`."""
+        return np.zeros(len(values), dtype=bool)
+
+    def fitted(self, data: Matrix, column_names: Array | None, is_nominal: Bools | None) -> Self:
+        """Return the measure for this data: itself, unless it learns from the columns."""
+        return self
+
+    def __repr__(self) -> str:
+        return f"<measure {self.name}>"
 
     @property
     def params(self) -> dict[str, Any]:
@@ -34,6 +60,8 @@ class EmbeddedMeasure(Measure):
 
     Trees and matrix products can then find the candidates, and `pairs` has the last word.
     """
+
+    embeds_sparse = True
 
     @abstractmethod
     def embed(self, rows: Matrix) -> Matrix:

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.measures.base import EmbeddedMeasure
+from graphclust.measures.folding import Parts, fold_block, fold_pairs
+from graphclust.measures.formulas import SquaredGaps
 from graphclust.runtime import kernel, summing_kernel
 from graphclust.runtime.arrays import Floats, Ints, Matrix, csr_parts, frozen
-
-Parts = tuple[Ints, Ints, Floats]
 
 
 class Euclidean(EmbeddedMeasure):
@@ -16,18 +16,37 @@ class Euclidean(EmbeddedMeasure):
     name = "euclidean"
 
     def pairs(self, left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floats:
-        rows, others, out = frozen(rows, np.int32), frozen(others, np.int32), np.empty(len(rows))
-        if sparse.issparse(left):
-            _sparse_euclidean(csr_parts(left), rows, csr_parts(right), others, out)
-        else:
-            _dense_euclidean(frozen(left), rows, frozen(right), others, out)
-        return out
+        return np.sqrt(_squared_gaps(left, rows, right, others))
+
+    def block(self, left: Matrix, right: Matrix) -> Floats:
+        squares = SquaredEuclidean().block(left, right)
+        return np.sqrt(squares, out=squares)
 
     def embed(self, rows: Matrix) -> Matrix:
         return rows
 
     def squared_gap(self, distances: Floats) -> Floats:
         return distances * distances
+
+
+class SquaredEuclidean(EmbeddedMeasure):
+    """The square of the straight-line distance."""
+
+    name = "sqeuclidean"
+
+    def pairs(self, left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floats:
+        return _squared_gaps(left, rows, right, others)
+
+    def block(self, left: Matrix, right: Matrix) -> Floats:
+        if sparse.issparse(left):
+            return super().block(left, right)
+        return fold_block(SquaredGaps(), left, right)
+
+    def embed(self, rows: Matrix) -> Matrix:
+        return rows
+
+    def squared_gap(self, distances: Floats) -> Floats:
+        return distances
 
 
 class Cosine(EmbeddedMeasure):
@@ -62,36 +81,29 @@ class Cosine(EmbeddedMeasure):
         return 2 * distances + 1e-14  # the subtraction from 1 leaves an absolute error
 
 
+def _squared_gaps(left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floats:
+    if sparse.issparse(left):
+        return fold_pairs(SquaredGaps(), left, rows, right, others)
+    # Search measures so many wide pairs that the sum is worth reordering into lanes.
+    rows, others, out = frozen(rows, np.int32), frozen(others, np.int32), np.empty(len(rows))
+    _dense_squares(frozen(left), rows, frozen(right), others, out)
+    return out
+
+
 @summing_kernel
-def _dense_euclidean(left: Floats, rows: Ints, right: Floats, others: Ints, out: Floats) -> None:
+def _dense_squares(left: Floats, rows: Ints, right: Floats, others: Ints, out: Floats) -> None:
     for pair in range(len(out)):
         x, y = left[rows[pair]], right[others[pair]]
         total = 0.0
         for column in range(len(x)):
             gap = np.float64(x[column]) - np.float64(y[column])
             total += gap * gap
-        out[pair] = np.sqrt(total)
+        out[pair] = total
 
 
 @kernel
-def _sparse_euclidean(left: Parts, rows: Ints, right: Parts, others: Ints, out: Floats) -> None:
-    (x_starts, x_columns, x), (y_starts, y_columns, y) = left, right
-    for pair in range(len(out)):
-        i, i_end = x_starts[rows[pair]], x_starts[rows[pair] + 1]
-        j, j_end = y_starts[others[pair]], y_starts[others[pair] + 1]
-        total = 0.0
-        while i < i_end or j < j_end:
-            in_x = j == j_end or (i < i_end and x_columns[i] <= y_columns[j])
-            in_y = i == i_end or (j < j_end and y_columns[j] <= x_columns[i])
-            gap = (x[i] if in_x else 0.0) - (y[j] if in_y else 0.0)
-            total += gap * gap
-            i += in_x
-            j += in_y
-        out[pair] = np.sqrt(total)
-
-
-@kernel
-def _cosine_distance(product: float, x_square: float, y_square: float) -> float:
+def cosine_distance(product: float, x_square: float, y_square: float) -> float:
+    """Return one minus the cosine, from a dot product and two squared lengths."""
     if product == 0:
         return 1.0
     lengths = np.sqrt(x_square * y_square)  # one root keeps equal rows at exactly 0
@@ -110,7 +122,7 @@ def _dense_cosine(left: Floats, rows: Ints, right: Floats, others: Ints, out: Fl
             product += a * b
             x_square += a * a
             y_square += b * b
-        out[pair] = _cosine_distance(product, x_square, y_square)
+        out[pair] = cosine_distance(product, x_square, y_square)
 
 
 @kernel
@@ -133,7 +145,7 @@ def _sparse_cosine(
             ):
                 product += spread[np.uint32(y_columns[j])] * y[j]
                 y_square += y[j] * y[j]
-            out[pair] = _cosine_distance(product, x_square, y_square)
+            out[pair] = cosine_distance(product, x_square, y_square)
             pair += 1
         for i in range(x_starts[row], x_starts[row + 1]):
             spread[x_columns[i]] = 0.0

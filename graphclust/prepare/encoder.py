@@ -40,7 +40,7 @@ class Encoder:
             raise ValueError(f"The new rows must be {expected}, as the fitted rows were.")
         if table.is_text:
             return self._weighted(table, canonical_csr(self._counter.transform(table.values)))
-        self._check_columns(table)
+        check_columns(table, self._n_columns, self.column_names)
         matrix = self._weighted(table, as_matrix(table))
         if sparse.issparse(matrix) == self._is_sparse:
             return matrix
@@ -74,18 +74,20 @@ class Encoder:
             )
         return canonical_csr(self._weighter.transform(counts))
 
-    def _check_columns(self, table: Table) -> None:
-        n_columns = table.values.shape[1]
-        if n_columns != self._n_columns:
+
+def check_columns(table: Table, n_fitted: int, names: Array | None) -> None:
+    """Refuse new rows whose columns are not those of the fitted rows."""
+    n_columns = table.values.shape[1]
+    if n_columns != n_fitted:
+        raise ValueError(
+            f"X has {n_columns} features, but graphclust is expecting {n_fitted} "
+            "features as input. Give the new rows the columns of the fitted ones."
+        )
+    if table.column_names is None or names is None:
+        return
+    for got, expected in zip(table.column_names, names, strict=True):
+        if got != expected:
             raise ValueError(
-                f"X has {n_columns} features, but graphclust is expecting {self._n_columns} "
-                "features as input. Give the new rows the columns of the fitted ones."
+                f"X has column {got!r} where the fitted rows had {expected!r}. "
+                "Give the new rows the same columns, in the same order."
             )
-        if table.column_names is None or self.column_names is None:
-            return
-        for got, expected in zip(table.column_names, self.column_names, strict=True):
-            if got != expected:
-                raise ValueError(
-                    f"X has column {got!r} where the fitted rows had {expected!r}. "
-                    "Give the new rows the same columns, in the same order."
-                )

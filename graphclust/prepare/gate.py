@@ -1,15 +1,20 @@
 """The gate that all input passes."""
 
+import copy
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from scipy import sparse
 
-from graphclust.measures import Metric, get_measure
+from graphclust.measures import Measure, Metric, get_measure
 from graphclust.model import Graph, Source
 from graphclust.prepare.encoder import Encoder
-from graphclust.prepare.tables import as_table
+from graphclust.prepare.mixed import MixedEncoder, has_categories
+from graphclust.prepare.numbers import check_finite, find_value
+from graphclust.prepare.tables import Table, as_table
 from graphclust.runtime import check_choice
+from graphclust.runtime.arrays import Array, Matrix
 
 Weighting = Literal["tfidf"]
 
@@ -21,11 +26,14 @@ def as_source(
 
     Parameters
     ----------
-    X : array, sparse matrix, DataFrame, list of texts, Source or Graph
+    X : array, sparse matrix, DataFrame, AnnData, list of texts, Source or Graph
         The rows. Texts become sublinear tf-idf vectors without English stop words.
         A graph stands for the data that it was built from.
-    metric : str, optional
-        By default cosine for texts and sparse matrices, else Euclidean.
+    metric : str, Minkowski, Gower or function of two rows, optional
+        By default cosine for texts and sparse matrices, else Euclidean. The names are
+        "euclidean", "sqeuclidean", "cityblock", "chebyshev", "l3" and so on for any exponent,
+        "cosine", "correlation", "abs_correlation", "canberra", "mean_canberra", "braycurtis",
+        "hamming", "jaccard", "packed_jaccard" and "gower", which takes mixed columns and gaps.
     weighting : {"tfidf"}, optional
         Reweight a matrix of counts as texts are.
 
@@ -41,16 +49,78 @@ def as_source(
     if isinstance(X, Source):
         if weighting is not None:
             raise ValueError("This data is prepared already. Apply weighting to the raw counts.")
-        return X if measure is None or measure is X.measure else replace(X, measure=measure)
+        return X if measure is None or measure.means_same_as(X.measure) else _remeasured(X, measure)
 
-    table = as_table(X)
-    encoder = Encoder(tfidf=table.is_text or weighting == "tfidf")
+    table = as_table(X, mixed=measure is not None and measure.takes_categories)
+    encoder = _encoder_for(table, measure, weighting)
     data = encoder.fit_transform(table)
-    return Source(
+    default = get_measure("cosine" if sparse.issparse(data) else "euclidean")
+    source = Source(
         data,
-        measure or get_measure("cosine" if sparse.issparse(data) else "euclidean"),
+        default,
         encoder,
         row_names=table.row_names,
         column_names=encoder.column_names,
         texts=table.values if table.is_text else None,
     )
+    return source if measure is None else _measured(source, measure)
+
+
+def _encoder_for(
+    table: Table, measure: Measure | None, weighting: Weighting | None
+) -> Encoder | MixedEncoder:
+    if table.is_text or weighting == "tfidf":
+        return Encoder(tfidf=True)
+    if measure is None or sparse.issparse(table.values):
+        return Encoder(tfidf=False)
+    if measure.takes_gaps or (measure.takes_categories and has_categories(table)):
+        return MixedEncoder(gaps=measure.takes_gaps)
+    return Encoder(tfidf=False)
+
+
+def _remeasured(source: Source, measure: Measure) -> Source:
+    """Give prepared data another measure, if that can read it."""
+    encoder = source.transform
+    if isinstance(encoder, _Checked):
+        encoder = encoder.transform
+    if isinstance(encoder, MixedEncoder) and not measure.takes_gaps:
+        if encoder.is_nominal.any() and not measure.takes_categories:
+            raise ValueError(
+                f"This data has categories, which metric={measure.name!r} cannot compare. "
+                'Keep metric="gower", or start again from numeric columns.'
+            )
+        check_finite(Table(source.data, source.row_names, source.column_names), source.data)
+        encoder = copy.copy(encoder)
+        encoder.gaps = False
+    return _measured(replace(source, transform=encoder), measure)
+
+
+def _measured(source: Source, measure: Measure) -> Source:
+    encoder = source.transform
+    is_nominal = encoder.is_nominal if isinstance(encoder, MixedEncoder) else None
+    if measure.requirement is not None:
+        _check_values(Table(source.data, source.row_names, source.column_names), measure)
+        encoder = _Checked(encoder, measure, source.column_names)
+    measure = measure.fitted(source.data, source.column_names, is_nominal)
+    return replace(source, measure=measure, transform=encoder)
+
+
+class _Checked(NamedTuple):
+    """A transform that holds new rows to the measure's requirement."""
+
+    transform: Callable[[Any], Matrix]
+    measure: Measure
+    column_names: Array | None
+
+    def __call__(self, X: Any) -> Matrix:
+        rows = self.transform(X)
+        _check_values(Table(rows, None, self.column_names), self.measure)
+        return rows
+
+
+def _check_values(table: Table, measure: Measure) -> None:
+    if found := find_value(table, table.values, measure.refuses):
+        raise ValueError(
+            f"X has {found[0]:g} in {found[1]}, but metric={measure.name!r} needs "
+            f"{measure.requirement}."
+        )

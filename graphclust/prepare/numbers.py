@@ -1,5 +1,6 @@
 """From a table to a matrix of finite floats."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy import sparse
 
 from graphclust.prepare.tables import Table
 from graphclust.runtime import run_in_chunks
-from graphclust.runtime.arrays import Array, Matrix, frozen
+from graphclust.runtime.arrays import Array, Bools, Floats, Matrix, frozen
 
 LARGEST_VALUE = 1e150  # sums of squares overflow beyond this
 
@@ -25,7 +26,7 @@ def as_matrix(table: Table) -> Matrix:
         matrix = frozen(values, _exact_float(values.dtype))
     else:
         matrix = frozen(_object_values(table, values))
-    _check_finite(table, matrix)
+    check_finite(table, matrix)
     return matrix
 
 
@@ -53,17 +54,18 @@ def _frame_values(table: Table) -> Matrix:
         return frame.sparse.to_coo()
     frame = frame.infer_objects()
     for column, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "biuf" and not _holds_numbers(frame.iloc[:, column]):
+        if dtype.kind not in "biuf" and not holds_numbers(frame.iloc[:, column]):
             raise ValueError(
                 f"X has text or other non-numeric values in {table.name_column(column)} "
                 f"(dtype {dtype}). Drop or encode that column, or make it the index if it names "
-                "the rows. To cluster texts, pass their column alone."
+                'the rows. For mixed columns use metric="gower"; for texts, pass their column alone.'
             )
     narrow = all(isinstance(d, np.dtype) and _exact_float(d) is np.float32 for d in frame.dtypes)
     return frame.to_numpy(dtype=np.float32 if narrow else np.float64, na_value=np.nan)
 
 
-def _holds_numbers(column: Any) -> bool:
+def holds_numbers(column: Any) -> bool:
+    """Tell whether a pandas column of objects holds nothing but numbers and gaps."""
     from pandas.api.types import infer_dtype
 
     numeric = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
@@ -75,31 +77,47 @@ def _object_values(table: Table, values: Array) -> Array:
         if isinstance(value, str | bytes | np.datetime64 | np.timedelta64):
             raise ValueError(
                 f"X has the non-numeric value {str(value)!r} in {table.locate(row, column)}. "
-                "Convert that column to numbers, or drop it."
+                'Convert that column to numbers, drop it, or use metric="gower".'
             )
     return values.astype(np.float64)
 
 
-def _check_finite(table: Table, matrix: Matrix) -> None:
+def check_finite(table: Table, matrix: Matrix, *, gaps: bool = False) -> None:
+    """Refuse infinite and huge values, and NaN unless ``gaps`` are allowed."""
+
+    def is_bad(values: Floats) -> Bools | None:
+        if float(values.min()) >= -LARGEST_VALUE and float(values.max()) <= LARGEST_VALUE:
+            return None
+        sizes = np.abs(values, dtype=np.float64)
+        return sizes > LARGEST_VALUE if gaps else ~(sizes <= LARGEST_VALUE)
+
+    if (found := find_value(table, matrix, is_bad)) is None:
+        return
+    value, place = found
+    if np.isfinite(value):
+        raise ValueError(f"X has {value:g} in {place}, too large to square. Rescale the data.")
+    raise ValueError(
+        f"X has {'NaN' if np.isnan(value) else 'infinity'} in {place}. "
+        "Drop such rows or fill the values in, for example with sklearn's SimpleImputer."
+    )
+
+
+def find_value(
+    table: Table, matrix: Matrix, mark: Callable[[Floats], Bools | None]
+) -> tuple[float, str] | None:
+    """Return the first stored value that is marked, with its row and column in words."""
     entries = matrix.data if sparse.issparse(matrix) else matrix.reshape(-1)
 
-    def first_bad(start: int, stop: int) -> int | None:
-        part = entries[start:stop]
-        if float(part.min()) >= -LARGEST_VALUE and float(part.max()) <= LARGEST_VALUE:
-            return None
-        return start + int(np.argmin(np.abs(part, dtype=np.float64) <= LARGEST_VALUE))
+    def first_marked(start: int, stop: int) -> int | None:
+        marks = mark(entries[start:stop])
+        return start + int(marks.argmax()) if marks is not None and marks.any() else None
 
-    for entry in run_in_chunks(first_bad, len(entries), chunk=2**20):
+    for entry in run_in_chunks(first_marked, len(entries), chunk=2**20):
         if entry is None:
             continue
         row, column = divmod(entry, matrix.shape[1])
         if sparse.issparse(matrix):
             row = int(np.searchsorted(matrix.indptr, entry, side="right")) - 1
             column = matrix.indices[entry]
-        value, place = entries[entry], table.locate(row, int(column))
-        if np.isfinite(value):
-            raise ValueError(f"X has {value:g} in {place}, too large to square. Rescale the data.")
-        raise ValueError(
-            f"X has {'NaN' if np.isnan(value) else 'infinity'} in {place}. "
-            "Drop such rows or fill the values in, for example with sklearn's SimpleImputer."
-        )
+        return entries[entry], table.locate(row, int(column))
+    return None

@@ -33,16 +33,25 @@ class Table(NamedTuple):
         return f"column {name!r}"
 
 
-def as_table(X: Any) -> Table:
-    """Unwrap an array, a sparse matrix, a frame or a list of texts, and check its shape."""
+def as_table(X: Any, *, mixed: bool = False) -> Table:
+    """Unwrap an array, a sparse matrix, a frame, an AnnData or texts, and check the shape.
+
+    With ``mixed``, numbers that stand beside texts in nested lists stay numbers.
+    """
     if _is_instance(X, "polars", "DataFrame"):
         X = _polars_to_pandas(X)
     if _is_instance(X, "pandas", "DataFrame"):
         table = Table(X, _index_names(X.index), _index_names(X.columns))
     elif _is_instance(X, "pandas", "Series"):
         table = Table(X.to_numpy(), _index_names(X.index))
+    elif sparse.issparse(X):
+        table = Table(X, _given_names(X, "row_names", 0), _given_names(X, "column_names", 1))
+    elif all(hasattr(X, name) for name in ("obs_names", "var_names", "X")):
+        table = Table(_annotated_values(X), _index_names(X.obs_names), _index_names(X.var_names))
     else:
-        table = Table(X if sparse.issparse(X) else _as_array(X))
+        table = Table(_as_array(X))
+        if mixed and table.values.dtype.kind == "U" and not isinstance(X, np.ndarray):
+            table = Table(np.array(X, dtype=object))
     _check_shape(table)
     return table
 
@@ -71,6 +80,22 @@ def _index_names(index: Any) -> Array | None:
     if isinstance(index, pd.RangeIndex) and index.equals(pd.RangeIndex(len(index))):
         return None
     return as_column(index.tolist())
+
+
+def _given_names(matrix: Any, attribute: str, axis: int) -> Array | None:
+    names = getattr(matrix, attribute, None)
+    if names is not None and len(names) != matrix.shape[axis]:
+        raise ValueError(f"X.{attribute} has {len(names)} names, but X has shape {matrix.shape}.")
+    return None if names is None else as_column(names)
+
+
+def _annotated_values(annotated: Any) -> Any:
+    values = annotated.X
+    if values is None:
+        raise ValueError("This AnnData has no X. Pass one of its layers or obsm matrices.")
+    if hasattr(values, "to_memory"):  # a sparse matrix in a backed file
+        values = values.to_memory()
+    return values if sparse.issparse(values) else np.asarray(values)
 
 
 def _as_array(X: Any) -> Array:

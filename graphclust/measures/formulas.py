@@ -1,0 +1,155 @@
+"""Distances that add up column by column, in the form that kernels take.
+
+A formula is a named tuple of constants. Its ``fold`` takes one column into two running totals,
+and its ``finish``, if it has one, turns them into the result. numba compiles a kernel once for
+each type of formula, with these methods inlined. Two zeros never change the totals, so sparse
+rows give the very same result as dense ones.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numba.extending import overload
+
+from graphclust.runtime.arrays import Floats
+from graphclust.runtime.bits import count_bits
+
+Formula: TypeAlias = Any
+Totals = tuple[float, float]
+
+
+def fold(formula: Formula, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+    """Call the formula's ``fold``, which a kernel cannot do directly."""
+    return formula.fold(top, bottom, x, y, column)
+
+
+def finish(formula: Formula, top: float, bottom: float) -> float:
+    """Call the formula's ``finish``. Without one, the result is the first total."""
+    return formula.finish(top, bottom) if hasattr(formula, "finish") else top
+
+
+def _first_total(self: Formula, top: float, bottom: float) -> float:
+    return top
+
+
+def _ratio(self: Formula, top: float, bottom: float) -> float:
+    return top / bottom if bottom > 0 else self.if_empty
+
+
+def _divided(self: Formula, top: float, bottom: float) -> float:
+    return top / self.divisor
+
+
+_OPTIONS = {"strict": False, "jit_options": {"error_model": "numpy", "forceinline": True}}
+overload(fold, **_OPTIONS)(lambda formula, top, bottom, x, y, column: formula.instance_class.fold)
+overload(finish, **_OPTIONS)(
+    lambda formula, top, bottom: getattr(formula.instance_class, "finish", _first_total)
+)
+
+
+class Gaps(NamedTuple):
+    p: float = 1.0
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        return top + abs(x - y), bottom
+
+
+class SquaredGaps(NamedTuple):
+    p: float = 2.0
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        return top + (x - y) * (x - y), bottom
+
+
+class LargestGap(NamedTuple):
+    p: float = np.inf
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        return abs(x - y) if abs(x - y) > top else top, bottom
+
+
+class PoweredGaps(NamedTuple):
+    p: float
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        return top + abs(x - y) ** self.p, bottom
+
+
+class PoweredGapsFromBelow(NamedTuple):
+    """A close lower bound on `PoweredGaps` that vectorizes, as the C library's power does not."""
+
+    p: float
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        # A float's bits, read as an integer, are its logarithm to base 2 drawn with straight
+        # lines. A cubic adds the curve to within 0.002; the same trick then runs backward.
+        straight = np.float64(abs(x - y)).view(np.int64) * 2.0**-52 - 1023
+        part = straight - np.floor(straight)
+        power = self.p * (straight + part * (1 - part) * (0.42086 - 0.15638 * part) - 0.002)
+        part = power - np.floor(power)
+        straight = power - part * (1 - part) * (0.3041 + 0.07838 * part) - 0.001
+        term = np.int64((straight + 1023) * 2.0**52).view(np.float64)
+        return top + (term if power > -1000 and abs(x - y) > 1e-300 else 0.0), bottom
+
+
+class RelativeGaps(NamedTuple):
+    divisor: float
+    finish = _divided  # type: ignore[misc]
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        size = abs(x) + abs(y)
+        return top + abs(x - y) / (size if size > 0 else 1.0), bottom
+
+
+class GapsOverSums(NamedTuple):
+    if_empty: float = 0.0
+    finish = _ratio  # type: ignore[misc]
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        return top + abs(x - y), bottom + (x + y)
+
+
+class Mismatches(NamedTuple):
+    divisor: float
+    finish = _divided  # type: ignore[misc]
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        return top + (1.0 if x != y else 0.0), bottom
+
+
+class UnsharedItems(NamedTuple):
+    if_empty: float = 0.0
+    finish = _ratio  # type: ignore[misc]
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        in_x, in_y = 1.0 if x != 0 else 0.0, 1.0 if y != 0 else 0.0
+        return top + abs(in_x - in_y), bottom + (in_x if in_x > in_y else in_y)
+
+
+class UnsharedBits(NamedTuple):
+    if_empty: float = 0.0
+    finish = _ratio  # type: ignore[misc]
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        return top + count_bits(int(x) ^ int(y)), bottom + count_bits(int(x) | int(y))
+
+
+class MixedGaps(NamedTuple):
+    """The second total is how far the weight that counts is from that of two rows of zeros."""
+
+    scales: Floats
+    weights: Floats
+    zero_weights: Floats  # what a column weighs when both rows have 0 in it
+    zero_weight: float  # the sum of these
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        gap = abs(x - y) * self.scales[column]
+        weight, zero_weight = self.weights[column], self.zero_weights[column]
+        counted = zero_weight if abs(x) + abs(y) == 0 else weight
+        term = weight * (gap if gap < 1 else 1.0)
+        is_known = gap == gap
+        return top + (term if is_known else 0.0), bottom + (counted * is_known - zero_weight)
+
+    def finish(self, top: float, bottom: float) -> float:
+        weight = bottom + self.zero_weight
+        return top / weight if top < weight else 1.0
