@@ -14,7 +14,7 @@ from graphclust.partition.condensed import (
     condense,
     link_all_pairs,
 )
-from graphclust.partition.joining import joined_dendrogram
+from graphclust.partition.forests import joined_dendrogram
 from graphclust.partition.merging import merge_greedily
 from graphclust.runtime import check_choice, configure, kernel, require_memory
 from graphclust.runtime.arrays import Floats, Ints, frozen, starts_of_runs

@@ -1,0 +1,188 @@
+"""PROCLUS: medoids that each measure distance in a few columns of their own."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphclust.model import NOISE, Source
+from graphclust.runtime import kernel, run_in_chunks, run_tasks, summing_kernel
+from graphclust.runtime.arrays import Bools, Floats, Ints, frozen, offsets_of
+
+SAMPLE_FACTOR, CANDIDATE_FACTOR = 30, 10  # rows per cluster
+SEARCH_ROWS, SEARCH_ROWS_PER_CLUSTER = 4000, 200
+SMALL_SHARE = 0.1  # of the mean size; the medoid of a smaller cluster is replaced
+PATIENCE = 20
+MOST_REFINEMENTS = 10
+
+
+class Subspaces(NamedTuple):
+    """Medoids, the columns of each, and how far a row may be from each before it is noise."""
+
+    medoids: Ints
+    points: Floats
+    columns: Bools
+
+    def distances(self, rows: Floats) -> Floats:
+        """Return each row's mean absolute difference from each medoid, in that medoid's columns."""
+        out, owned = np.empty((len(rows), len(self.points))), np.nonzero(self.columns)[1]
+        offsets = offsets_of(self.columns.sum(axis=1))
+        parts = frozen(rows), frozen(self.points, np.float64), offsets, frozen(owned), out
+        run_in_chunks(_segmental, len(rows), *parts, chunk=16384)
+        return out
+
+    def assign(self, rows: Floats, *, mark_noise: bool) -> tuple[Ints, Floats]:
+        """Return each row's nearest medoid and its distance from it."""
+        distances = self.distances(rows)
+        labels = distances.argmin(axis=1)
+        nearest = distances[np.arange(len(rows)), labels]
+        if mark_noise:
+            between = self.distances(self.points)
+            np.fill_diagonal(between, np.inf)
+            labels[(distances > between.min(axis=0)).all(axis=1)] = NOISE
+        return labels, nearest
+
+
+def find_subspaces(
+    source: Source, n_clusters: int, n_columns: int, *, n_init: int, seed: int
+) -> Subspaces:
+    """Return the best of ``n_init`` searches for medoids with ``n_columns`` columns in all."""
+    rows = source.order[: max(SEARCH_ROWS, SEARCH_ROWS_PER_CLUSTER * n_clusters)]
+    rows = np.append(rows, source.distinct[len(np.unique(source.groups[rows])) : n_clusters])
+    data = frozen(source.data[rows], np.float64)
+    distinct = np.unique(source.groups[rows], return_index=True)[1]
+
+    def search(rng: np.random.Generator) -> tuple[float, Subspaces]:
+        candidates = _far_apart(data, distinct, n_clusters, rng)
+        return _refined(data, _climb(data, candidates, n_clusters, n_columns, rng), n_columns)
+
+    searches = run_tasks(search, np.random.default_rng(seed).spawn(n_init), label="Restarts")
+    best = min(searches, key=lambda result: result[0])[1]
+    return best._replace(medoids=rows[best.medoids])
+
+
+def _far_apart(data: Floats, rows: Ints, n_clusters: int, rng: np.random.Generator) -> Ints:
+    """Pick the candidate medoids from a sample, each as far as possible from those before."""
+    sample = rng.permutation(rows)[: SAMPLE_FACTOR * n_clusters]
+    points, gaps, chosen = data[sample], np.full(len(sample), np.inf), []
+    for _ in range(min(CANDIDATE_FACTOR * n_clusters, len(sample))):
+        chosen.append(gaps.argmax())
+        gaps = np.minimum(gaps, np.abs(points - points[chosen[-1]]).sum(axis=1))
+    return sample[chosen]
+
+
+def _climb(
+    data: Floats, candidates: Ints, n_clusters: int, n_columns: int, rng: np.random.Generator
+) -> Subspaces:
+    """Swap the medoids of small clusters for other candidates, while that lowers the objective."""
+    medoids, least, n_failures = rng.choice(candidates, n_clusters, replace=False), np.inf, 0
+    while n_failures < PATIENCE:
+        spreads = np.zeros((n_clusters, data.shape[1]))
+        _spread_of_localities(data, medoids, spreads)
+        model = Subspaces(medoids, data[medoids], _tightest_columns(spreads, n_columns))
+        labels = model.assign(data, mark_noise=False)[0]
+        objective, n_failures = _objective(data, labels, model.columns), n_failures + 1
+        if objective < least:
+            best, least, n_failures = model, objective, 0
+            sizes = np.bincount(labels, minlength=n_clusters)
+        is_bad = sizes < SMALL_SHARE * sizes.mean()
+        is_bad[sizes.argmin()] = True
+        spare = rng.permutation(np.setdiff1d(candidates, best.medoids))[: is_bad.sum()]
+        medoids = best.medoids.copy()
+        medoids[np.flatnonzero(is_bad)[: len(spare)]] = spare
+    return best
+
+
+def _refined(data: Floats, model: Subspaces, n_columns: int) -> tuple[float, Subspaces]:
+    """Choose columns from the clusters, recenter the medoids in them and reassign, repeatedly."""
+    labels, least, best = model.assign(data, mark_noise=False)[0], np.inf, model
+    for _ in range(MOST_REFINEMENTS):
+        means, spreads = _means_and_spreads(data, labels, len(model.medoids))
+        columns = _tightest_columns(spreads, n_columns)
+        to_means = Subspaces(model.medoids, means, columns).distances(data)
+        to_means[labels[:, None] != np.arange(len(means))] = np.inf
+        medoids = np.where(
+            np.isfinite(to_means.min(axis=0)), to_means.argmin(axis=0), model.medoids
+        )
+        model = Subspaces(medoids, data[medoids], columns)
+        labels = model.assign(data, mark_noise=False)[0]
+        objective = _objective(data, labels, columns)
+        if objective >= least:
+            break
+        best, least = model, objective
+    return least, best
+
+
+def _tightest_columns(spreads: Floats, n_columns: int) -> Bools:
+    """Give each medoid its two columns of lowest standardized spread, then the lowest of all."""
+    deviations = spreads - spreads.mean(axis=1, keepdims=True)
+    scales = np.sqrt((deviations**2).sum(axis=1, keepdims=True) / max(1, spreads.shape[1] - 1))
+    scores = deviations / np.where(scales > 0, scales, 1)
+    np.put_along_axis(scores, np.argsort(scores, axis=1, kind="stable")[:, :2], -np.inf, axis=1)
+    columns = np.zeros(scores.size, dtype=bool)
+    columns[np.argsort(scores, axis=None, kind="stable")[:n_columns]] = True
+    return columns.reshape(scores.shape)
+
+
+def _objective(data: Floats, labels: Ints, columns: Bools) -> float:
+    """Return the mean segmental distance from a row to the mean of its cluster."""
+    spreads = _means_and_spreads(data, labels, len(columns))[1]
+    sizes = np.bincount(labels, minlength=len(columns))
+    return float((sizes * spreads.mean(axis=1, where=columns)).sum() / len(data))
+
+
+def _means_and_spreads(data: Floats, labels: Ints, n_clusters: int) -> tuple[Floats, Floats]:
+    means, spreads = np.zeros((2, n_clusters, data.shape[1]))
+    shares = 1 / np.maximum(np.bincount(labels, minlength=n_clusters), 1)
+    _add_moments(data, labels, shares, means, spreads)
+    return means, spreads
+
+
+@kernel
+def _add_moments(
+    data: Floats, labels: Ints, shares: Floats, means: Floats, spreads: Floats
+) -> None:
+    for row in range(len(data)):
+        x, mean, share = data[row], means[labels[row]], shares[labels[row]]
+        for j in range(len(x)):
+            mean[j] += share * x[j]
+    for row in range(len(data)):
+        x, mean, spread = data[row], means[labels[row]], spreads[labels[row]]
+        share = shares[labels[row]]
+        for j in range(len(x)):
+            spread[j] += share * abs(x[j] - mean[j])
+
+
+@summing_kernel
+def _city_block(x: Floats, y: Floats) -> float:
+    total = 0.0
+    for j in range(len(x)):
+        total += abs(x[j] - y[j])
+    return total
+
+
+@kernel
+def _spread_of_localities(data: Floats, medoids: Ints, spreads: Floats) -> None:
+    """Sum each column's differences over the rows no farther than the nearest other medoid."""
+    for i in range(len(medoids)):
+        point, spread, radius = data[medoids[i]], spreads[i], np.inf
+        for other in medoids:
+            if other != medoids[i]:
+                radius = min(radius, _city_block(data[other], point))
+        for row in range(len(data)):
+            x = data[row]
+            if _city_block(x, point) <= radius:
+                for j in range(len(x)):
+                    spread[j] += abs(x[j] - point[j])
+
+
+@kernel
+def _segmental(
+    start: int, stop: int, rows: Floats, points: Floats, offsets: Ints, columns: Ints, out: Floats
+) -> None:
+    for row in range(start, stop):
+        for i in range(len(points)):
+            total = 0.0
+            for place in range(np.uint64(offsets[i]), np.uint64(offsets[i + 1])):
+                j = np.uint64(columns[place])
+                total += abs(rows[row, j] - points[i, j])
+            out[row, i] = total / (offsets[i + 1] - offsets[i])

@@ -1,0 +1,227 @@
+"""Rescaling, selecting and combining columns. Each step returns a `Source` that repeats it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.measures import Metric
+from graphclust.model import Source
+from graphclust.model.fingerprint import fingerprint_rows
+from graphclust.model.immutable import as_column
+from graphclust.prepare.gate import Weighting, as_source
+from graphclust.prepare.numbers import canonical_csr
+from graphclust.prepare.statistics import Scaling, leading_axes, origins_and_spreads, uncorrelated
+from graphclust.runtime import check_choice, check_integer, check_number, run_in_chunks
+from graphclust.runtime.arrays import Floats, Ints, Matrix, frozen
+
+KEPT_VARIANCE, MOST_COMPONENTS = 0.9, 100
+
+
+def scale(
+    X: Any,
+    method: Scaling = "standard",
+    *,
+    center: bool | None = None,
+    metric: Metric | None = None,
+    weighting: Weighting | None = None,
+) -> Source:
+    """Put the columns on one scale. A column without spread is not divided.
+
+    Parameters
+    ----------
+    X, metric, weighting
+        See `as_source`.
+    method : str, default="standard"
+        What is subtracted, and what then divides. "standard": the mean and the standard deviation.
+        "robust": the median and the interquartile range. "mad": the median and 1.4826 times the
+        median absolute deviation. "mean-absolute": the mean and the mean absolute deviation.
+        "range": the minimum and the range.
+    center : bool, optional
+        Whether to subtract. By default yes, unless the data is sparse or the metric gives zero
+        a meaning, as Canberra, Bray-Curtis and Jaccard do.
+
+    Returns
+    -------
+    Source
+        It can be passed wherever data is. Its ``data`` is the matrix, and its ``transform`` takes
+        new rows as ``X`` had them.
+
+    Examples
+    --------
+    >>> scale([[1, 10], [3, 50]]).data
+    array([[-1., -1.],
+           [ 1.,  1.]])
+    """
+    check_choice(method, "method", get_args(Scaling))
+    check_choice(center, "center", (None, True, False))
+    source = _numeric_source(X, metric, weighting)
+    if center and source.is_sparse:
+        raise ValueError("Centering would make sparse data dense. Leave center out.")
+    if center is None:
+        needs_zero = any(word in source.measure.name for word in ("canberra", "bray", "jaccard"))
+        center = not (source.is_sparse or needs_zero)
+    origins, spreads = origins_and_spreads(source, method)
+    step = _Rescale(origins * center, np.where(spreads > 0, spreads, 1))
+    return _followed_by(source, step, source.column_names)
+
+
+def drop_redundant(
+    X: Any,
+    *,
+    min_variance: float = 0.0,
+    max_correlation: float = 0.95,
+    metric: Metric | None = None,
+    weighting: Weighting | None = None,
+) -> Source:
+    """Drop the columns that barely vary, and those that nearly repeat one that varies more.
+
+    Comparing all columns takes rows × columns² time, less for sparse data, and little memory.
+
+    Parameters
+    ----------
+    X, metric, weighting
+        See `as_source`.
+    min_variance : float, default=0
+        Columns with at most this variance are dropped.
+    max_correlation : float, default=0.95
+        Columns are visited by falling variance, and dropped if their absolute correlation with a
+        kept one is at least this.
+
+    Returns
+    -------
+    Source
+        As for `scale`. Its ``column_names`` are those kept, or their positions if ``X`` has none.
+
+    Examples
+    --------
+    >>> drop_redundant([[1, 5, 2, 0], [2, 5, 4, 1], [3, 5, 6, 0]]).column_names
+    array([2, 3])
+    """
+    min_variance = check_number(min_variance, "min_variance")
+    limit = check_number(max_correlation, "max_correlation", maximum=1) - 1e-12
+    source = _numeric_source(X, metric, weighting)
+    means, deviations = origins_and_spreads(source, "standard")
+    columns = np.flatnonzero((deviations > 0) & (deviations**2 > min_variance))
+    if len(columns) == 0:
+        raise ValueError(f"No column has a variance above min_variance={min_variance:g}. Lower it.")
+    # Rounding must not decide between columns of equal variance.
+    coarse = (deviations[columns] / deviations.max()).astype(np.float32)
+    columns = columns[np.argsort(-coarse, kind="stable")]
+    offsets = means[columns] / deviations[columns] * source.is_sparse
+    scores = _Rescale(means[columns], deviations[columns])(source.data[:, columns])
+    kept = np.sort(columns[uncorrelated(scores, offsets, limit)])
+    names = kept if source.column_names is None else source.column_names[kept]
+    return _followed_by(source, _Select(kept), names)
+
+
+def reduce_dimension(
+    X: Any,
+    n_components: int | None = None,
+    *,
+    method: Literal["pca", "svd"] = "pca",
+    metric: Metric | None = None,
+    weighting: Weighting | None = None,
+) -> Source:
+    """Project the rows on their leading axes, by scikit-learn's PCA or truncated SVD.
+
+    This can hide clusters that each lie in columns of their own.
+
+    Parameters
+    ----------
+    X, metric, weighting
+        See `as_source`. Sparse data is never made dense, and keeps cosine as its default metric.
+    n_components : int, optional
+        By default the fewest that keep 90% of the sum of squares, and at most 100.
+    method : {"pca", "svd"}, default="pca"
+        PCA centers the columns first, implicitly if they are sparse.
+
+    Returns
+    -------
+    Source
+        As for `scale`, with dense columns named "pca1", "pca2" and so on. The largest loading of
+        each axis is positive.
+
+    Examples
+    --------
+    >>> reduce_dimension([[0, 0], [3, 4], [6, 8]]).data.round(9) + 0
+    array([[-5.],
+           [ 0.],
+           [ 5.]])
+    """
+    check_choice(method, "method", ("pca", "svd"))
+    source = _numeric_source(X, metric, weighting)
+    most = min(source.data.shape)
+    if n_components is not None and check_integer(n_components, "n_components") > most:
+        raise ValueError(
+            f"n_components={n_components} is more than the {most} axes of X. Lower it."
+        )
+    n_axes = n_components or min(most, MOST_COMPONENTS)
+    origin, axes, shares = leading_axes(source, n_axes, centered=method == "pca")
+    if n_components is None:
+        axes = axes[: np.searchsorted(np.cumsum(shares), KEPT_VARIANCE) + 1]
+    names = as_column([f"{method}{axis + 1}" for axis in range(len(axes))])
+    reduced = _followed_by(source, _Project(origin, np.ascontiguousarray(axes.T)), names)
+    return replace(reduced, texts=None)  # the columns are no longer terms
+
+
+class _Rescale(NamedTuple):
+    origins: Floats
+    divisors: Floats
+
+    def __call__(self, data: Matrix) -> Matrix:
+        if sparse.issparse(data):
+            scaled = canonical_csr(data)
+            scaled.data /= self.divisors[scaled.indices]
+            return scaled
+        scaled = np.subtract(data, self.origins, order="C")
+        scaled /= self.divisors
+        return frozen(scaled)
+
+
+class _Select(NamedTuple):
+    columns: Ints
+
+    def __call__(self, data: Matrix) -> Matrix:
+        selected = data[:, self.columns]
+        return canonical_csr(selected) if sparse.issparse(data) else frozen(selected)
+
+
+class _Project(NamedTuple):
+    origin: Floats
+    axes: Floats
+
+    def __call__(self, data: Matrix) -> Matrix:
+        # BLAS rounds a row by its place in a block, so rows go in hash order, and equal ones once.
+        _, rows, groups = np.unique(fingerprint_rows(data), return_index=True, return_inverse=True)
+
+        def project(start: int, stop: int) -> Floats:
+            part = data[rows[start:stop]]
+            if sparse.issparse(part):
+                return part @ self.axes - self.origin @ self.axes
+            return (part - self.origin) @ self.axes
+
+        return frozen(np.vstack(run_in_chunks(project, len(rows), chunk=1024))[groups])
+
+
+@dataclass(frozen=True)
+class _Chain:
+    first: Callable[[Any], Matrix]
+    then: Callable[[Matrix], Matrix]
+
+    def __call__(self, X: Any) -> Matrix:
+        return self.then(self.first(X))
+
+
+def _followed_by(source: Source, step: Callable[[Matrix], Matrix], names: Any) -> Source:
+    chain = _Chain(source.transform, step)
+    return replace(source, data=step(source.data), transform=chain, column_names=names)
+
+
+def _numeric_source(X: Any, metric: Metric | None, weighting: Weighting | None) -> Source:
+    source = as_source(X, metric=metric, weighting=weighting)
+    if source.measure.name == "gower":
+        raise ValueError("Gower's distance scales its own columns. Pass the frame as it is.")
+    return source
