@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from graphclust.model import Source
+from graphclust.neighbors.choice import build_index
 from graphclust.neighbors.index import Index, Rows
 from graphclust.neighbors.lists import NeighborLists
-from graphclust.neighbors.search import build_index
 from graphclust.runtime import one_blas_thread
 
 SHORT_LISTS = 32  # one index serves all lists up to this length

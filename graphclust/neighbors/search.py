@@ -4,15 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.model import Source
-from graphclust.neighbors.dense import DenseIndex
 from graphclust.neighbors.index import Index, Rows
-from graphclust.neighbors.inverted import InvertedIndex
 from graphclust.neighbors.lists import NeighborLists
-from graphclust.neighbors.tree import TreeIndex
 from graphclust.runtime import one_blas_thread
 
-MOST_TREE_COLUMNS = 6
 SAMPLE_ROWS = 256  # to plan a search, and as many others to check it
 # Costs count the multiply-adds of a float32 matrix product; a core does about 5e10 a second.
 CHEAP = 2e10
@@ -27,13 +22,6 @@ class Found(NamedTuple):
     lists: NeighborLists
     exact: bool
     recall: float
-
-
-def build_index(source: Source, k: int = 1) -> Index:
-    """Return the index that suits the data and its measure, for lists about ``k`` long."""
-    if source.n_columns <= MOST_TREE_COLUMNS:
-        return TreeIndex(source)
-    return InvertedIndex(source) if source.is_sparse else DenseIndex(source, k)
 
 
 def search(

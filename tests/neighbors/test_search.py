@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 
 import graphclust as gcl
 from graphclust.neighbors import search as searching
+from graphclust.neighbors.choice import build_index
 from graphclust.neighbors.index import Rows
 
 
@@ -18,7 +19,7 @@ def test_queries_for_new_rows(n_columns, store, metric):
     X, new = rng.normal(size=(1200, n_columns)), rng.normal(size=(90, n_columns))
     new[0] *= 1e6
     source = gcl.as_source(store(X), metric=metric)
-    index, queries = searching.build_index(source), Rows.all_of(source.transform(new))
+    index, queries = build_index(source), Rows.all_of(source.transform(new))
     expected = cdist(new, X[source.distinct], metric)
     assert_allclose(index.nearest(queries, 5).distances, np.sort(expected)[:, :5], atol=1e-14)
 
