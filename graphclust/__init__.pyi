@@ -6,7 +6,7 @@ from .analysis.diagnosis import diagnose as diagnose
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.overlap import overlap_f1 as overlap_f1
 from .builders.attractor import attractor_graph as attractor_graph
-from .builders.grid import grid_graph as grid_graph
+from .builders.grids.grid import grid_graph as grid_graph
 from .builders.itemset import itemset_hypergraph as itemset_hypergraph
 from .builders.knn import knn_graph as knn_graph
 from .builders.link import link_graph as link_graph
@@ -14,8 +14,8 @@ from .builders.mst import mst_graph as mst_graph
 from .builders.proximity import proximity_graph as proximity_graph
 from .builders.radius import radius_graph as radius_graph
 from .builders.snn import snn_graph as snn_graph
-from .builders.subspace import subspace_graph as subspace_graph
-from .builders.wavelet import wavelet_graph as wavelet_graph
+from .builders.grids.subspace import subspace_graph as subspace_graph
+from .builders.grids.wavelet import wavelet_graph as wavelet_graph
 from .io.baskets import read_baskets as read_baskets
 from .io.cluto import read_cluto as read_cluto
 from .io.graphml import read_graphml as read_graphml

@@ -1,0 +1,199 @@
+"""The graph of the cells that stand out in a wavelet approximation of the data's density."""
+
+from typing import Any
+
+import numpy as np
+
+from graphclust.builders.grids.cells import Grid, column_ranges, default_bins, dense_values
+from graphclust.builders.grids.grid import graph_of_cells
+from graphclust.model import Graph
+from graphclust.prepare import as_source
+from graphclust.runtime import check_integer, check_number, configure, kernel, require_memory
+from graphclust.runtime.arrays import Floats, Ints
+
+MOST_COLUMNS = 4
+ROWS_PER_CELL = 3  # at level 1
+LEAST_BINS = 16
+VALLEY_HEIGHT = 0.6  # a valley lies below this share of the lower peak
+
+
+def wavelet_graph(
+    X: Any,
+    bins: int | None = None,
+    *,
+    level: int = 1,
+    wavelet: str = "rbio3.1",
+    threshold: float = 0.5,
+    split_valleys: bool = True,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Graph:
+    """Count the rows on a grid, smooth the counts by a wavelet, and link the significant cells.
+
+    Time is linear in the rows and in the ``bins ** d`` cells, so at most 4 columns may vary.
+
+    Parameters
+    ----------
+    X : array, DataFrame or sparse matrix
+    bins : int, optional
+        Equal intervals per column before the transform. By default a cell of level 1 would
+        hold 3 rows of even data, and more past 10,000 rows.
+    level : int, default=1
+        The scale: each level doubles the side of a cell.
+    wavelet : str, default="rbio3.1"
+        Any discrete wavelet of PyWavelets. The default's low-pass filter is (1, 3, 3, 1) / 8.
+        The paper's "bior2.2" has negative taps, which let much more noise through.
+    threshold : float, default=0.5
+        A cell is significant above this multiple of the mean positive coefficient.
+    split_valleys : bool, default=True
+        Leave cells unlinked across a valley too deep for chance, so that a thin bridge does not
+        join two clusters, and drop hills that stay under twice the threshold. False links all
+        significant cells that touch, as the paper does.
+    n_jobs, progress
+        See `set_config`.
+
+    Returns
+    -------
+    Graph
+        As from `grid_graph`, with diagonal links and the node attribute ``coefficient``, the
+        smoothed count.
+
+    Examples
+    --------
+    >>> graph = wavelet_graph([[0], [1], [2], [3], [14], [16]], wavelet="haar")
+    >>> graph.n_edges, graph.node_attributes["count"]
+    (1, array([2, 2, 2]))
+    """
+    level, threshold = check_integer(level, "level"), check_number(threshold, "threshold")
+    taps = _low_pass(wavelet)
+    with configure(n_jobs=n_jobs, progress=progress):
+        source = as_source(X)
+        data = dense_values(source.data)
+        lows, highs = column_ranges(data)
+        n_axes = int(np.count_nonzero(highs > lows))
+        if bins is None:
+            bins = max(LEAST_BINS, 2 * default_bins(source, n_axes, ROWS_PER_CELL))
+        bins = check_integer(bins, "bins", minimum=2)
+        _check_size(n_axes, bins, level)
+        fine = Grid.between(lows, highs, bins)
+        band, cell_of_row = _approximation(fine.locate(data), bins, level, wavelet)
+
+        least = threshold * band[band > 1e-9].mean()
+        significant = np.flatnonzero(band > least)
+        coarse = fine._replace(edges=[np.append(e[: -1 : 2**level], e[-1]) for e in fine.edges])
+
+        def link(kept: Ints) -> Graph:
+            node_of_cell = np.full(band.size, -1)
+            node_of_cell[kept] = np.arange(len(kept))
+            cells = np.argwhere(node_of_cell.reshape(band.shape) >= 0)
+            nodes, heights = node_of_cell[cell_of_row], band.ravel()[kept]
+            return graph_of_cells(source, coarse, cells, nodes, "corner", coefficient=heights)
+
+        graph = link(significant)
+        if split_valleys:
+            # The root of a smoothed Poisson count has this deviation, whatever its mean.
+            error = np.linalg.norm(_cascade(taps, level)) ** n_axes / 2 ** (1 + level * n_axes / 2)
+            summits = _summits(graph, error * np.sqrt(2 * np.log(band.size)))
+            is_high = graph.node_attributes["coefficient"][summits] >= 2 * least - 1e-9
+            graph, summits = link(significant[is_high]), summits[is_high]
+            graph = graph.select_edges(summits[graph.tails] == summits[graph.indices])
+    return graph.with_params(
+        builder="wavelet_graph",
+        bins=bins,
+        level=level,
+        wavelet=wavelet,
+        threshold=threshold,
+        split_valleys=bool(split_valleys),
+    )
+
+
+def _low_pass(wavelet: str) -> Floats:
+    import pywt
+
+    if wavelet not in pywt.wavelist(kind="discrete"):
+        raise ValueError(
+            "wavelet must name a discrete wavelet of PyWavelets, such as 'rbio3.1', 'bior2.2' or "
+            f"'haar', got {wavelet!r}."
+        )
+    return np.array(pywt.Wavelet(wavelet).dec_lo) / np.sqrt(2)
+
+
+def _cascade(taps: Floats, level: int) -> Floats:
+    """Return the one filter that does the work of ``level`` steps, scaled to keep counts."""
+    combined = np.ones(1)
+    for _ in range(level):
+        spread = np.zeros(2 * len(combined) - 1)
+        spread[::2] = combined
+        combined = np.convolve(spread, taps)
+    return combined * 2**level
+
+
+def _check_size(n_axes: int, bins: int, level: int) -> None:
+    if n_axes > MOST_COLUMNS:
+        raise ValueError(
+            f"A wavelet grid takes at most {MOST_COLUMNS} columns that vary, got {n_axes}. "
+            "Project the data first, as with PCA, or use CLIQUE or OptiGrid."
+        )
+    if level >= bins.bit_length():
+        raise ValueError(
+            f"level={level} is coarser than the whole grid of {bins} bins. "
+            "Lower level, or raise bins."
+        )
+
+
+def _approximation(located: Ints, bins: int, level: int, wavelet: str) -> tuple[Floats, Ints]:
+    """Return the smoothed count of each coarse cell, and the flat index of each row's cell."""
+    import pywt
+
+    taps, side = _low_pass(wavelet), 2**level
+    n_axes, n_coarse, margin = located.shape[1], -(-bins // side), len(taps)
+    work = f"A wavelet grid of {bins:,} bins on {n_axes} columns"
+    n_bytes = 24 * (bins + (2 * margin + 1) * side) * bins ** max(0, n_axes - 1)
+    require_memory(n_bytes, work, "Lower bins")
+    fine_cell, coarse_cell = np.zeros((2, len(located)), dtype=np.int64)
+    for column in located.T:
+        fine_cell, coarse_cell = fine_cell * bins + column, coarse_cell * n_coarse + column // side
+    band = np.bincount(fine_cell, minlength=bins**n_axes).reshape((bins,) * n_axes).astype(float)
+
+    # A lopsided filter would move the band off the rows that it counts.
+    shift = int(round((len(taps) - 1) / 2 - taps @ np.arange(len(taps)), 6) * (side - 1))
+    padding = margin * side + shift, (n_coarse + margin) * side - bins - shift
+    for _ in range(n_axes):
+        band = np.pad(np.moveaxis(band, 0, -1), [(0, 0)] * (n_axes - 1) + [padding])
+        for _ in range(level):
+            band = pywt.dwt(band, wavelet, mode="periodization")[0] * np.sqrt(2)
+        band = band[..., margin : margin + n_coarse]
+    return np.ascontiguousarray(band).reshape((n_coarse,) * n_axes), coarse_cell
+
+
+def _summits(graph: Graph, chance_depth: float) -> Ints:
+    """Return the highest node of each node's hill, flooding the band from the top down."""
+    heights = graph.node_attributes["coefficient"]
+    tails, heads = np.array([graph.tails, graph.indices], dtype=np.int64)[:, graph.once]
+    ends = heights[tails], heights[heads]
+    order = np.lexsort((-np.maximum(*ends), -np.minimum(*ends)))
+    summits = np.arange(graph.n_nodes)
+    _join_hills(tails[order], heads[order], heights, chance_depth, summits)
+    return summits
+
+
+@kernel
+def _climb(summits: Ints, node: int) -> int:
+    while summits[node] != node:
+        summits[node] = summits[summits[node]]
+        node = summits[node]
+    return node
+
+
+@kernel
+def _join_hills(tails: Ints, heads: Ints, heights: Floats, depth: float, summits: Ints) -> None:
+    for edge in range(len(tails)):
+        saddle = min(heights[tails[edge]], heights[heads[edge]])
+        high, low = _climb(summits, tails[edge]), _climb(summits, heads[edge])
+        if heights[high] < heights[low]:
+            high, low = low, high
+        is_deep = np.sqrt(heights[low]) - np.sqrt(saddle) >= depth
+        if not (is_deep and saddle <= VALLEY_HEIGHT * heights[low]):
+            summits[low] = high
+    for node in range(len(summits)):
+        summits[node] = _climb(summits, node)

@@ -1,0 +1,79 @@
+"""Clustering by the dense cells of one grid."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from graphclust.builders.grids.grid import CellAdjacency, grid_graph, nodes_of_rows
+from graphclust.methods.base import PredictingEstimator
+from graphclust.model import NOISE, Clustering, Graph
+from graphclust.partition.components import connected_components
+from graphclust.runtime.arrays import Ints
+
+
+class CellEstimator(PredictingEstimator):
+    """Base of the estimators whose clusters are the components of one grid's cells."""
+
+    min_cluster_size: int
+    _builder: ClassVar[str]  # a graph from this builder is cut as it is
+
+    @abstractmethod
+    def _build(self, X: Any) -> Graph: ...
+
+    def _cluster(self, X: Any) -> Clustering:
+        is_built = isinstance(X, Graph) and X.params.get("builder") == self._builder
+        graph = X if is_built else self._build(X)
+        clustering = connected_components(graph, min_cluster_size=self.min_cluster_size)
+        return clustering.with_params(method=type(self).__name__)
+
+    def _predict(self, rows: Any) -> Ints:
+        return np.append(self.clustering_.node_labels, NOISE)[nodes_of_rows(self.graph_, rows)]
+
+
+class GridClustering(CellEstimator):
+    """Connected dense cells of a grid over all columns.
+
+    The graph is `grid_graph` and the cut is `connected_components`; rows in other cells are
+    noise. Time and memory are linear in the data. Past a few columns nearly every row has a
+    cell to itself: use `CLIQUE` or `OptiGrid` there.
+
+    Parameters
+    ----------
+    bins, min_count, adjacency
+        See `grid_graph`.
+    min_cluster_size : int, default=1
+        Components with fewer rows are noise.
+    n_jobs, progress
+        See `set_config`.
+
+    Examples
+    --------
+    >>> model = GridClustering(4).fit([[0], [1], [2], [3], [5], [7], [8]])
+    >>> model.labels_, model.predict([[7.5], [50]])
+    (array([ 0,  0,  0,  0, -1,  1,  1]), array([ 1, -1]))
+    """
+
+    _builder = "grid_graph"
+    _finer = "Raise bins or min_count"
+    _fuller = "Lower bins or min_count; with many columns, use CLIQUE or OptiGrid"
+
+    def __init__(
+        self,
+        bins: int | None = None,
+        *,
+        min_count: int | None = None,
+        adjacency: CellAdjacency = "face",
+        min_cluster_size: int = 1,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self.bins = bins
+        self.min_count = min_count
+        self.adjacency = adjacency
+        self.min_cluster_size = min_cluster_size
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def _build(self, X: Any) -> Graph:
+        return grid_graph(X, self.bins, min_count=self.min_count, adjacency=self.adjacency)
