@@ -10,6 +10,7 @@ from graphclust.model.degenerate import warn_caller
 from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.copies import lists_of_rows
 from graphclust.neighbors.search import search
+from graphclust.neighbors.ties import lists_with_ties
 from graphclust.prepare import Weighting, as_source
 from graphclust.runtime import check_choice, check_integer, check_number, configure, require_memory
 
@@ -23,6 +24,7 @@ def knn_graph(
     exact: bool | None = None,
     min_recall: float = 0.95,
     duplicates: Literal["each", "once"] = "each",
+    keep_ties: bool = False,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Graph:
@@ -43,6 +45,9 @@ def knn_graph(
         The least share of true neighbors that approximate search may find, measured on a sample.
     duplicates : {"each", "once"}, default="each"
         With "once", equal rows take one place in a list, so that they cannot fill it.
+    keep_ties : bool, default=False
+        Also list every row that is exactly as near as the last neighbor, unless it has nothing in
+        common with the row. Lists then differ in length, and search is exact.
     n_jobs, progress
         See `set_config`.
 
@@ -50,7 +55,7 @@ def knn_graph(
     -------
     Graph
         A directed distance graph. Each list is ordered nearest first, and ties go to the lowest
-        rank. ``params`` records ``exact`` and ``estimated_recall``.
+        rank. ``params`` records ``exact`` and ``estimated_recall``, and ``n_ties`` if kept.
 
     Examples
     --------
@@ -66,11 +71,14 @@ def knn_graph(
     check_choice(duplicates, "duplicates", ("each", "once"))
     with configure(n_jobs=n_jobs, progress=progress):
         if isinstance(X, Graph) and X.source is None:
-            return _nearest_edges(X, n_neighbors)
+            return _nearest_edges(X, n_neighbors, keep_ties)
         source = as_source(X, metric=metric, weighting=weighting)
         if isinstance(X, Graph) and _answers(X, source, n_neighbors, exact, duplicates):
-            return X.nearest(n_neighbors)
-        return _search(source, n_neighbors, exact, min_recall, duplicates)
+            if not keep_ties:
+                return X.nearest(n_neighbors)
+            if X.params.get("n_ties") == X.n_edges - n_neighbors * X.n_nodes:  # none were trimmed
+                return X
+        return _search(source, n_neighbors, keep_ties or exact, min_recall, duplicates, keep_ties)
 
 
 def _answers(graph: Graph, source: Source, k: int, exact: bool | None, duplicates: str) -> bool:
@@ -86,18 +94,23 @@ def _answers(graph: Graph, source: Source, k: int, exact: bool | None, duplicate
     )
 
 
-def _nearest_edges(graph: Graph, k: int) -> Graph:
+def _nearest_edges(graph: Graph, k: int, keep_ties: bool) -> Graph:
     """Read the neighbors off an imported graph, which has no data to search."""
     if not graph.directed:
         simple = graph.to_undirected()
         edges = simple.n_nodes, simple.tails, simple.indices, simple.weights
         lists = Graph.from_edges(*edges, kind=graph.kind, directed=True)
         graph = graph.replace(edges=lists.edges, edge_attributes={}, directed=True)
-    return graph.select_edges(graph.tails != graph.indices).nearest(k)
+    graph = graph.select_edges(graph.tails != graph.indices)
+    if not keep_ties:
+        return graph.nearest(k)
+    last = np.minimum(graph.indptr[:-1] + k, graph.indptr[1:])[graph.tails] - 1
+    is_kept = (np.arange(len(last)) <= last) | (graph.weights == graph.weights[last])
+    return graph.select_edges(is_kept).with_params(n_neighbors=k)
 
 
 def _search(
-    source: Source, k: int, exact: bool | None, min_recall: float, duplicates: str
+    source: Source, k: int, exact: bool | None, min_recall: float, duplicates: str, keep_ties: bool
 ) -> Graph:
     n_rows = source.n_rows
     n_others = (len(source.distinct) if duplicates == "once" else n_rows) - 1
@@ -110,7 +123,7 @@ def _search(
     length = min(k + 1, len(source.distinct))  # each row finds itself too
     index = index_of(source, length)
     found = search(index, index.rows, length, exact=exact, min_recall=min_recall)
-    ids, distances = lists_of_rows(source, found.lists, k, once=duplicates == "once")
+    lists = lists_of_rows(source, found.lists, k, once=duplicates == "once")
     params = {
         "builder": "knn_graph",
         "n_neighbors": k,
@@ -119,5 +132,8 @@ def _search(
         "estimated_recall": found.recall,
         "duplicates": duplicates,
     }
-    edges = Adjacency.of(np.arange(n_rows + 1) * k, ids.ravel(), distances.ravel())
+    edges = Adjacency.of(np.arange(n_rows + 1) * k, lists.ids.ravel(), lists.distances.ravel())
+    if keep_ties and k:
+        edges = lists_with_ties(source, index, lists, once=duplicates == "once")
+        params["n_ties"] = len(edges.indices) - n_rows * k
     return Graph(edges, kind="distance", directed=True, params=params, source=source)

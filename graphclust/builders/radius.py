@@ -8,10 +8,10 @@ import numpy as np
 from graphclust.measures import Metric
 from graphclust.model import Graph, Source
 from graphclust.neighbors.cache import index_of
-from graphclust.neighbors.index import Index
+from graphclust.neighbors.copies import edges_of_rows
 from graphclust.prepare import Weighting, as_source
 from graphclust.runtime import check_number, configure, require_memory
-from graphclust.runtime.arrays import Floats, Ints, offsets_of, owners_of
+from graphclust.runtime.arrays import Floats, Ints
 
 BYTES_PER_EDGE = 96  # at the peak, while both directions are sorted
 SAMPLE_ROWS = 64
@@ -54,15 +54,20 @@ def radius_graph(
     radius = check_number(radius, "radius")
     with configure(n_jobs=n_jobs, progress=progress):
         source = as_source(X, metric=metric, weighting=weighting)
-        pairs = _distinct_pairs(source, index_of(source), radius)
+        pairs = distinct_pairs(source, radius)
     params = {"builder": "radius_graph", "radius": radius, **source.measure.params}
-    edges = _pairs_of_rows(source, *pairs)
+    edges = edges_of_rows(source, *pairs)
     return Graph.from_edges(source.n_rows, *edges, kind="distance", params=params, source=source)
 
 
-def _distinct_pairs(source: Source, index: Index, radius: float) -> Pairs:
-    """Return the close pairs of distinct rows; a row with copies is paired with itself."""
-    sizes, batches, lock = np.bincount(source.groups), [], threading.Lock()
+def distinct_pairs(source: Source, radius: float, *, with_copies: bool = True) -> Pairs:
+    """Return the close pairs of distinct rows.
+
+    With copies, a repeated row is paired with itself, and all pairs of copies must fit in memory.
+    """
+    index, lock = index_of(source), threading.Lock()
+    sizes = np.bincount(source.groups) if with_copies else np.ones(index.rows.size, dtype=np.int64)
+    batches: list[Pairs] = []
     n_edges = 0.0
 
     def require_room(count: float) -> None:
@@ -87,17 +92,3 @@ def _distinct_pairs(source: Source, index: Index, radius: float) -> Pairs:
     index.within(index.rows, radius, collect)
     tails, heads, distances = map(np.concatenate, zip(*batches, strict=True))
     return tails, heads, distances
-
-
-def _pairs_of_rows(source: Source, tails: Ints, heads: Ints, distances: Floats) -> Pairs:
-    """Pair every copy of one distinct row with every copy of the other."""
-    if not source.has_duplicates:
-        return source.distinct[tails], source.distinct[heads], distances
-    sizes = np.bincount(source.groups)
-    starts, offsets = offsets_of(sizes), offsets_of(sizes[tails] * sizes[heads])
-    pair = owners_of(offsets)
-    tails, heads = tails[pair], heads[pair]
-    tail_copy, head_copy = np.divmod(np.arange(len(pair)) - offsets[pair], sizes[heads])
-    kept = (tails != heads) | (tail_copy < head_copy)
-    tails, heads = source.order[starts[tails] + tail_copy], source.order[starts[heads] + head_copy]
-    return tails[kept], heads[kept], distances[pair[kept]]

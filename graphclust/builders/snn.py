@@ -31,7 +31,7 @@ def snn_graph(
         Link only rows that list each other. If False, either listing will do.
     weight : {"count", "jaccard", "rank"}, default="count"
         The number of shared neighbors; that number over the size of the two lists' union; or the
-        sum of ``(k + 1 - r) * (k + 1 - r')`` over their ranks in the two lists, a row's own being 0.
+        sum of ``(k + 1 - r) * (k + 1 - r')`` over their ranks in the lists, a row's own being 0.
     min_shared : int, default=1
         Rows that share fewer neighbors are not linked.
     n_jobs, progress
@@ -47,12 +47,9 @@ def snn_graph(
     >>> snn_graph(knn_graph([[0], [1], [3], [7]], n_neighbors=2)).weights
     array([3., 3., 3., 3., 3., 3.])
     """
-    check_graph(knn, "knn")
-    if not knn.directed:
-        raise ValueError(f"knn must be a directed neighbor graph, got {knn!r}. Use knn_graph.")
     check_choice(weight, "weight", ("count", "jaccard", "rank"))
     min_shared = check_integer(min_shared, "min_shared")
-    lists = _true_neighbors(knn)
+    lists = true_neighbors(knn)
     with configure(n_jobs=n_jobs, progress=progress):
         edges = _link(lists, bool(mutual), weight, min_shared)
     params = {"builder": "snn_graph", "mutual": mutual, "weight": weight, "min_shared": min_shared}
@@ -65,7 +62,11 @@ def snn_graph(
     )
 
 
-def _true_neighbors(knn: Graph) -> Adjacency:
+def true_neighbors(knn: Graph) -> Adjacency:
+    """Return the lists of a neighbor graph without loops and rows that have nothing in common."""
+    check_graph(knn, "knn")
+    if not knn.directed:
+        raise ValueError(f"knn must be a directed neighbor graph, got {knn!r}. Use knn_graph.")
     is_true = knn.tails != knn.indices
     if knn.kind == "distance" and knn.params.get("bounded"):
         is_true &= knn.weights != 1

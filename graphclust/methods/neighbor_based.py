@@ -2,8 +2,14 @@
 
 from typing import Any
 
+from graphclust.builders.knn import knn_graph
+from graphclust.measures import Metric
 from graphclust.methods.base import PredictingEstimator
+from graphclust.model import Graph, Source
+from graphclust.prepare import Weighting, as_source
 from graphclust.refine.placement import place_rows
+
+NEIGHBORS_PER_ROOT = 1.3  # few rows make small clusters, which long lists would run out of
 
 
 class NeighborEstimator(PredictingEstimator):
@@ -15,3 +21,44 @@ class NeighborEstimator(PredictingEstimator):
 
     def _predict(self, rows: Any) -> Any:
         return place_rows(self.clustering_, rows)
+
+
+def source_of_rows(X: Any, metric: Metric | None, weighting: Weighting | None) -> Source:
+    """Prepare data as `as_source` does, and refuse a row that has no others."""
+    source = as_source(X, metric=metric, weighting=weighting)
+    if source.n_rows < 2:
+        raise ValueError("X has 1 sample, which has no neighbors. Pass at least 2 rows.")
+    return source
+
+
+def neighbor_graph(estimator: Any, X: Any, most: int) -> Graph:
+    """Return the neighbor graph that an estimator's options ask for.
+
+    Without ``n_neighbors``, a neighbor graph is used as it is, and data gets up to ``most``.
+    """
+    k, metric, weighting = estimator.n_neighbors, estimator.metric, estimator.weighting
+    keep_ties = getattr(estimator, "keep_ties", False)
+    if not isinstance(X, Graph):
+        X = source_of_rows(X, metric, None if isinstance(X, Source) else weighting)
+        metric = weighting = None
+    elif k is None and X.directed:
+        k = X.params.get("n_neighbors", max(1, int(X.degrees.max(initial=0))))
+        keep_ties = keep_ties or "n_ties" in X.params
+    if k is None:
+        n_rows = X.n_nodes if isinstance(X, Graph) else X.n_rows
+        k = max(1, min(most, round(NEIGHBORS_PER_ROOT * n_rows**0.5), n_rows - 1))
+    once = isinstance(X, Graph) and X.params.get("duplicates") == "once"
+    return knn_graph(
+        X,
+        k,
+        metric=metric,
+        weighting=weighting,
+        exact=estimator.exact,
+        duplicates="once" if once else "each",
+        keep_ties=keep_ties,
+    )
+
+
+def searched(graph: Graph) -> dict[str, Any]:
+    """Return what a result should repeat of how its neighbors were found."""
+    return {name: graph.params[name] for name in ("n_neighbors", "metric") if name in graph.params}

@@ -5,7 +5,7 @@ import numpy as np
 from graphclust.model import Source
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.runtime import kernel, run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, offsets_of
+from graphclust.runtime.arrays import Floats, Ints, offsets_of, owners_of
 
 
 def lists_of_rows(source: Source, lists: NeighborLists, k: int, *, once: bool) -> NeighborLists:
@@ -25,6 +25,33 @@ def lists_of_rows(source: Source, lists: NeighborLists, k: int, *, once: bool) -
     copies = source.groups, listed, starts.astype(np.int32)
     run_in_chunks(_expand, source.n_rows, *lists, own_distances, *copies, *result, chunk=16384)
     return result
+
+
+def pairs_of_copies(
+    source: Source, tails: Ints, heads: Ints, *, every_head: bool = True
+) -> tuple[Ints, Ints, Ints]:
+    """Pair every copy of each tail, a distinct row, with every copy of its head, or with the first.
+
+    Returns the two rows of each new pair, and the position of the pair that it came from.
+    """
+    sizes = np.bincount(source.groups)
+    n_heads = sizes[heads] if every_head else np.ones(len(heads), dtype=np.int64)
+    starts, offsets = offsets_of(sizes), offsets_of(sizes[tails] * n_heads)
+    pair = owners_of(offsets)
+    tail_copy, head_copy = np.divmod(np.arange(len(pair)) - offsets[pair], n_heads[pair])
+    tails, heads = starts[tails[pair]] + tail_copy, starts[heads[pair]] + head_copy
+    return source.order[tails], source.order[heads], pair
+
+
+def edges_of_rows(
+    source: Source, tails: Ints, heads: Ints, weights: Floats
+) -> tuple[Ints, Ints, Floats]:
+    """Turn undirected edges of distinct rows into edges of all copies. A loop links its copies."""
+    if not source.has_duplicates:
+        return source.distinct[tails], source.distinct[heads], weights
+    rows, others, pair = pairs_of_copies(source, tails, heads)
+    kept = (tails != heads)[pair] | (rows < others)
+    return rows[kept], others[kept], weights[pair[kept]]
 
 
 @kernel

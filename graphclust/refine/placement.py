@@ -4,7 +4,6 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model import NOISE, Clustering, Source
-from graphclust.model.fingerprint import fingerprint_rows
 from graphclust.neighbors.cache import index_of, quick_search
 from graphclust.neighbors.index import Rows
 from graphclust.neighbors.lists import NeighborLists
@@ -21,7 +20,7 @@ def place_rows(clustering: Clustering, rows: Matrix) -> Ints:
     A row that was clustered keeps its label. One that `is_far` is noise.
     """
     source = clustering.graph.require_source()
-    twins = find_rows(source, rows)
+    twins = source.find(rows)
     labels, new = clustering.labels[twins], np.flatnonzero(twins < 0)
     if len(new):
         exact = clustering.graph.params.get("exact", True)
@@ -33,11 +32,20 @@ def place_rows(clustering: Clustering, rows: Matrix) -> Ints:
     return labels
 
 
-def find_rows(source: Source, rows: Matrix) -> Ints:
-    """Return the row of the source that equals each of the prepared rows, or -1."""
-    known, wanted = fingerprint_rows(source.data)[source.distinct], fingerprint_rows(rows)
-    places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
-    return np.where(known[places] == wanted, source.distinct[places], -1)
+def place_near_cores(clustering: Clustering, rows: Matrix) -> Ints:
+    """Label prepared rows as DBSCAN labels borders: by the nearest core within ``eps``."""
+    source, params = clustering.graph.require_source(), clustering.params
+    twins = source.find(rows)
+    labels, new = clustering.labels[twins], np.flatnonzero(twins < 0).astype(np.int32)
+    labels[new], k = NOISE, N_VOTERS
+    while len(new):
+        near = nearest_rows(source, Rows(rows, new), k)
+        is_close = near.distances <= params["eps"]
+        is_host = is_close & clustering.row_attributes["core"][near.ids]
+        has_host = is_host.any(axis=1)
+        labels[new[has_host]] = clustering.labels[near.ids[has_host, is_host[has_host].argmax(1)]]
+        new, k = new[~has_host & is_close[:, -1] & (k < len(source.distinct))], 4 * k
+    return labels
 
 
 def nearest_rows(
