@@ -48,7 +48,7 @@ def mine(
     kind: SetKind = "all",
     min_size: int = 1,
     max_size: int | None = None,
-    budget: int = DEFAULT_BUDGET,
+    budget: int | None = DEFAULT_BUDGET,
     advice: str = "Raise min_support",
 ) -> FoundSets:
     """Find the sets of columns that at least ``min_count`` rows of a CSR matrix hold.
@@ -81,7 +81,7 @@ def mine(
             run_tasks(_Search.advance, active)
             tick()
             n_sets = sum(each.n_sets for each in searches)
-            if n_sets > budget:
+            if budget is not None and n_sets > budget:
                 raise ItemsetBudgetError(
                     f"More than {budget:,} sets occur in {min_count:,} rows or more. {advice}."
                 )

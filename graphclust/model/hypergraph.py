@@ -162,6 +162,14 @@ class Hypergraph(Graph):
         return frozen(as_column(self.names[self.item_nodes].tolist()))
 
     @property
+    def row_names(self) -> Array | None:
+        """The names of the baskets or, where the items are the rows, of the items."""
+        if self.source is not None:
+            return self.source.row_names
+        items_are_rows = np.array_equal(self.members.owners, self.item_nodes)
+        return self.item_names if items_are_rows and self.names is not None else None
+
+    @property
     def item_weights(self) -> Floats:
         """What each item counts toward the balance of a cut."""
         return self._node_weights[self.item_nodes]

@@ -12,6 +12,8 @@ from graphclust.model.immutable import as_column
 from graphclust.prepare.tables import Table
 from graphclust.runtime.arrays import Array, Ints, offsets_of, owners_of
 
+UNKNOWN = (None, "?")  # ARFF and UCI files mark a missing category with a question mark
+
 
 class Entries(NamedTuple):
     """Basket ``rows[p]`` holds ``names[codes[p]]``. Names may repeat, be untrimmed or be blank."""
@@ -127,7 +129,7 @@ def entries_of_categories(table: Table, flags: Sequence[int]) -> Entries:
         if position in flags:
             names += [label if value else None for value in values]
         else:
-            names += [None if value is None else f"{label}={value}" for value in values]
+            names += [None if value in UNKNOWN else f"{label}={value}" for value in values]
     rows = np.tile(np.arange(len(frame)), frame.shape[1])
     return Entries(rows, np.concatenate(all_codes), names, len(frame), table.row_names)
 

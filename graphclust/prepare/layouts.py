@@ -89,9 +89,16 @@ def _matching(pattern: re.Pattern[str], columns: Sequence[Any]) -> list[Any]:
     return [name for name in columns if isinstance(name, str) and pattern.fullmatch(name.strip())]
 
 
+def is_itemset_frame(X: Any) -> bool:
+    """Whether this is a frame of mined sets, as mlxtend gives them."""
+    return hasattr(X, "iloc") and {"support", "itemsets"} <= set(getattr(X, "columns", ()))
+
+
 def detect_layout(table: Table) -> Layout:
     """Tell the layout from the table's content, or refuse a table that could be read two ways."""
     values = table.values
+    if is_itemset_frame(values):
+        raise ValueError("This frame holds itemsets, not baskets. Pass it to itemset_hypergraph.")
     if not hasattr(values, "iloc") and values.dtype.kind in "biuf":
         if isinstance(values, np.ndarray):
             _refuse_codes(values)

@@ -1,0 +1,102 @@
+"""Hyperedges chosen per item, so that a long tail of rare items takes part."""
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.itemsets.engine import FoundSets, mine
+from graphclust.runtime import kernel, run_in_chunks
+from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix, frozen, offsets_of
+
+LEAST_Z = 3.0  # standard errors by which a partner's correlation must exceed 0
+NICHE_SHARE = 1 / 3  # an item with more partners than this share of all items goes with anything
+NICHE_REACH = 4  # times n_partners
+LIKE_LIFT = 0.7
+
+
+def partner_sets(baskets: Matrix, min_count: int, n_partners: int, max_size: int) -> FoundSets:
+    """Return the single items, the pairs that are among each other's best, and their triangles.
+
+    Partners are ranked by phi, the correlation of two 0/1 columns.
+    """
+    n_baskets, n_items = baskets.shape
+    totals = np.bincount(baskets.indices, minlength=n_items)
+    found = mine(baskets, min_count, min_size=2, max_size=2, budget=None)
+    pairs, counts = found.items.reshape(-1, 2), found.counts
+    rates = totals / n_baskets
+    spreads = np.sqrt(rates * (1 - rates)).clip(min=1 / n_baskets)
+    phi = (counts / n_baskets - rates[pairs].prod(axis=1)) / spreads[pairs].prod(axis=1)
+    is_real = phi * np.sqrt(n_baskets) >= LEAST_Z
+    pairs, counts, phi = pairs[is_real], counts[is_real], phi[is_real]
+
+    ranks = _ranks(pairs, phi, n_items, NICHE_REACH * n_partners)
+    is_mutual = (ranks < n_partners).all(axis=1)
+    gains = counts / n_baskets / rates[pairs].prod(axis=1) - 1
+    is_kept = is_mutual | _within_a_niche(pairs, ranks, gains, totals, n_partners)
+    triples = _triangles(pairs[is_mutual] if max_size > 2 else pairs[:0], n_items)
+    triple_counts = _counts_of(triples, baskets)
+    triples, triple_counts = (part[triple_counts >= min_count] for part in (triples, triple_counts))
+    sizes = np.repeat([1, 2, 3], [n_items, np.count_nonzero(is_kept), len(triples)])
+    return FoundSets(
+        offsets_of(sizes),
+        np.concatenate([np.arange(n_items), pairs[is_kept].ravel(), triples.ravel()]),
+        np.concatenate([totals, counts[is_kept], triple_counts]),
+    )
+
+
+def _within_a_niche(
+    pairs: Ints, ranks: Ints, gains: Floats, totals: Ints, n_partners: int
+) -> Bools:
+    """Mark the further pairs that sell together about as strongly as their items' best do.
+
+    In a large, closed group the best few partners are a matter of popularity and luck, and a cut
+    would split it. ``gains`` are lifts less 1, which do not depend on popularity. Where items go
+    with anything, as through the size of baskets, the further pairs would only blur the groups.
+    """
+    n_items, is_best = len(totals), ranks < n_partners
+    is_broad = np.bincount(pairs.ravel(), minlength=n_items) > NICHE_SHARE * np.sum(totals > 0)
+    is_broad[pairs[is_broad[pairs].any(axis=1)]] = True
+    usual = np.bincount(pairs[is_best], gains[np.nonzero(is_best)[0]], n_items)
+    usual = usual / np.bincount(pairs[is_best], minlength=n_items).clip(min=1)
+    is_alike = (gains[:, None] >= LIKE_LIFT * usual[pairs]) & ~is_broad[pairs]
+    return is_alike.all(axis=1) & (ranks < NICHE_REACH * n_partners).any(axis=1)
+
+
+def _ranks(pairs: Ints, phi: Floats, n_items: int, depth: int) -> Ints:
+    """Return each pair's place among the pairs of either item, or ``depth`` if it is further."""
+    best = np.full((n_items, min(depth, np.bincount(pairs.ravel(), minlength=1).max())), -1)
+    _keep_best(frozen(pairs.ravel(), np.int32), frozen(np.repeat(phi, 2)), best)
+    ranks = np.full(pairs.size, best.shape[1], dtype=np.int32)
+    ranks[best[best >= 0]] = np.nonzero(best >= 0)[1]
+    return ranks.reshape(-1, 2)
+
+
+@kernel
+def _keep_best(items: Ints, scores: Floats, best: Ints) -> None:
+    """List the positions of each item's highest scores in falling order, the first among equals."""
+    n_kept, depth = np.zeros(len(best), np.int64), best.shape[1]
+    for position, item in enumerate(items):
+        slot = n_kept[item]
+        n_kept[item] = min(slot + 1, depth)
+        while slot > 0 and scores[best[item, slot - 1]] < scores[position]:
+            if slot < depth:
+                best[item, slot] = best[item, slot - 1]
+            slot -= 1
+        if slot < depth:
+            best[item, slot] = position
+
+
+def _triangles(pairs: Ints, n_items: int) -> Ints:
+    """Return the rising triples all of whose pairs are among the rising ``pairs``."""
+    higher = sparse.csr_array((np.ones(len(pairs), dtype=bool), pairs.T), (n_items, n_items))
+    pair, third = (higher[pairs[:, 0]] * higher[pairs[:, 1]]).nonzero()
+    return np.column_stack([pairs[pair], third])
+
+
+def _counts_of(triples: Ints, baskets: Matrix) -> Ints:
+    rows_of = baskets.astype(bool).T.tocsr()
+
+    def count(start: int, stop: int) -> Ints:
+        first, second, third = (rows_of[items] for items in triples[start:stop].T)
+        return np.diff((first * second * third).indptr)
+
+    return np.concatenate([np.empty(0, np.int64), *run_in_chunks(count, len(triples), chunk=256)])

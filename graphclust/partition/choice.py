@@ -1,0 +1,88 @@
+"""The choice among cuts of one graph, for methods whose paper leaves a threshold to the user."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphclust.model import NOISE, Adjacency, Dendrogram, Graph
+from graphclust.partition.components import component_labels
+from graphclust.runtime.arrays import Floats, Ints, group_by
+
+JUDGED_ROWS = 8192
+MOST_THRESHOLDS = 32
+CLEAN_CUT_BONUS = 2.0
+
+
+class Judge:
+    """Scores partitions of ``graph.groups`` on the edges of a fair sample of the nodes."""
+
+    def __init__(self, graph: Graph) -> None:
+        tails = graph.groups[graph.tails]
+        is_judged = tails < JUDGED_ROWS
+        self.tails, self.heads = tails[is_judged], graph.groups[graph.indices[is_judged]]
+
+    def modularity(self, labels: Ints) -> float:
+        """Return the share of edges inside clusters, less the share that chance would put there."""
+        inside, expected = self._shares(labels)
+        return inside - expected
+
+    def separation(self, labels: Ints) -> float:
+        """Return a modularity that favors cuts through few edges, and doubles for none.
+
+        Plain modularity would rather chop a long, even cluster into pieces than keep it whole.
+        """
+        inside, expected = self._shares(labels)
+        return (inside - expected) * (CLEAN_CUT_BONUS if inside == 1 else inside**2)
+
+    def _shares(self, labels: Ints) -> tuple[float, float]:
+        own, n_edges = labels[self.tails], max(1, len(self.tails))
+        inside = np.count_nonzero((own == labels[self.heads]) & (own != NOISE))
+        volumes = np.bincount(own + 1)[1:]
+        return inside / n_edges, int(volumes @ volumes) / n_edges**2
+
+
+def _thresholds_among(strengths: Floats) -> Floats:
+    """Return the values worth trying, in rising order: all of them, or quantiles of many."""
+    values = np.unique(strengths)
+    if len(values) <= MOST_THRESHOLDS:
+        return values
+    return np.unique(np.quantile(strengths, np.linspace(0, 1, MOST_THRESHOLDS), method="lower"))
+
+
+def components_by_threshold(
+    graph: Graph, strengths: Floats, thresholds: Floats
+) -> Iterator[tuple[float, Ints]]:
+    """Yield the components of ``graph.groups`` under the edges at least as strong as a threshold.
+
+    Thresholds are given rising and come back falling, so that each edge is added only once.
+    """
+    n_reached = np.searchsorted(thresholds, strengths, side="right")
+    offsets, order = group_by(n_reached, len(thresholds) + 1)
+    tails, heads = graph.groups[graph.tails[order]], graph.groups[graph.indices[order]]
+    labels: Ints = np.arange(graph.n_groups)
+    for level in range(len(thresholds), 0, -1):
+        added = slice(*offsets[level : level + 2])
+        a, b = labels[tails[added]], labels[heads[added]]
+        if (joins := a != b).any():
+            edges = a[joins], b[joins], np.ones(np.count_nonzero(joins))
+            labels = component_labels(Adjacency.from_pairs(*edges, int(labels.max()) + 1))[labels]
+        yield float(thresholds[level - 1]), labels
+
+
+def best_threshold(graph: Graph, strengths: Floats) -> float:
+    """Return the least edge strength to keep, so that the components separate best."""
+    judge, thresholds = Judge(graph), _thresholds_among(strengths[np.isfinite(strengths)])
+    cuts = components_by_threshold(graph, strengths, thresholds)
+    return -max(((judge.separation(labels), -value) for value, labels in cuts), default=(0, -1))[1]
+
+
+def best_n_clusters(tree: Dendrogram, graph: Graph) -> int:
+    """Return the number of clusters at which a tree separates the graph best."""
+    judge, leaves = Judge(graph), np.empty(graph.n_groups, dtype=np.int64)
+    leaves[graph.groups] = tree.leaves
+    unsupported = np.inf if tree.kind == "distance" else 0
+    n_apart = 1 + np.count_nonzero(tree.heights == unsupported)
+    more = np.geomspace(1, tree.n_leaves - n_apart + 1, 2 * MOST_THRESHOLDS).round().astype(int)
+    counts = np.unique(n_apart - 1 + more)
+    cuts = (np.append(tree.roots_after(tree.n_leaves - count), NOISE)[leaves] for count in counts)
+    return int(counts[np.argmax([judge.separation(labels) for labels in cuts])])
