@@ -1,6 +1,7 @@
 """Opening files that may be compressed, and replacing files without risk to the old ones."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -63,6 +64,10 @@ def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
 @contextmanager
 def open_text(path: FilePath, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
     """Like `open_bytes`, but for text, in which every line ends in a line feed."""
+    try:
+        codecs.lookup(encoding)
+    except LookupError:
+        raise ValueError(f'encoding must name one, such as "cp1252", got {encoding!r}.') from None
     with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding) as text:
         try:
             yield text

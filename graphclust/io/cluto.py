@@ -1,0 +1,138 @@
+"""CLUTO's matrix files."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.io.numbers import NumberLines, read_numbers
+from graphclust.io.streams import FilePath, open_text, unpacked_name
+from graphclust.runtime import configure
+from graphclust.runtime.arrays import Array
+
+
+class LabeledMatrix(sparse.csr_array):
+    """A sparse matrix with the labels that were found beside its file.
+
+    Matrices made from it, such as slices, have no labels.
+    """
+
+    row_names: Array | None = None
+    column_names: Array | None = None
+    classes: Array | None = None
+
+
+def read_cluto(
+    path: FilePath,
+    *,
+    encoding: str = "utf-8-sig",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> LabeledMatrix:
+    """Read a sparse or dense matrix in CLUTO's format, with the label files beside it.
+
+    A sparse file starts with ``rows columns nonzeros`` and then has a line of ``column value``
+    pairs for each row, with columns from 1. A dense file starts with ``rows columns``.
+
+    Parameters
+    ----------
+    path : str or Path
+        The matrix, such as ``la1.mat`` or ``la1.mat.gz``.
+    encoding : str, default is UTF-8
+        The encoding of the label files.
+    n_jobs, progress : optional
+        See `set_config`.
+
+    Returns
+    -------
+    csr_array
+        The values as they are; pass ``weighting="tfidf"`` to a method to reweight counts. Its
+        ``column_names``, ``row_names`` and ``classes`` hold the lines of ``la1.mat.clabel``,
+        ``.rlabel`` and ``.rclass`` (or of ``la1.clabel`` and so on), or None.
+    """
+    with configure(n_jobs=n_jobs, progress=progress):
+        lines = read_numbers(path, comment="%")
+    filled = np.flatnonzero(lines.lengths)
+    header = lines.line(filled[0]) if len(filled) else np.empty(0)
+    if len(header) not in (2, 3) or not _is_between(header, 0, 2**53).all():
+        raise ValueError(
+            f"{path} must start with the line 'rows columns nonzeros', or 'rows columns' if dense."
+        )
+    n_rows, n_columns, *n_stored = map(int, header)
+    body = lines.between(filled[0] + 1, len(lines.lengths))
+    if n_stored:
+        matrix = _sparse_matrix(body, n_rows, n_columns, n_stored[0], path)
+    else:
+        matrix = _dense_matrix(body, n_rows, n_columns, path)
+    matrix.column_names = _labels(path, ".clabel", n_columns, encoding)
+    matrix.row_names = _labels(path, ".rlabel", n_rows, encoding)
+    matrix.classes = _labels(path, ".rclass", n_rows, encoding)
+    return matrix
+
+
+def _sparse_matrix(
+    body: NumberLines, n_rows: int, n_columns: int, n_stored: int, path: FilePath
+) -> LabeledMatrix:
+    lengths = body.lengths
+    if (lengths % 2).any():
+        line = body.line_numbers[(lengths % 2).argmax()]
+        raise ValueError(f"Line {line} of {path} must hold pairs of a column and a value.")
+    # A blank line is an empty row, unless the count of rows comes out right without any.
+    offsets = body.offsets[: n_rows + 1]
+    if np.count_nonzero(lengths) == n_rows:
+        offsets = np.append(0, body.offsets[1:][lengths > 0])
+    if len(offsets) != n_rows + 1 or offsets[-1] != len(body.values):
+        raise _miscount(path, "rows", n_rows, len(lengths))
+    if len(body.values) != 2 * n_stored:
+        raise _miscount(path, "nonzeros", n_stored, len(body.values) // 2)
+    columns, values = np.ascontiguousarray(body.values.reshape(-1, 2).T)
+    if not (is_valid := _is_between(columns, 1, n_columns)).all():
+        pair = int(is_valid.argmin())
+        raise ValueError(
+            f"Line {body.line_number_of(2 * pair)} of {path} has column {columns[pair]:g}, but "
+            f"columns are numbered from 1 to {n_columns}."
+        )
+    index = np.int32 if max(n_stored, n_columns) < 2**31 else np.int64
+    parts = values.copy(), columns.astype(index) - 1, (offsets // 2).astype(index)
+    return LabeledMatrix(parts, (n_rows, n_columns))
+
+
+def _dense_matrix(body: NumberLines, n_rows: int, n_columns: int, path: FilePath) -> LabeledMatrix:
+    lengths = body.lengths
+    if (is_odd := (lengths != n_columns) & (lengths > 0)).any():
+        raise ValueError(
+            f"Line {body.line_numbers[is_odd.argmax()]} of {path} has {lengths[is_odd.argmax()]} "
+            f"values, but the first line promises {n_columns} columns. A sparse file must start "
+            "with 'rows columns nonzeros'."
+        )
+    if np.count_nonzero(lengths) != n_rows:
+        raise _miscount(path, "rows", n_rows, np.count_nonzero(lengths))
+    return LabeledMatrix(body.values.reshape(n_rows, n_columns))
+
+
+def _is_between(numbers: Array, lowest: int, highest: int) -> Array:
+    return (numbers >= lowest) & (numbers <= highest) & (numbers == np.floor(numbers))
+
+
+def _miscount(path: FilePath, things: str, promised: int, found: int | np.integer) -> ValueError:
+    return ValueError(
+        f"The first line of {path} promises {promised:,} {things}, but {found:,} follow. "
+        "The file is cut short or that line is wrong."
+    )
+
+
+def _labels(path: FilePath, suffix: str, count: int, encoding: str) -> Array | None:
+    matrix = unpacked_name(path)
+    stems = matrix, matrix.with_suffix("")
+    places = (Path(f"{stem}{suffix}{packed}") for stem in stems for packed in ("", ".gz"))
+    if (place := next((place for place in places if place.is_file()), None)) is None:
+        return None
+    with open_text(place, encoding) as file:
+        labels = [line.strip() for line in file]
+    if len(labels) != count:
+        labels = [label for label in labels if label]
+    if len(labels) != count:
+        raise ValueError(
+            f"{place} has {len(labels):,} labels, but {path} needs {count:,}. Correct or move it."
+        )
+    return np.array(labels, dtype=object)

@@ -1,0 +1,80 @@
+"""The two public functions."""
+
+from graphclust.io.graphml import foreign, native
+from graphclust.io.graphml.parser import parse_document
+from graphclust.io.graphml.writer import write_document
+from graphclust.io.streams import FilePath, open_bytes, replacing
+from graphclust.model import Clustering, Graph, Kind
+from graphclust.runtime import MemoryLimitError, check_choice, configure
+
+
+def write_graphml(obj: Graph | Clustering, path: FilePath, *, progress: bool | None = None) -> None:
+    """Save a graph or a clustering as GraphML, for `read_graphml` and for other tools.
+
+    Nodes carry their ``name``, their ``cluster`` and their attributes, and edges their
+    ``weight``. All is kept but the data behind the graph, its ``source``. If the write fails, an
+    old file stays as it was.
+
+    Parameters
+    ----------
+    obj : Graph or Clustering
+        A `Hypergraph` is written in incidence form.
+    path : str or Path
+        A name that ends in ``.gz``, ``.bz2`` or ``.xz`` gives a compressed file.
+    progress : bool, optional
+        Whether a long write shows a bar.
+    """
+    if not isinstance(obj, Graph | Clustering):
+        raise TypeError(
+            f"obj must be a graphclust Graph or Clustering, got {type(obj).__name__}. Pass an "
+            "estimator's clustering_, a dendrogram's cut(...), or a Graph.from_* import."
+        )
+    with configure(progress=progress), replacing(path) as stream:
+        write_document(native.to_document(obj), stream)
+
+
+def read_graphml(
+    path: FilePath,
+    *,
+    kind: Kind | None = None,
+    weight: str | None = None,
+    progress: bool | None = None,
+) -> Graph | Clustering:
+    """Load a GraphML file, from `write_graphml` or from another tool.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file, which may end in ``.gz``, ``.bz2`` or ``.xz``.
+    kind : {"distance", "similarity"}, optional
+        What the weights mean. By default, what the file records; else similarity, as is the
+        custom in GraphML.
+    weight : str, optional
+        The edge attribute that holds the weights; by default ``weight``. Edges without it weigh 1.
+    progress : bool, optional
+        Whether a long read shows a bar.
+
+    Returns
+    -------
+    Graph or Clustering
+        A `Clustering` if the file was written from one. A file with hyperedges gives a
+        `Hypergraph`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_graphml(Graph.from_edges(3, [0], [2], kind="distance"), f"{folder}/g.graphml")
+    ...     read_graphml(f"{folder}/g.graphml")
+    Graph(3 nodes, 1 edge, undirected, distance)
+    """
+    check_choice(kind, "kind", (None, "distance", "similarity"))
+    with configure(progress=progress), open_bytes(path) as stream:
+        try:
+            document = parse_document(stream)
+            reader = native if native.VERSION_KEY in document.graph_values else foreign
+            return reader.from_document(document, kind, weight)
+        except MemoryLimitError:
+            raise
+        except ValueError as error:
+            raise ValueError(f"Cannot read {path}. {error}") from None

@@ -1,0 +1,200 @@
+"""Graphs and clusterings as documents of our own format, which docs/files.md describes.
+
+What belongs to a node or an edge is stored on it, so a file stays right when another tool
+reorders or removes some. The rest is in the manifest, a graph attribute that holds JSON.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from graphclust.io.graphml import foreign
+from graphclust.io.graphml.columns import decode_sets, encode_sets, is_plain, objects, xml_safe
+from graphclust.io.graphml.document import KIND_KEY, WEIGHT, Document
+from graphclust.io.graphml.manifest import ATTRIBUTE, COPY, ColumnSet, restore_columns
+from graphclust.io.graphml.values import from_json, python_scalar, to_json
+from graphclust.model import NOISE, Adjacency, Clustering, Graph, Kind, Members
+from graphclust.model.convert import checked_weights
+from graphclust.model.hypergraph import Hypergraph
+from graphclust.runtime import MemoryLimitError, check_integer, require_memory
+from graphclust.runtime.arrays import Array, Ints, group_by
+
+VERSION = 1
+VERSION_KEY, MANIFEST_KEY = "graphclust_version", "graphclust_manifest"
+OWN, ROW_ATTRIBUTE = "own", "row attribute"  # the roles of columns, beside ATTRIBUTE and COPY
+
+
+def to_document(obj: Graph | Clustering) -> Document:
+    graph = obj if isinstance(obj, Graph) else obj.graph
+    nodes, edges, once = ColumnSet(), ColumnSet(), graph.once
+    manifest: dict[str, Any] = {"hypergraph": isinstance(graph, Hypergraph), "params": graph.params}
+    if graph.names is not None:
+        nodes.add(OWN, {"name": graph.names})
+    if isinstance(obj, Clustering):
+        manifest["clustering"] = _store_clustering(obj, nodes)
+    nodes.add(ATTRIBUTE, graph.node_attributes)
+    if graph.node_rows is not None:
+        manifest["rows"] = {"count": graph.node_rows.n_rows, "names": graph.row_names}
+        nodes.add(OWN, {"rows": encode_sets(graph.node_rows)})
+        nodes.add(COPY, {"n_rows": graph.node_rows.sizes})
+    if graph.names is not None and "label" not in nodes.columns:  # the attribute that Gephi shows
+        labels = (None if name is None else xml_safe(str(name)) for name in graph.names.tolist())
+        nodes.add(COPY, {"label": objects(labels)})
+    edges.add(OWN, {WEIGHT: graph.weights[once]})
+    edges.add(ATTRIBUTE, {name: column[once] for name, column in graph.edge_attributes.items()})
+    return Document(
+        graph.directed,
+        [f"n{node}" for node in range(graph.n_nodes)],
+        graph.tails[once],
+        graph.indices[once],
+        nodes.columns,
+        edges.columns,
+        _graph_values(
+            graph.kind,
+            {**graph.params, **obj.params},
+            {**manifest, "node_columns": nodes.entries, "edge_columns": edges.entries},
+        ),
+    )
+
+
+def _store_clustering(result: Clustering, nodes: ColumnSet) -> dict[str, Any]:
+    """Add the clustering's columns to ``nodes``, and return its part of the manifest."""
+    models = list(result.models)
+    record = {"n_clusters": result.n_clusters, "params": result.params, "models": models}
+    nodes.add(OWN, {"cluster": result.node_labels})
+    rows: dict[str, Array] = {}
+    members, nodes_are_rows = result.members, result.graph.node_rows is None
+    if not nodes_are_rows or not np.array_equal(result.labels, result.node_labels):
+        rows["row_cluster"] = result.labels
+    if members.overlaps or not np.array_equal(members.to_labels(), result.labels):
+        rows["clusters"] = encode_sets(_transposed(members))
+    if not nodes_are_rows:
+        return {**record, "rows": rows, "row_attributes": result.row_attributes}
+    nodes.add(OWN, rows)
+    nodes.add(ROW_ATTRIBUTE, result.row_attributes)
+    return record
+
+
+def _graph_values(kind: Kind, params: dict[str, Any], manifest: dict[str, Any]) -> dict[str, Any]:
+    try:
+        text = xml_safe(to_json(manifest))
+    except TypeError as error:
+        raise TypeError(
+            f"In the params, cluster models or rows, {error}. Convert it to text or numbers."
+        ) from None
+    shown = {
+        name: python_scalar(value)
+        for name, value in params.items()
+        if name and type(name) is str and is_plain([name]) and is_plain([python_scalar(value)])
+    }
+    own = {VERSION_KEY: VERSION, KIND_KEY: kind, MANIFEST_KEY: text}
+    return own | shown | own  # first in the file, and never replaced by a parameter
+
+
+def from_document(document: Document, kind: Kind | None, weight: str | None) -> Graph | Clustering:
+    version = document.graph_values[VERSION_KEY]
+    if version != VERSION:
+        raise ValueError(
+            f"It has version {version} of graphclust's format, and this release reads version "
+            f"{VERSION}. Upgrade graphclust."
+        )
+    if weight not in (None, WEIGHT):  # the saved clusters and order belong to the saved weights
+        for key in (VERSION_KEY, KIND_KEY, MANIFEST_KEY):
+            document.graph_values.pop(key, None)
+        return foreign.from_document(document, kind, weight)
+    try:
+        manifest = from_json(document.graph_values[MANIFEST_KEY])
+        n_nodes = len(document.node_ids)
+        nodes = restore_columns(document.node_columns, manifest["node_columns"], n_nodes)
+        graph = _restore_graph(document, manifest, nodes, kind)
+        if "clustering" not in manifest:
+            return graph
+        return _restore_clustering(graph, manifest["clustering"], nodes)
+    except MemoryLimitError:
+        raise
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise ValueError(
+            f"Its attribute {MANIFEST_KEY} is damaged or no longer fits the graph ({error!r}). "
+            f"Delete the attribute {VERSION_KEY} to read it as a plain graph."
+        ) from None
+
+
+def _restore_graph(
+    document: Document,
+    manifest: dict[str, Any],
+    nodes: dict[str, dict[str, Array]],
+    kind: Kind | None,
+) -> Graph:
+    own, n_nodes, tails = nodes.get(OWN, {}), len(document.node_ids), document.tails
+    saved_kind, weights = document.graph_values[KIND_KEY], document.take_weights(None)
+    edges = restore_columns(document.edge_columns, manifest["edge_columns"], len(tails))[ATTRIBUTE]
+    fields = {
+        "kind": kind or saved_kind,
+        "directed": document.directed,
+        "names": own.get("name"),
+        "node_attributes": nodes[ATTRIBUTE],
+        "params": manifest["params"],
+    }
+    if "rows" in manifest:
+        fields["node_rows"] = decode_sets(own["rows"], _checked_count(manifest["rows"]["count"]))
+        fields["given_row_names"] = manifest["rows"]["names"]
+    cls = Hypergraph if manifest["hypergraph"] else Graph
+    if not document.directed or fields["kind"] != saved_kind:
+        return cls.from_edges(
+            n_nodes, tails, document.heads, weights, edge_attributes=edges, **fields
+        )
+    offsets, order = group_by(tails, n_nodes)  # neighbors stay in the order of the file
+    return cls(
+        Adjacency.of(offsets, document.heads[order], checked_weights(weights, len(tails))[order]),
+        edge_attributes={name: column[order] for name, column in edges.items()},
+        **fields,
+    )
+
+
+def _restore_clustering(
+    graph: Graph, record: dict[str, Any], nodes: dict[str, dict[str, Array]]
+) -> Clustering:
+    rows = record.get("rows", nodes[OWN])
+    node_labels = _as_labels(nodes[OWN]["cluster"])
+    labels = _as_labels(rows["row_cluster"]) if "row_cluster" in rows else node_labels
+    highest = int(max(labels.max(initial=NOISE), node_labels.max(initial=NOISE)))
+    n_clusters = _checked_count(max(record["n_clusters"], highest + 1))
+    members = Members.from_labels(labels, n_clusters)
+    if "clusters" in rows:
+        members = _transposed(decode_sets(rows["clusters"], n_clusters))
+    models = record["models"]
+    return Clustering(
+        graph,
+        node_labels,
+        labels=labels,
+        members=members,
+        models=[*models, *[{}] * (n_clusters - len(models))] if models else (),
+        row_attributes=record.get("row_attributes", nodes.get(ROW_ATTRIBUTE)),
+        params=record["params"],
+        verbatim=True,
+    )
+
+
+def _as_labels(column: Array) -> Ints:
+    """Return cluster ids, with noise for the nodes that another tool added."""
+    if column.dtype == object:
+        return np.array([NOISE if label is None else label for label in column], dtype=np.int64)
+    return column
+
+
+def _checked_count(count: Any) -> int:
+    count = check_integer(count, "A count of rows or clusters", minimum=0)
+    require_memory(64 * count, f"A file of {count:,} rows or clusters", "Check the file")
+    return count
+
+
+def _transposed(sets: Members) -> Members:
+    order = np.argsort(sets.owners, kind="stable")
+    return Members(sets.rows[order], sets.owners[order], sets.n_rows, sets.n_sets)

@@ -1,0 +1,282 @@
+"""Round trips through our own format, and how other libraries see it."""
+
+import datetime as dt
+import gzip
+import uuid
+from collections.abc import Mapping
+from decimal import Decimal
+from pathlib import Path
+
+import igraph
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from graphclust import Clustering, Graph, Hypergraph, Members, as_source
+from graphclust.io.graphml import read_graphml, write_graphml
+
+VERSION_1 = Path(__file__).parent / "version1"
+
+COLUMNS = {
+    "wide integers": [2**53, 2**53 + 1, -(2**63), 2**63 - 1],
+    "huge integers": [2**64, 1, None, -(10**30)],
+    "unsigned": np.array([2**64 - 1, 0, 1, 2], dtype=np.uint64),
+    "int8": np.array([-128, 0, 1, 127], dtype=np.int8),
+    "float32": np.array([0.1, np.nan, 3e38, 1e-45], dtype=np.float32),
+    "floats": [3e-308, -0.0, np.inf, -np.inf],
+    "NaN and missing": [np.nan, None, 0.1 + 0.2, 1.0],
+    "booleans": [np.True_, False, True, False],
+    "booleans with a gap": [True, None, False, True],
+    "integers with a gap": [None, 2**53 + 1, 0, -1],
+    "all missing": [None] * 4,
+    "mixed": [1, "1", 1.0, True],
+    "duplicates": ["a", "a", "b", None],
+    "markup": ["<script>&amp;]]>", "\"'", "=1+1", "é😀"],
+    "white space": ["", " ", "a\r\nb\r", "\t c\n"],
+    "control": ["\x00", "\x07\\u0007", "\ud800", "\uffff\\"],
+    "containers": [[1, [2.5, None]], (1, "a"), {"$tuple": 1, 2: "\x01"}, frozenset({1, "x"})],
+    "others": [b"\xff", Decimal("1.10"), uuid.UUID(int=7), 1 + 2j],
+    "times": [dt.date(2020, 1, 2), dt.datetime(2020, 1, 2, 3), dt.time(4), dt.timedelta(1, 2, 3)],
+    "pandas": [pd.Timestamp("2020-01-01 00:00:00.000000001", tz="Europe/Oslo"), pd.NA, pd.NaT, {3}],
+    "spans": [pd.Period("2020Q1"), pd.Interval(0, 1.5), pd.Timedelta(5), np.datetime64("2020-01")],
+}
+
+
+def exactly(value):
+    """Return a form of the value that differs if a type, a dtype or the sign of a zero does."""
+    if isinstance(value, Graph):
+        fields = "kind directed indptr indices weights names node_attributes edge_attributes"
+        fields += " node_rows row_names params"
+        return type(value), [exactly(getattr(value, name)) for name in fields.split()]
+    if isinstance(value, Clustering):
+        fields = "graph labels node_labels members models row_attributes row_names params"
+        return [exactly(getattr(value, name)) for name in fields.split()]
+    if isinstance(value, Members):
+        return value.n_rows, [rows.tolist() for rows in value]
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, exactly(value.tolist())
+    if isinstance(value, Mapping):
+        return [(key, exactly(item)) for key, item in value.items()]
+    if isinstance(value, list | tuple):
+        return type(value), [exactly(item) for item in value]
+    return type(value), value if isinstance(value, set | frozenset) else repr(value)
+
+
+def square(**fields):
+    fields = {"kind": "distance", **fields}
+    return Graph.from_edges(4, [0, 1, 2, 3], [1, 2, 3, 0], [0.0, 0.1, 1 / 3, 1e300], **fields)
+
+
+def samples():
+    """What the files in version1/ were written from. Those files must never be written again."""
+    columns = {name: COLUMNS[name] for name in COLUMNS if name not in ("pandas", "spans")}
+    cells = Graph.from_edges(
+        3,
+        [0],
+        [1],
+        kind="similarity",
+        node_rows=Members.from_sets([[0, 1, 4], [1, 2], []], 5),
+        given_row_names=["a", "b", 3, "d", "e"],
+    )
+    baskets = Hypergraph.from_hyperedges([["tea", "milk"], ["milk", "eggs", "rye"]], [0.5, 2])
+    return {
+        "graph": square(
+            directed=True,
+            names=COLUMNS["mixed"],
+            node_attributes=columns,
+            edge_attributes={"rank": [1, 2, 3, 4]},
+            params={"builder": "knn_graph", "n_neighbors": 1, "exact": True},
+        ),
+        "clustering": Clustering(
+            square(names=list("abcd")),
+            [0, 0, 1, -1],
+            members=Members.from_sets([[0, 1, 2], [2]], 4),
+            labels=[0, 0, 1, -1],
+            models=[{"center": np.array([0.5, 1], np.float32)}, {"terms": ["x", "y"]}],
+            row_attributes={"role": ["core", "core", "border", None]},
+            params={"method": "by hand", "eps": 0.25},
+        ),
+        "cells": Clustering(
+            cells,
+            [0, 1, -1],
+            models=[{"box": np.eye(2)}, {"features": (1, 2)}],
+            row_attributes={"depth": [1.0, 2, 3, 4, 5]},
+        ),
+        "hypergraph": baskets,
+    }
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "saved.graphml"
+
+
+def assert_round_trip(obj, path):
+    write_graphml(obj, path)
+    assert exactly(read_graphml(path)) == exactly(obj)
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_every_kind_of_column_comes_back_and_other_libraries_open_the_file(name, path):
+    column = COLUMNS[name]
+    graph = square(
+        names=column,
+        node_attributes={name: column},
+        edge_attributes={name: column},
+        params={name: column if isinstance(column, np.ndarray) else column[1:]},
+    )
+    assert_round_trip(graph, path)
+    assert nx.read_graphml(path).number_of_edges() == 4
+    assert igraph.Graph.Read_GraphML(str(path)).ecount() == 4
+
+
+@pytest.mark.parametrize("name", samples())
+def test_each_sort_of_object_comes_back(name, path):
+    assert_round_trip(samples()[name], path)
+
+
+@pytest.mark.parametrize("name", samples())
+def test_files_of_version_1_still_open(name):
+    assert exactly(read_graphml(VERSION_1 / f"{name}.graphml")) == exactly(samples()[name])
+
+
+def test_numpy_scalars_come_back_as_those_of_python(path):
+    values = [np.True_, np.str_("a"), np.int8(1), np.float32(0.5)]
+    write_graphml(square(names=np.array(values, object), params={"k": np.int64(3)}), path)
+    assert exactly(read_graphml(path).names.tolist()) == exactly([True, "a", 1, 0.5])
+    assert exactly(read_graphml(path).params) == exactly({"k": 3})
+
+
+def test_a_newer_version_is_refused(path):
+    write_graphml(square(), path)
+    path.write_text(path.read_text().replace('"G0">1<', '"G0">2<'))
+    with pytest.raises(ValueError, match=r"version 2 .* Upgrade graphclust"):
+        read_graphml(path)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("n_edges", [0, 20_000])
+def test_random_multigraphs_with_weights_of_any_bits_come_back(directed, n_edges, path):
+    rng = np.random.default_rng(0)
+    weights = rng.integers(2**64, size=n_edges, dtype=np.uint64).view(np.float64)
+    weights[~np.isfinite(weights)] = 0
+    graph = Graph.from_edges(
+        90,
+        *rng.integers(80, size=(2, n_edges)),
+        weights,
+        kind="similarity",
+        directed=directed,
+        edge_attributes={"number": np.arange(n_edges)},
+    )
+    assert_round_trip(graph, path)
+
+
+def test_neighbors_keep_their_order_even_if_the_weights_do_not_follow_it(path):
+    graph = Graph.from_edges(4, [0, 0, 0], [3, 1, 2], [1, 2, 3], kind="distance", directed=True)
+    assert_round_trip(graph.with_weights([5, 9, 7], kind="similarity"), path)
+
+
+def test_kind_overrides_the_file_and_neighbors_are_nearest_first_again(path):
+    graph = Graph.from_edges(3, [0, 0], [1, 2], [1, 2], kind="distance", directed=True)
+    write_graphml(graph, path)
+    assert read_graphml(path, kind="similarity").indices.tolist() == [2, 1]
+
+
+def test_another_attribute_can_be_the_weight(path):
+    write_graphml(square(edge_attributes={"flow": [4, 4, 4, 4]}), path)
+    assert set(read_graphml(path, weight="flow").weights) == {4}
+
+
+def test_attributes_may_have_the_names_that_the_format_uses(path):
+    taken = {name: [7, 8, 9, 10] for name in ("name", "cluster", "label", "rows", "", '\x01"<')}
+    graph = square(
+        names=list("abcd"),
+        node_attributes=taken,
+        edge_attributes={"weight": [1, 2, 3, 4], "Weight": [5, 6, 7, 8]},
+        params={"graphclust_version": 9},
+    )
+    assert_round_trip(Clustering(graph, [0, 0, 1, 1], row_attributes=taken), path)
+    first = nx.read_graphml(path).nodes["n0"]
+    assert (first["name"], first["cluster"]) == ("a", 0)
+    assert_round_trip(square(node_attributes=taken), path)
+
+
+def test_empty_and_unusual_clusterings_come_back(path):
+    assert_round_trip(Clustering(Graph.from_edges(0, [], [], kind="distance"), []), path)
+    assert_round_trip(Clustering(square(), [-1] * 4), path)
+    assert_round_trip(Clustering(square(), [3, 3, 0, 1], verbatim=True), path)
+    assert_round_trip(Clustering(square(), [0, 0, 1, 1], labels=[0, 1, 1, -1]), path)
+    assert_round_trip(Clustering(samples()["hypergraph"], [0, 0, 1, 1, 0, 1]), path)
+
+
+def test_the_names_of_a_frame_come_back_without_its_data(path):
+    frame = pd.DataFrame({"x": [0.0, 1, 5]}, index=pd.date_range("2020", periods=3))
+    source = as_source(frame)
+    assert_round_trip(Graph(None, kind="distance", source=source), path)
+    cells = Members.from_sets([[0, 1], [2]], 3)
+    grid = Graph.from_edges(2, [], [], kind="distance", node_rows=cells, source=source)
+    assert_round_trip(Clustering(grid, [0, 1]), path)
+    assert read_graphml(path).to_frame().index.tolist() == frame.index.tolist()
+    assert read_graphml(path).graph.source is None
+
+
+def test_networkx_and_igraph_see_names_clusters_weights_and_parameters(path):
+    write_graphml(samples()["clustering"], path)
+    seen = nx.read_graphml(path)
+    assert dict(seen.nodes(data="cluster")) == {"n0": 0, "n1": 0, "n2": 1, "n3": -1}
+    assert seen.nodes["n2"] == {
+        "name": "c",
+        "label": "c",
+        "cluster": 1,
+        "clusters": "0 1",
+        "role": "border",
+    }
+    assert seen.edges["n2", "n3"]["weight"] == 1 / 3
+    assert seen.graph["eps"] == 0.25
+    seen = igraph.Graph.Read_GraphML(str(path))
+    assert seen.vs["name"] == list("abcd")
+    assert sorted(seen.es["weight"]) == [0.0, 0.1, 1 / 3, 1e300]
+
+
+def test_a_clustering_that_networkx_edited_is_still_right(path):
+    write_graphml(Clustering(square(names=list("abcd")), [0, 0, 1, 1], params={"k": 2}), path)
+    edited = nx.read_graphml(path)
+    edited.remove_node("n0")
+    edited.add_node("new", name="e", color="red")
+    edited.nodes["n3"]["cluster"] = 2
+    nx.write_graphml(edited, path)
+    result = read_graphml(path)
+    assert result.to_frame()["cluster"].to_dict() == {"b": 0, "c": 1, "d": 2, "e": -1}
+    assert result.graph.node_attributes["color"].tolist() == [None, None, None, "red"]
+    assert result.params == {"k": 2}
+
+
+def test_a_clustering_survives_igraph_which_makes_doubles_of_integers(path):
+    write_graphml(samples()["cells"], path)
+    igraph.Graph.Read_GraphML(str(path)).write_graphml(str(path))
+    assert_array_equal(read_graphml(path).labels, samples()["cells"].labels)
+
+
+def test_compressed_files_hold_the_same_text(path):
+    packed = path.with_suffix(".graphml.gz")
+    assert_round_trip(square(), packed)
+    write_graphml(square(), path)
+    assert gzip.decompress(packed.read_bytes()) == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("obj", "message"),
+    [
+        (square(node_attributes={"odd": [object()] * 4}), "In 'odd', a object cannot be saved"),
+        (square(params={"metric": len}), "params"),
+        (nx.Graph(), "must be a graphclust Graph or Clustering"),
+    ],
+)
+def test_a_failed_write_leaves_the_old_file_whole(obj, message, path):
+    path.write_text("old")
+    with pytest.raises(TypeError, match=message):
+        write_graphml(obj, path)
+    assert path.read_text() == "old"
+    assert list(path.parent.iterdir()) == [path]

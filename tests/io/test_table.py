@@ -1,0 +1,163 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from graphclust import read_table
+
+FRAME = pd.DataFrame(
+    {"name": ["Zoë", "Bob K", "=1+1"], "width": [1.5, 1234.25, -4.0], "count": [3, 1500, 2]}
+)
+CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
+HEADER, ROWS = CLEAN.split("\n", 1)
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text, **options):
+        (tmp_path / "t.csv").write_bytes(text.encode() if isinstance(text, str) else text)
+        return read_table(tmp_path / "t.csv", **options)
+
+    return read_text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",\n"),
+        HEADER + "\n" + ROWS.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n\n,,\n"),
+        CLEAN.replace("1234.25", '"1,234.25"'),
+        GERMAN,
+        GERMAN.replace("1500", "1.500"),
+        "sep=;\n" + GERMAN,
+        "Sizes, in cm\n\n" + GERMAN,
+        "Sizes\nMeasured in May\n" + CLEAN,
+        "Sizes,,\n,,\n" + CLEAN,
+    ],
+)
+def test_a_file_as_people_save_it_equals_the_clean_one(text, read):
+    assert_frame_equal(read(text), FRAME)
+
+
+@pytest.mark.parametrize("sep", [",", ";", "\t", " ", "   "])
+@pytest.mark.parametrize("n_columns", [1, 2, 400])
+def test_numbers_without_a_header_lose_no_row(sep, n_columns, tmp_path):
+    X = np.random.default_rng(0).normal(size=(60, n_columns))
+    np.savetxt(tmp_path / "x.txt.gz", X, delimiter=sep)
+    assert_frame_equal(read_table(tmp_path / "x.txt.gz"), pd.DataFrame(X))
+
+
+def test_the_unnamed_first_column_of_pandas_and_r_is_the_index(read):
+    expected = pd.DataFrame({"x": [1, 3], "y": [2, 4]}, index=["a", "b"])
+    assert_frame_equal(read(",x,y\na,1,2\nb,3,4\n"), expected)
+    assert_frame_equal(read('"x" "y"\n"a" 1 2\n"b" 3 4\n'), expected)
+    assert read(pd.DataFrame(np.eye(3)).to_csv()).to_numpy().tolist() == np.eye(3).tolist()
+
+
+def test_texts_and_codes_stay_whole(read):
+    texts = ['He said "no", twice;\nthen left', "long " * 40_000 + "end", "x"]
+    frame = pd.DataFrame({"code": ["007", "120", "030"], "text": texts})
+    assert_frame_equal(read(frame.to_csv(index=False)), frame)
+    assert read("text\nred apple pie\ngreen tea\n")["text"].tolist() == [
+        "red apple pie",
+        "green tea",
+    ]
+
+
+def test_a_first_row_whose_words_all_recur_is_data(read):
+    assert read("y,n\nn,n\ny,y\n").shape == (3, 2)
+    assert read("a,a\n1,2\n").columns.tolist() == ["a", "a (column 1)"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "options", "rows"),
+    [
+        ("a;b\n1,234;2\n", "comma in '1,234'", {"decimal": ","}, [[1.234, 2]]),
+        ("a;b\n1,234;2\n", "comma in '1,234'", {"decimal": "."}, [[1234, 2]]),
+        ("site,2001,2002\na,5,1\n", "data or the header", {"header": 0}, [["a", 5, 1]]),
+        ("1,2,3\n6,5,4\n", "data or the header", {"header": None}, [[1, 2, 3], [6, 5, 4]]),
+        ("x\n1,5\n2,5\n", 'sep=";"', {"sep": ";"}, [[1.5], [2.5]]),
+        ("May,2020\na,b,c,d\n1,2,3,4\n", "Line 2 has 4 cells", {"header": 1}, [[1, 2, 3, 4]]),
+        ("x,y\né,1\n".encode("cp1252"), "encoding=", {"encoding": "cp1252"}, [["é", 1]]),
+        ("x\ty\né\t1\n".encode("utf-16"), "utf-16", {"encoding": "utf-16"}, [["é", 1]]),
+    ],
+)
+def test_an_unclear_file_names_the_option_that_settles_it(text, message, options, rows, read):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+    assert read(text, **options).to_numpy().tolist() == rows
+
+
+def test_a_long_row_is_refused_wherever_it_stands(read):
+    for n_before in (3, 20_000):
+        with pytest.raises(ValueError, match=rf"t\.csv.*[Ll]ine {n_before + 2}"):
+            read("x,y\n" + "5,2\n" * n_before + "1,2,3\n")
+
+
+def test_text_among_numbers_is_pointed_out(read):
+    with pytest.warns(UserWarning, match=r"Column 'x' .* '\?' in row 2"):
+        assert len(read("x;y\n1,5;2\n2,5;1\n?;3\n")) == 3
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_workbook_with_a_title_and_several_sheets(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        FRAME[:2].to_excel(book, sheet_name="sizes", index=False, startrow=2, startcol=1)
+        book.sheets["sizes"]["B1"] = "A title"
+        FRAME[:1].to_excel(book, sheet_name="short", index=False)
+    with pytest.warns(UserWarning, match="sheet="):
+        assert_frame_equal(read_table(tmp_path / "t.xlsx"), FRAME[:2])
+    assert_frame_equal(read_table(tmp_path / "t.xlsx", sheet="short"), FRAME[:1])
+    with pytest.raises(ValueError, match="absent"):
+        read_table(tmp_path / "t.xlsx", sheet="absent")
+
+
+def test_parquet_and_numpy(tmp_path):
+    X = np.arange(6, dtype=np.float32).reshape(3, 2)
+    FRAME.to_parquet(tmp_path / "t.parquet")
+    np.save(tmp_path / "t.npy", X.astype(">f4"))
+    np.savez(tmp_path / "t.npz", X)
+    (tmp_path / "t.NPY.gz").write_bytes(gzip.compress((tmp_path / "t.npy").read_bytes()))
+    assert_frame_equal(read_table(tmp_path / "t.parquet"), FRAME)
+    for name in ("t.npy", "t.npz", "t.NPY.gz"):
+        assert_frame_equal(read_table(tmp_path / name), pd.DataFrame(X))
+
+
+def test_pickled_and_unsuitable_arrays_are_refused(tmp_path):
+    np.save(tmp_path / "objects.npy", np.array([{}]))
+    np.save(tmp_path / "cube.npy", np.zeros((2, 2, 2)))
+    np.savez(tmp_path / "two.npz", X=[1], y=[2])
+    for name, cause in (("objects.npy", "pickle"), ("cube.npy", "shape"), ("two.npz", "'X', 'y'")):
+        with pytest.raises(ValueError, match=cause):
+            read_table(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "options", [{"sep": ";;"}, {"decimal": ";"}, {"header": -1}, {"header": 9}, {"encoding": "no"}]
+)
+def test_a_bad_option_is_named(options, read):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        read(CLEAN, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("dense/golub.csv.gz", (72, 7130)),
+        ("dense/BCI.csv", (50, 225)),
+        ("dense/pendigits.tra", (7494, 17)),
+        ("baskets/house-votes-84.data", (435, 17)),
+        ("shapes/atom.data.gz", (800, 3)),
+    ],
+)
+def test_real_files(name, shape, data_dir):
+    assert read_table(data_dir / name).shape == shape
