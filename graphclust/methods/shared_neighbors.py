@@ -1,0 +1,243 @@
+"""Methods that trust a link only if the neighbor lists of both ends support it."""
+
+import math
+from typing import Any, Literal
+
+from graphclust.builders.mutual import mutual_graph
+from graphclust.builders.snn import snn_graph
+from graphclust.measures import Metric
+from graphclust.methods.neighbor_based import NeighborEstimator, neighbor_graph, searched
+from graphclust.model import Clustering, Graph
+from graphclust.partition.choice import best_threshold
+from graphclust.partition.components import connected_components
+from graphclust.partition.density import density_cores
+from graphclust.partition.mutual import link_mutual
+from graphclust.prepare import Weighting
+from graphclust.runtime import check_integer
+
+SHARED_NEIGHBORS = 20
+MUTUAL_NEIGHBORS = 15
+
+
+class JarvisPatrick(NeighborEstimator):
+    """Connected components of the shared-nearest-neighbor graph (Jarvis and Patrick 1973).
+
+    Two rows are linked if each lists the other and their lists, which include the rows themselves,
+    share at least ``min_shared`` rows. After the search this takes O(n k²) time.
+
+    Parameters
+    ----------
+    n_neighbors : int, optional
+        By default 20, or fewer for few rows. A neighbor graph or an SNN graph is used as it is.
+    min_shared : int, optional
+        One more than the paper's threshold and than ``kt`` in R's ``jpclust``. By default the value
+        whose components separate best, since one stray link fuses two clusters.
+    min_cluster_size : int, default=2
+        Smaller components are noise. The paper has 1.
+    metric, weighting
+        See `as_source`.
+    exact, keep_ties
+        See `knn_graph`.
+    n_jobs, progress
+        See `set_config`.
+
+    Examples
+    --------
+    >>> JarvisPatrick(2, min_shared=3).fit_predict([[0], [1], [3], [20], [21], [23], [50]])
+    array([ 0,  0,  0,  1,  1,  1, -1])
+    """
+
+    _finer = "Raise min_shared or lower n_neighbors"
+    _fuller = "Lower min_shared or raise n_neighbors"
+
+    def __init__(
+        self,
+        n_neighbors: int | None = None,
+        *,
+        min_shared: int | None = None,
+        min_cluster_size: int = 2,
+        metric: Metric | None = None,
+        weighting: Weighting | None = None,
+        exact: bool | None = None,
+        keep_ties: bool = False,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.min_shared = min_shared
+        self.min_cluster_size = min_cluster_size
+        self.metric = metric
+        self.weighting = weighting
+        self.exact = exact
+        self.keep_ties = keep_ties
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def _cluster(self, X: Any) -> Clustering:
+        min_shared = self.min_shared
+        if min_shared is not None:
+            min_shared = check_integer(min_shared, "min_shared")
+        snn = shared_neighbor_graph(self, X, SHARED_NEIGHBORS)
+        if min_shared is None:
+            min_shared = math.ceil(best_threshold(snn, snn.weights))
+        graph = snn.select_edges(snn.weights >= min_shared).with_params(min_shared=min_shared)
+        result = connected_components(graph, min_cluster_size=self.min_cluster_size)
+        return result.with_params(method="JarvisPatrick", min_shared=min_shared, **searched(graph))
+
+
+class SNNDensity(NeighborEstimator):
+    """DBSCAN on the shared-nearest-neighbor graph (Ertöz, Steinbach and Kumar 2003).
+
+    Shared neighbors do not depend on scale, so clusters may differ in density. The graph is
+    `snn_graph` and the cut `density_cores`; after the search they take O(n k²) time.
+
+    Parameters
+    ----------
+    n_neighbors : int, optional
+        By default 20, or fewer for few rows. A neighbor graph or an SNN graph is used as it is.
+    eps : int, optional
+        The least number of shared neighbors that counts; one more than in R's ``sNNclust``.
+    min_samples, min_cluster_size
+        See `density_cores`, also for the defaults.
+    metric, weighting
+        See `as_source`.
+    exact, keep_ties
+        See `knn_graph`.
+    n_jobs, progress
+        See `set_config`.
+
+    Attributes
+    ----------
+    core_sample_indices_ : ndarray of int
+        The cores. Each row's density is in ``clustering_.row_attributes``.
+
+    Examples
+    --------
+    >>> SNNDensity(2, eps=3, min_samples=3).fit_predict([[0], [1], [3], [20], [21], [23], [50]])
+    array([ 0,  0,  0,  1,  1,  1, -1])
+    """
+
+    _finer = "Raise eps or min_samples"
+    _fuller = "Lower eps or min_samples, or raise n_neighbors"
+
+    def __init__(
+        self,
+        n_neighbors: int | None = None,
+        *,
+        eps: float | None = None,
+        min_samples: int | None = None,
+        min_cluster_size: int = 1,
+        metric: Metric | None = None,
+        weighting: Weighting | None = None,
+        exact: bool | None = None,
+        keep_ties: bool = False,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.eps = eps
+        self.min_samples = min_samples
+        self.min_cluster_size = min_cluster_size
+        self.metric = metric
+        self.weighting = weighting
+        self.exact = exact
+        self.keep_ties = keep_ties
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    @property
+    def core_sample_indices_(self) -> Any:
+        return self.clustering_.row_attributes["core"].nonzero()[0]
+
+    def _cluster(self, X: Any) -> Clustering:
+        snn = shared_neighbor_graph(self, X, SHARED_NEIGHBORS)
+        result = density_cores(
+            snn, self.eps, min_samples=self.min_samples, min_cluster_size=self.min_cluster_size
+        )
+        return result.with_params(method="SNNDensity", **searched(snn))
+
+
+class MutualNeighbors(NeighborEstimator):
+    """Single linkage on mutual neighborhood values (Gowda and Krishna 1978).
+
+    The value of two rows that list each other is the sum of their places in the two lists. Pairs
+    merge by rising value, and by distance among equals. After the search this takes O(n k log n).
+
+    Parameters
+    ----------
+    n_neighbors : int, optional
+        By default 15, or fewer for few rows. A neighbor graph is used as it is.
+    n_clusters : int, optional
+        Cut the tree here. If the graph has more components, the nearest of them are joined.
+    max_value : int, optional
+        Or merge only pairs up to this value. By default the one that separates the rows best.
+    min_cluster_size : int, default=1
+        Smaller clusters are noise.
+    metric, weighting
+        See `as_source`.
+    exact
+        See `knn_graph`.
+    n_jobs, progress
+        See `set_config`.
+
+    Attributes
+    ----------
+    dendrogram_ : Dendrogram
+        All merges, with the values as heights.
+
+    Examples
+    --------
+    >>> MutualNeighbors(2).fit_predict([[0], [1], [3], [20], [21], [23], [50]])
+    array([0, 0, 0, 1, 1, 1, 2])
+    """
+
+    _finer = "Lower max_value or n_neighbors"
+    _fuller = "Lower min_cluster_size"
+
+    def __init__(
+        self,
+        n_neighbors: int | None = None,
+        *,
+        n_clusters: int | None = None,
+        max_value: int | None = None,
+        min_cluster_size: int = 1,
+        metric: Metric | None = None,
+        weighting: Weighting | None = None,
+        exact: bool | None = None,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.n_clusters = n_clusters
+        self.max_value = max_value
+        self.min_cluster_size = min_cluster_size
+        self.metric = metric
+        self.weighting = weighting
+        self.exact = exact
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def _cluster(self, X: Any) -> Clustering:
+        if self.n_clusters is not None and self.max_value is not None:
+            raise ValueError("Give n_clusters or max_value, not both.")
+        graph = mutual_graph(neighbor_graph(self, X, MUTUAL_NEIGHBORS))
+        self.dendrogram_ = link_mutual(graph, {"method": "MutualNeighbors", **searched(graph)})
+        if self.n_clusters is not None:
+            return self.dendrogram_.cut(self.n_clusters, min_cluster_size=self.min_cluster_size)
+        value = self.max_value
+        if value is None:
+            value = max(2, int(-best_threshold(graph, -graph.weights)))
+        value = check_integer(value, "max_value", minimum=2)
+        result = self.dendrogram_.cut(height=value, min_cluster_size=self.min_cluster_size)
+        return result.with_params(max_value=value)
+
+
+def shared_neighbor_graph(
+    estimator: Any, X: Any, most: int, weight: Literal["count", "rank"] = "count"
+) -> Graph:
+    """Return ``X`` if it is an SNN graph that fits the estimator's options, else build one."""
+    if isinstance(X, Graph) and X.params.get("builder") == "snn_graph":
+        asked = {"n_neighbors": estimator.n_neighbors, "metric": estimator.metric}
+        if all(value in (None, X.params.get(name)) for name, value in asked.items()):
+            return X
+    return snn_graph(neighbor_graph(estimator, X, most), weight=weight)
