@@ -1,0 +1,121 @@
+"""Where nodes and rows go in a picture. No position depends on the labels."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.builders.knn import knn_graph
+from graphclust.model import Clustering, Graph, Source, check_graph
+from graphclust.partition.affinity import affinities
+from graphclust.runtime.arrays import Floats, Ints
+from graphclust.viz.forces import force_layout
+
+NEIGHBORS = 10
+LEAST_MEAN_DEGREE = 4  # of a graph that is more than a forest or a set of stars
+MOST_LOOSE_SHARE = 0.01  # of nodes without an edge
+LEAST_SAMPLED = 5  # rows of each cluster
+MOST_NODES_PER_DRAWN = 3  # beyond this, searching a sample is quicker than laying out every node
+
+
+class RowMap(NamedTuple):
+    """The rows that a picture shows, and the point of each."""
+
+    rows: Ints
+    points: Floats
+
+
+def node_positions(graph: Graph | Clustering) -> Floats:
+    """Return a point in the plane for each node, as an array of shape (n_nodes, 2).
+
+    Over data of two columns, a node lies at the mean of its rows. Otherwise linked nodes attract
+    each other, in time linear in the graph. Equal rows get the same point.
+
+    Examples
+    --------
+    >>> node_positions(knn_graph([[0, 0], [0, 1], [5, 5]], 1)).tolist()
+    [[0.0, 0.0], [0.0, 1.0], [5.0, 5.0]]
+    """
+    graph = graph.graph if isinstance(graph, Clustering) else graph
+    check_graph(graph)
+    if is_planar(graph.source) and (points := _among_their_rows(graph)) is not None:
+        return points
+    return _neighbor_layout(graph.require_source()) if graph.is_implicit else _graph_layout(graph)
+
+
+def map_rows(result: Clustering, most: int) -> RowMap:
+    """Place the rows of a result, or a sample of ``most`` of them."""
+    graph, source, rows = result.graph, result.graph.source, sample_rows(result, most)
+    if source is None:
+        means = _averaging(graph.members.to_scipy().T)
+        return RowMap(rows, means[rows] @ node_positions(graph))
+    if is_planar(source):
+        return RowMap(rows, source.data[rows].astype(np.float64))
+    if graph.n_nodes <= MOST_NODES_PER_DRAWN * most and links_neighbors(graph):
+        return RowMap(rows, _graph_layout(graph)[rows])
+    if len(rows) < source.n_rows:
+        source = replace(source, data=source.data[rows], row_names=None, texts=None)
+    return RowMap(rows, _neighbor_layout(source))
+
+
+def sample_rows(result: Clustering, most: int) -> Ints:
+    """Return up to ``most`` rows in rising order: a fair sample, with some of each cluster."""
+    n_rows, source = len(result.labels), result.graph.source
+    if n_rows <= most:
+        return np.arange(n_rows)
+    order = np.random.default_rng(0).permutation(n_rows) if source is None else source.order
+    sampled = np.bincount(result.labels[order[:most]] + 1, minlength=result.n_clusters + 1)
+    is_short = sampled < LEAST_SAMPLED
+    is_short[1 + most // (4 * LEAST_SAMPLED) :] = False  # so that they fill a quarter at most
+    rare = order[is_short[result.labels[order] + 1]]
+    rare = rare[np.argsort(result.labels[rare], kind="stable")]
+    place = np.arange(len(rare)) - np.searchsorted(result.labels[rare], result.labels[rare])
+    extra = rare[place < LEAST_SAMPLED][:most]
+    others = order[:most][~np.isin(order[:most], extra)]
+    return np.sort(np.append(extra, others[: most - len(extra)]))
+
+
+def is_planar(source: Source | None) -> bool:
+    """Tell whether the rows are points in a plane as they stand."""
+    if source is None or source.is_sparse or source.n_columns != 2:
+        return False
+    return source.measure.name not in ("gower", "hamming", "packed_jaccard")
+
+
+def links_neighbors(graph: Graph) -> bool:
+    """Tell whether the nodes are rows, with enough edges to show which lie near each other."""
+    if graph.is_implicit or graph.node_rows is not None:
+        return False
+    is_loose = graph.degrees == 0
+    return graph.degrees.mean() >= LEAST_MEAN_DEGREE and is_loose.mean() <= MOST_LOOSE_SHARE
+
+
+def _graph_layout(graph: Graph) -> Floats:
+    if graph.kind == "similarity" and graph.weights.min(initial=0) < 0:
+        graph = graph.select_edges(graph.weights >= 0)
+    return force_layout(affinities(graph))[graph.groups]
+
+
+def _neighbor_layout(source: Source) -> Floats:
+    n_neighbors = min(NEIGHBORS, len(source.distinct) // 3)
+    if n_neighbors == 0:
+        return np.column_stack([source.groups, np.zeros(source.n_rows)])
+    return _graph_layout(knn_graph(source, n_neighbors, duplicates="once", min_recall=0.8))
+
+
+def _among_their_rows(graph: Graph) -> Floats | None:
+    """A node without rows, such as a center, goes amid its neighbors, unless none has any."""
+    data = graph.require_source().data.astype(np.float64)
+    if graph.node_rows is None:
+        return data
+    points, has_rows = _averaging(graph.members.to_scipy()) @ data, graph.members.sizes > 0
+    links = graph.adjacency._replace(weights=has_rows[graph.indices] * 1.0).to_scipy()[~has_rows]
+    if not links.sum(axis=1).all():
+        return None
+    points[~has_rows] = _averaging(links) @ points
+    return points
+
+
+def _averaging(matrix: sparse.csr_array) -> sparse.csr_array:
+    return sparse.csr_array(sparse.diags_array(1 / np.maximum(matrix.sum(axis=1), 1)) @ matrix)
