@@ -1,0 +1,132 @@
+"""How clusters sit in a graph: the weight inside each, and the weight between them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.analysis.sampling import evenly
+from graphclust.builders.knn import knn_graph
+from graphclust.model import NOISE, Adjacency, Clustering, Graph, Source
+from graphclust.neighbors.subset import subset_of
+from graphclust.runtime import kernel
+from graphclust.runtime.arrays import Floats, Ints, frozen
+
+NEIGHBORS = 10
+LEAST_SAMPLE, MOST_SAMPLE = 5_000, 50_000
+ROWS_PER_CLUSTER = 100  # with fewer in the sample, neighbors would have to cross between clusters
+
+
+class Judge(NamedTuple):
+    """A graph to judge clusters in, as undirected similarities."""
+
+    edges: Adjacency
+    rows: Ints | None  # the row of each node, or None for the nodes of the result's own graph
+    name: str
+
+    def labels_of(self, result: Clustering) -> Ints:
+        return result.node_labels if self.rows is None else result.labels[self.rows]
+
+
+class Cuts(NamedTuple):
+    """The scores of each cluster, and the modularity of all."""
+
+    n_nodes: Ints
+    cohesion: Floats
+    coupling: Floats
+    conductance: Floats
+    modularity: float
+
+
+def judge_for(result: Clustering, source: Source | None) -> Judge:
+    """Choose the result's own graph if it can tell how clusters touch, else a neighbor graph.
+
+    Stars, forests, cells and subspace units cannot.
+    """
+    graph = result.graph
+    is_telling = graph.node_rows is None and not graph.is_implicit
+    if source is None or (is_telling and len(graph.indices) >= 2 * graph.n_nodes):
+        return Judge(_similarities(graph), None, "its own graph")
+    return neighbor_judge(source, result.n_clusters)
+
+
+def given_judge(graph: Graph, n_rows: int) -> Judge:
+    """Judge in a graph of the user's choice."""
+    if graph.node_rows is not None or graph.n_nodes != n_rows:
+        raise ValueError(f"graph needs one node per row ({n_rows:,}), got {graph!r}.")
+    return Judge(_similarities(graph), np.arange(n_rows), "the given graph")
+
+
+def neighbor_judge(source: Source, n_clusters: int) -> Judge:
+    """Link each of a sample of the distinct rows to its nearest, with weight 1."""
+    size = int(np.clip(ROWS_PER_CLUSTER * n_clusters, LEAST_SAMPLE, MOST_SAMPLE))
+    rows = evenly(source.distinct, size)
+    k = min(NEIGHBORS, len(rows) // max(2, n_clusters) - 1, len(rows) - 1)
+    k = max(k, min(1, len(rows) - 1))
+    name = f"the graph of {k} nearest neighbors"
+    if len(rows) < len(source.distinct):
+        name += f" among {len(rows):,} rows"
+    if k == 0:
+        return Judge(Adjacency.from_pairs(rows[:0], rows[:0], np.empty(0), 1), rows, name)
+    return Judge(union_of(knn_graph(subset_of(source, rows), k)), rows, name)
+
+
+def union_of(knn: Graph) -> Adjacency:
+    """Link two rows with weight 1 if either lists the other and they have anything in common."""
+    is_related = knn.weights != 1 if knn.params.get("bounded") else np.ones(len(knn.weights))
+    lists = knn.adjacency._replace(weights=is_related.astype(np.float64)).to_scipy()
+    either = lists.maximum(lists.T).sorted_indices()
+    return Adjacency.of(either.indptr, either.indices, either.data)
+
+
+def _similarities(graph: Graph) -> Adjacency:
+    edges = graph.to_undirected().to_similarity().adjacency
+    if edges.weights.min(initial=0) < 0:
+        return Adjacency.of(edges.indptr, edges.indices, np.maximum(edges.weights, 0))
+    return edges
+
+
+def node_weights(edges: Adjacency, labels: Ints) -> Floats:
+    """Return each node's weight of edges into its own cluster, into others, and into noise."""
+    weights = np.zeros((edges.n_nodes, 3))
+    _add_by_destination(*edges, frozen(labels, np.int32), weights)
+    return weights.T
+
+
+@kernel
+def _add_by_destination(
+    indptr: Ints, indices: Ints, weights: Floats, labels: Ints, totals: Floats
+) -> None:
+    for node in range(len(labels)):
+        for edge in range(indptr[node], indptr[node + 1]):
+            label = labels[indices[edge]]
+            totals[node, 2 if label == NOISE else int(label != labels[node])] += weights[edge]
+
+
+def cuts_of(edges: Adjacency, labels: Ints, n_clusters: int) -> Cuts:
+    """Score clusters by their edges. To modularity, each noise node is a cluster of its own."""
+    weights = node_weights(edges, labels)
+    n_nodes, inside, between, to_noise = (
+        np.bincount(labels + 1, values, n_clusters + 1)[1:] for values in (None, *weights)
+    )
+    total, volumes = weights.sum(), inside + between + to_noise
+    of_noise = weights[:, labels == NOISE].sum(axis=0)
+    cuts = between + to_noise
+    with np.errstate(divide="ignore", invalid="ignore"):
+        conductance = np.where(cuts > 0, cuts / np.minimum(volumes, total - volumes), 0)
+        expected = (np.square(volumes).sum() + np.square(of_noise).sum()) / total
+        return Cuts(
+            n_nodes,
+            inside / n_nodes,
+            between / n_nodes,
+            np.where(volumes > 0, conductance, np.nan),
+            float((inside.sum() - expected) / total),
+        )
+
+
+def weights_between(edges: Adjacency, labels: Ints, n_clusters: int) -> sparse.coo_array:
+    """Return the total weight between each pair of clusters that touch, lower label first."""
+    tails, heads = np.repeat(labels, np.diff(edges.indptr)), labels[edges.indices]
+    crossing = np.flatnonzero((tails < heads) & (tails != NOISE) & (edges.weights > 0))
+    entries = edges.weights[crossing], (tails[crossing], heads[crossing])
+    return sparse.csr_array(entries, (n_clusters, n_clusters)).tocoo()

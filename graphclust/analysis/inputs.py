@@ -1,0 +1,131 @@
+"""The results, data and true classes that the judging functions accept."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphclust.measures import Metric
+from graphclust.model import NOISE, Clustering, Graph, Source
+from graphclust.prepare import Weighting, as_source
+from graphclust.prepare.baskets import as_baskets
+from graphclust.runtime.arrays import Array, Ints
+
+GIVEN_LABEL = "given_label"  # in a cluster's model: its name among labels that came from elsewhere
+
+
+class Classes(NamedTuple):
+    """Labels of any type, as positions in ``names``. Noise is -1."""
+
+    codes: Ints
+    names: Array
+
+
+def as_rows(X: Any, metric: Metric | None = None, weighting: Weighting | None = None) -> Source:
+    """Prepare data as `as_source` does, and read lists of items as baskets."""
+    is_baskets = weighting is None and metric not in ("gower", "hamming") and _holds_items(X)
+    return as_source(as_baskets(X) if is_baskets else X, metric=metric, weighting=weighting)
+
+
+def _holds_items(X: Any) -> bool:
+    if not isinstance(X, list) or not X or not isinstance(X[0], list | tuple | set | frozenset):
+        return False
+    if isinstance(X[0], set | frozenset):
+        return True
+    return all(isinstance(item, str) for row in X[:100] for item in row)
+
+
+def as_clustering(result: Any, X: Any = None) -> Clustering:
+    """Return the `Clustering` of a result, of a fitted estimator, or of labels for ``X``."""
+    result = getattr(result, "clustering_", result)
+    if isinstance(result, Clustering):
+        return result
+    if hasattr(result, "fit") and not hasattr(result, "labels_"):
+        raise ValueError(f"This {type(result).__name__} has no labels_ yet. Call fit(X) first.")
+    labels = getattr(result, "labels_", result)
+    if np.ndim(labels) != 1:
+        raise TypeError(
+            "result must be a Clustering, a fitted estimator or one label per row, got "
+            f"{type(result).__name__}. Get one from cluster(X), or cut a graph or a dendrogram."
+        )
+    if X is None:
+        raise ValueError("Labels alone do not say what was clustered. Pass the data as X=.")
+    graph = X if isinstance(X, Graph) else Graph(None, kind="distance", source=as_rows(X))
+    codes, names = as_classes(labels, graph.members.n_rows, graph.row_names, "result")
+    node_labels = codes if graph.node_rows is None else np.full(graph.n_nodes, NOISE)
+    models = [{GIVEN_LABEL: name} for name in names.tolist()]
+    return Clustering(graph, node_labels, labels=codes, models=models, verbatim=True)
+
+
+def result_and_source(result: Any, X: Any) -> tuple[Clustering, Source | None]:
+    """Apply `as_clustering` and `source_for`, preparing ``X`` once."""
+    if X is not None and not isinstance(X, Graph):
+        X = as_rows(X)
+    clustering = as_clustering(result, X)
+    return clustering, source_for(clustering, X)
+
+
+def labels_of_clusters(result: Clustering) -> list[Any]:
+    """Return what the user calls each cluster."""
+    models: Sequence[Any] = result.models or [{}] * result.n_clusters
+    return [model.get(GIVEN_LABEL, label) for label, model in enumerate(models)]
+
+
+def source_for(result: Clustering, X: Any = None) -> Source | None:
+    """Return the data of a result: ``X`` if given, else that of its graph, if any."""
+    graph = result.graph
+    if X is None or X is graph or X is graph.source:
+        return graph.source
+    source = as_rows(X)
+    if source.n_rows != len(result.labels):
+        raise ValueError(f"X needs one row per label ({len(result.labels)}), got {source.n_rows}.")
+    order = _order_by_name(source.row_names, result.row_names)
+    return source if order is None else rows_of(source, order)
+
+
+def rows_of(source: Source, rows: Ints) -> Source:
+    """Return a source of some rows, with their names and texts."""
+    names, texts = (None if a is None else a[rows] for a in (source.row_names, source.texts))
+    parts = source.data[rows], source.measure, source.transform, names, source.column_names, texts
+    return type(source)(*parts)
+
+
+def as_classes(labels: Any, n_rows: int, row_names: Array | None, name: str) -> Classes:
+    """Encode labels of any type. Missing ones and -1 are noise, unless the classes are -1 and 1.
+
+    A Series that has the rows' names in another order is matched to them by name.
+    """
+    import pandas as pd
+
+    labels = getattr(labels, "clustering_", labels)
+    labels = labels.labels if isinstance(labels, Clustering) else labels
+    if np.shape(labels) == (n_rows, 1):
+        labels = labels.iloc[:, 0] if isinstance(labels, pd.DataFrame) else np.ravel(labels)
+    if np.shape(labels) != (n_rows,):
+        raise ValueError(
+            f"{name} needs one label per row ({n_rows:,}), got shape {np.shape(labels)}."
+        )
+    order = _order_by_name(labels.index, row_names) if isinstance(labels, pd.Series) else None
+    codes, found = pd.factorize(pd.Series(labels), sort=True)
+    names = np.asarray(found)
+    if NOISE in names.tolist() and names.tolist() != [-1, 1]:
+        noise = names.tolist().index(NOISE)
+        codes, names = (
+            np.where(codes == noise, NOISE, codes - (codes > noise)),
+            np.delete(names, noise),
+        )
+    return Classes(codes if order is None else codes[order], names)
+
+
+def _order_by_name(given: Any, wanted: Array | None) -> Ints | None:
+    """Return where each wanted name stands, if the same names were given in another order."""
+    import pandas as pd
+
+    if given is None or wanted is None:
+        return None
+    given = pd.Index(given)
+    is_unnamed = given.equals(pd.RangeIndex(len(given)))
+    if is_unnamed or given.equals(pd.Index(wanted)) or not given.is_unique:
+        return None
+    order = given.get_indexer(wanted)
+    return order if np.array_equal(np.sort(order), np.arange(len(order))) else None
