@@ -13,13 +13,15 @@ from graphclust.partition.condensed import (
     Linkage,
     condense,
     link_all_pairs,
+    new_condensed,
+    row_starts,
 )
 from graphclust.partition.forests import joined_dendrogram
 from graphclust.partition.merging import merge_greedily
 from graphclust.runtime import check_choice, configure, kernel, require_memory
 from graphclust.runtime.arrays import Floats, Ints, frozen, starts_of_runs
 
-ABSENT_EDGE = 2.0  # in average linkage on distances, as a multiple of the longest edge
+ABSENT_EDGE = 2.0  # the distance that it counts as, in multiples of the longest edge
 PAST_THE_LIMIT = (
     'Use average linkage on a neighbor graph: agglomerate(knn_graph(X), linkage="average") or '
     "Agglomerative(n_neighbors=15)"
@@ -47,10 +49,10 @@ def agglomerate(
     linkage : {"average", "single", "complete", "centroid", "ward"}
         The distance between two clusters.
 
-        - "average" (UPGMA): the mean over all pairs of their nodes. An absent edge counts as
-          similarity 0, or as twice the longest edge.
-        - "single" and "complete": the closest and the farthest of the edges between them. An
-          absent edge does not count.
+        - "average" (UPGMA), "complete" and "single": the mean, the farthest and the closest over
+          all pairs of their nodes. An absent edge counts as similarity 0, or as twice the longest
+          edge. Complete linkage so builds cliques, which then join in the order of average
+          linkage. Negative similarities can rank below absent edges, and so take n² memory.
         - "centroid": the distance between their means. "ward": the root of twice the rise in
           squared error. Both need Euclidean data or a complete graph of Euclidean distances, and
           an absent edge only forbids a merge. Their heights may fall, Ward's only if sparse.
@@ -116,28 +118,41 @@ def _merge_groups(graph: Graph, linkage: Linkage) -> tuple[Ints, Floats]:
     if graph.is_implicit:
         return link_all_pairs(_distinct_pairs(graph, linkage), sizes, linkage)
     sign = 1 if graph.kind == "distance" else -1
-    if linkage == "single":
+    is_signed = sign < 0 and graph.weights.min(initial=0) < 0
+    if linkage == "single" and not is_signed:
         merges, costs = _link_by_shortest_edges(graph, sign * graph.weights)
         return merges, sign * costs
     graph = graph.to_undirected()
-    if len(graph.indices) == graph.n_nodes * (graph.n_nodes - 1):
+    if is_signed or len(graph.indices) == graph.n_nodes * (graph.n_nodes - 1):
         merges, costs = link_all_pairs(sign * _stored_pairs(graph, linkage), sizes, linkage)
         return merges, sign * costs
     if linkage in EUCLIDEAN_LINKAGES:
         return _link_centroids(graph, sizes, linkage)
-    if linkage == "complete":
-        adjacency = _between_groups(graph, -sign * graph.weights, np.minimum)
-        merges, scores = merge_greedily(adjacency, sizes, "complete")
-        return merges, -sign * scores
-    if graph.weights.min(initial=0) < 0:
-        raise ValueError(
-            "Average linkage on a sparse graph needs weights of at least 0, since it must rank "
-            "absent edges last. Drop the negative edges with select_edges, or shift the weights."
-        )
-    absent = ABSENT_EDGE * graph.weights.max(initial=0) if graph.kind == "distance" else 0.0
-    adjacency = _between_groups(graph, sign * (absent - graph.weights), np.add)
-    merges, scores = merge_greedily(adjacency, sizes)
-    return merges, absent - sign * scores
+    absent = _absent_weight(graph)
+    gains = _between_groups(graph, sign * (absent - graph.weights), np.add)
+    if linkage == "average":
+        merges, scores = merge_greedily(gains, sizes)
+        return merges, absent - sign * scores
+    closeness = _between_groups(graph, -sign * graph.weights, np.minimum)
+    cliques, scores = merge_greedily(closeness, sizes, "complete")
+    merges = np.vstack([cliques, _average_linkage_after(cliques, gains, sizes)])
+    return merges, np.append(-sign * scores, np.full(len(merges) - len(cliques), absent))
+
+
+def _absent_weight(graph: Graph) -> float:
+    return ABSENT_EDGE * graph.weights.max(initial=0) if graph.kind == "distance" else 0.0
+
+
+def _average_linkage_after(merges: Ints, gains: Adjacency, sizes: Ints) -> Ints:
+    """Return the further merges of the clusters that ``merges`` leave."""
+    n_made = len(sizes) + len(merges)
+    parents = np.arange(n_made)
+    parents[merges] = np.arange(len(sizes), n_made)[:, None]
+    while (parents != (grandparents := parents[parents])).any():
+        parents = grandparents
+    roots, owners = np.unique(parents[: len(sizes)], return_inverse=True)
+    later = merge_greedily(gains.contracted(owners, len(roots)), np.bincount(owners, sizes))[0]
+    return np.append(roots, n_made + np.arange(len(later)))[later]
 
 
 def _between_groups(graph: Graph, weights: Floats, combine: np.ufunc) -> Adjacency:
@@ -158,7 +173,12 @@ def _stored_pairs(graph: Graph, linkage: Linkage) -> Floats:
     adjacency = graph.adjacency
     if graph.is_of_points:
         adjacency = _between_groups(graph, graph.weights, np.maximum)
-    return adjacency.weights[adjacency.tails < adjacency.indices]
+    matrix, tails = new_condensed(graph.n_groups, "Drop the negative edges"), adjacency.tails
+    upward = tails < adjacency.indices
+    matrix[:] = _absent_weight(graph)
+    places = row_starts(graph.n_groups)[tails[upward]] + adjacency.indices[upward]
+    matrix[places] = adjacency.weights[upward]
+    return matrix
 
 
 def _euclidean_source(graph: Graph, linkage: Linkage) -> Source:

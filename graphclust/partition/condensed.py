@@ -1,18 +1,22 @@
 """Linkage on all pairs, in one condensed matrix that is updated in place.
 
-This is Müllner's generic algorithm (2011). Each row knows a lower bound on its distance to the
+Reading a column of that matrix costs some thirty times as much as reading a row. So, as long as
+many clusters are each other's nearest, all such pairs merge at once in a pass along the rows. That
+gives the same tree for every linkage but centroid, since a merge brings no third cluster closer.
+
+The rest is Müllner's generic algorithm (2011). Each row knows a lower bound on its distance to the
 later rows, and is scanned again only when that bound is the lowest. A merged cluster takes the
 earlier row, so that a hub soon holds its own distances and stops invalidating those of others.
 """
 
 from collections.abc import Callable
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from graphclust.partition.tournament import new_tournament, post_score
 from graphclust.runtime import kernel, progress_bar, require_memory, run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Floats, Ints, inverse_of
 
 Linkage = Literal["single", "complete", "average", "centroid", "ward"]
 LINKAGES = get_args(Linkage)
@@ -20,17 +24,33 @@ SINGLE, COMPLETE, AVERAGE, CENTROID, WARD = range(5)
 EUCLIDEAN_LINKAGES = ("centroid", "ward")
 
 Block = Callable[[slice, slice], Floats]  # the distances between two ranges of items
+Pairs = tuple[Ints, Ints, Floats, Floats, Floats]  # the two rows, their distance and their sizes
 
 TILE_ROWS, TILE_COLUMNS = 128, 2048
 MERGES_PER_CALL = 256
+FEWEST_PAIRS = 8  # with fewer, or with a smaller share of the clusters, a pass does not pay
+LEAST_SHARE = 0.01
 STALE = -1
+
+
+class _Clusters(NamedTuple):
+    """The clusters that are left: where the row of each starts, its size and its id in the tree."""
+
+    starts: Ints
+    sizes: Floats
+    ids: Ints
+
+
+def new_condensed(n_items: int, advice: str) -> Floats:
+    """Return room for one value per pair, unless that passes the memory limit."""
+    n_pairs = n_items * (n_items - 1) // 2
+    require_memory(8 * n_pairs, f"The matrix of all pairs of {n_items:,} rows", advice)
+    return np.empty(n_pairs)
 
 
 def condense(block: Block, n_items: int, advice: str) -> Floats:
     """Return the distance of each pair in SciPy's order, computing them tile by tile."""
-    n_pairs = n_items * (n_items - 1) // 2
-    require_memory(8 * n_pairs, f"The matrix of all pairs of {n_items:,} rows", advice)
-    matrix, starts = np.empty(n_pairs), row_starts(n_items)
+    matrix, starts = new_condensed(n_items, advice), row_starts(n_items)
 
     def fill(top: int, bottom: int) -> None:
         for left in range(top, n_items, TILE_COLUMNS):
@@ -50,24 +70,71 @@ def row_starts(n_items: int) -> Ints:
 def link_all_pairs(matrix: Floats, sizes: Floats | Ints, linkage: Linkage) -> tuple[Ints, Floats]:
     """Merge items of the given sizes into one tree, overwriting their condensed distances."""
     n_items, rule = len(sizes), LINKAGES.index(linkage)
-    sizes, starts = np.array(sizes, dtype=np.float64), row_starts(n_items)
+    clusters = _Clusters(row_starts(n_items), np.array(sizes, np.float64), np.arange(n_items))
     if linkage in EUCLIDEAN_LINKAGES:
-        run_in_chunks(_square, n_items, linkage == "ward", sizes, starts, matrix, chunk=256)
-    scores, winners = new_tournament(n_items)
-    for item in range(n_items - 1):  # any lower bound will do to start with
-        post_score(item, np.inf, scores, winners)
-    nearest, active, ids = np.full(n_items, STALE), np.arange(n_items), np.arange(n_items)
+        run_in_chunks(_square, n_items, rule == WARD, *clusters[:2], matrix, chunk=256)
     merges, heights = np.empty((n_items - 1, 2), dtype=np.int64), np.empty(n_items - 1)
-    state = matrix, starts, sizes, nearest, active, ids, scores, winners, merges, heights
-    firsts = range(0, n_items - 1, MERGES_PER_CALL)
-    with progress_bar("Merging", len(firsts)) as advance:
-        for first in firsts:
-            _merge(first, min(first + MERGES_PER_CALL, n_items - 1), rule, *state)
-            advance()
+    with progress_bar("Merging", None) as advance:
+        if rule != CENTROID:
+            clusters = _merge_in_passes(rule, matrix, clusters, merges, heights, advance)
+        _merge_one_by_one(rule, matrix, clusters, merges, heights, advance)
     if linkage in EUCLIDEAN_LINKAGES:
         heights = np.sqrt(np.maximum(heights, 0))
-    # Rounding must not make a monotone linkage seem to fall.
-    return merges, heights if linkage == "centroid" else np.maximum.accumulate(heights)
+    if rule == CENTROID:
+        return merges, heights
+    _lift_above_children(merges, heights)
+    order = np.argsort(heights, kind="stable")
+    return np.append(np.arange(n_items), n_items + inverse_of(order))[merges[order]], heights[order]
+
+
+def _merge_in_passes(
+    rule: int,
+    matrix: Floats,
+    clusters: _Clusters,
+    merges: Ints,
+    heights: Floats,
+    advance: Callable[[], None],
+) -> _Clusters:
+    """Merge mutually nearest pairs while there are many, and return the clusters that are left."""
+    (starts, sizes, ids), n_done = clusters, 0
+    firsts = seconds = np.empty(0, dtype=np.int64)
+    while True:
+        gaps, steps = matrix[starts[firsts] + seconds], n_done + np.arange(len(firsts))
+        merges[steps], heights[steps] = np.column_stack([ids[firsts], ids[seconds]]), gaps
+        pairs = firsts, seconds, gaps, sizes[firsts], sizes[seconds]
+        _unite_rows(rule, matrix, starts, sizes, pairs)
+        sizes[firsts] += sizes[seconds]
+        ids[firsts], n_done = len(merges) + 1 + steps, n_done + len(firsts)
+        kept = np.delete(np.arange(len(ids)), seconds)
+        state, chunk = (rule, matrix, starts, sizes, kept, pairs), max(512, len(kept) // 16)
+        found = run_in_chunks(_unite_columns, len(kept), *state, chunk=chunk)
+        places = np.arange(len(kept))
+        starts, sizes, ids = starts[kept] + kept - places, sizes[kept], ids[kept]
+        least, choices = map(np.array, zip(*found, strict=True))
+        nearest = choices[least.argmin(axis=0), places]
+        firsts = np.flatnonzero((nearest[nearest] == places) & (places < nearest))
+        seconds = nearest[firsts]
+        advance()
+        if len(firsts) < max(FEWEST_PAIRS, LEAST_SHARE * len(kept)):
+            return _Clusters(starts, sizes, ids)
+
+
+def _merge_one_by_one(
+    rule: int,
+    matrix: Floats,
+    clusters: _Clusters,
+    merges: Ints,
+    heights: Floats,
+    advance: Callable[[], None],
+) -> None:
+    n_left = len(clusters.ids)
+    scores, winners = new_tournament(n_left)
+    for item in range(n_left - 1):  # any lower bound will do to start with
+        post_score(item, np.inf, scores, winners)
+    state = matrix, *clusters, np.full(n_left, STALE), np.arange(n_left), scores, winners
+    for first in range(len(merges) + 1 - n_left, len(merges), MERGES_PER_CALL):
+        _merge(first, min(first + MERGES_PER_CALL, len(merges)), rule, *state, merges, heights)
+        advance()
 
 
 @kernel
@@ -81,7 +148,7 @@ def _store(tile: Floats, top: int, left: int, starts: Ints, matrix: Floats) -> N
 
 @kernel
 def _square(
-    start: int, stop: int, is_ward: bool, sizes: Floats, starts: Ints, matrix: Floats
+    start: int, stop: int, is_ward: bool, starts: Ints, sizes: Floats, matrix: Floats
 ) -> None:
     for item in range(start, stop):
         a, others, row = sizes[item], sizes[item + 1 :], matrix[starts[item] + item + 1 :]
@@ -104,6 +171,66 @@ def _updated(
 
 
 @kernel
+def _unite_rows(rule: int, matrix: Floats, starts: Ints, sizes: Floats, pairs: Pairs) -> None:
+    """Make the first row of each pair that of its union. Only rows not yet changed are read."""
+    firsts, seconds, gaps, first_sizes, second_sizes = pairs
+    for pair in range(len(firsts)):
+        a, b, gap = firsts[pair], seconds[pair], gaps[pair]
+        size_a, size_b = first_sizes[pair], second_sizes[pair]
+        for c in range(a + 1, b):
+            at, to_b = np.uint64(starts[a] + c), matrix[np.uint64(starts[c] + b)]
+            matrix[at] = _updated(rule, matrix[at], to_b, gap, size_a, size_b, sizes[c])
+        row, other = matrix[starts[a] + b + 1 :], matrix[starts[b] + b + 1 :]
+        later = sizes[b + 1 :]
+        for j in range(len(later)):
+            row[j] = _updated(rule, row[j], other[j], gap, size_a, size_b, later[j])
+
+
+@kernel
+def _unite_columns(
+    start: int,
+    stop: int,
+    rule: int,
+    matrix: Floats,
+    starts: Ints,
+    sizes: Floats,
+    kept: Ints,
+    pairs: Pairs,
+) -> tuple[Floats, Ints]:
+    """Unite the pairs within some rows and close the gaps. Return the least distances seen."""
+    firsts, seconds, gaps, first_sizes, second_sizes = pairs
+    least, nearest = np.full(len(kept), np.inf), np.zeros(len(kept), dtype=np.int64)
+    for place in range(start, stop):
+        c = kept[place]
+        old, size = starts[c], sizes[c]
+        for pair in range(len(firsts) - 1, -1, -1):
+            if firsts[pair] <= c:
+                break
+            at, to_b = np.uint64(old + firsts[pair]), matrix[np.uint64(old + seconds[pair])]
+            a, b = first_sizes[pair], second_sizes[pair]
+            matrix[at] = _updated(rule, matrix[at], to_b, gaps[pair], a, b, size)
+        new, own = np.uint64(old + c - place), least[place]
+        for other in range(np.uint64(place + 1), np.uint64(len(kept))):
+            distance = matrix[new + other] = matrix[np.uint64(old + kept[other])]
+            if distance < least[other]:
+                least[other], nearest[other] = distance, place
+            if distance < own:
+                own, nearest[place] = distance, other
+        least[place] = own
+    return least, nearest
+
+
+@kernel
+def _lift_above_children(merges: Ints, heights: Floats) -> None:
+    """Undo any rounding that put a merge below one of its parts."""
+    for step in range(len(merges)):
+        for side in range(2):
+            part = merges[step, side] - len(merges) - 1
+            if part >= 0:
+                heights[step] = max(heights[step], heights[part])
+
+
+@kernel
 def _merge(
     first: int,
     last: int,
@@ -111,9 +238,9 @@ def _merge(
     matrix: Floats,
     starts: Ints,
     sizes: Floats,
+    ids: Ints,
     nearest: Ints,
     active: Ints,
-    ids: Ints,
     scores: Floats,
     winners: Ints,
     merges: Ints,
@@ -121,7 +248,7 @@ def _merge(
 ) -> None:
     """Make some of the merges. ``active`` lists the rows in use, and a score is minus a bound."""
     for step in range(first, last):
-        n_active = len(sizes) - step
+        n_active = len(merges) + 1 - step
         while nearest[winners[1]] == STALE:
             item, least = np.int64(winners[1]), np.inf
             for place in range(n_active - 1, -1, -1):
@@ -150,6 +277,6 @@ def _merge(
                 post_score(c, -distance, scores, winners)
             elif nearest[c] == a or nearest[c] == b:
                 nearest[c] = a if c < a and -distance == scores[c] else STALE
-        sizes[a], ids[a], nearest[a] = size_a + size_b, len(sizes) + step, STALE
+        sizes[a], ids[a], nearest[a] = size_a + size_b, len(merges) + 1 + step, STALE
         post_score(a, np.inf, scores, winners)
         post_score(b, -np.inf, scores, winners)

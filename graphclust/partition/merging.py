@@ -48,7 +48,8 @@ def merge_greedily(
     rule : str
         The score of two clusters of sizes a and b, from the edges between them. "average": their
         sum / (a b). "goodness": their sum / ((a + b)^e - a^e - b^e), as in ROCK. Both need weights
-        of at least 0. "complete": the lightest.
+        of at least 0. "complete": the lightest, if each of the a b pairs of nodes has an edge;
+        otherwise the two do not merge. It takes all sizes as 1.
     exponent : float
         The e of "goodness"; above 1.
 
@@ -62,7 +63,9 @@ def merge_greedily(
     n_edges = len(upward)
     require_memory(BYTES_PER_EDGE * n_edges, f"Merging along {n_edges:,} edges", "Keep fewer edges")
     sizes = np.maximum(sizes, 1e-150, dtype=np.float64)  # so that no score is 0 / 0
-    partner = 1.0
+    partner, tallies = 1.0, np.ones(0)
+    if rule == "complete":  # a tally counts the edges of the input that an edge stands for
+        sizes, tallies = np.ones(n_nodes), np.ones(n_edges)
     if rule == "goodness":  # as a cluster grows, it falls most slowly against such a partner
         partner = sizes.min(initial=np.inf) if exponent <= 2 else sizes.sum()
     scoring = RULE_CODES[rule], float(exponent), float(partner)
@@ -75,7 +78,7 @@ def merge_greedily(
     clusters["first"] = clusters["heap"] = NONE
     buckets = np.full(2 ** n_edges.bit_length(), NONE, dtype=np.int32)
     loose = np.arange(2 * n_edges - 2, -1, -2, dtype=np.int32)
-    graph = edges, halves, clusters, buckets, loose
+    graph = edges, tallies, halves, clusters, buckets, loose
     queue = np.zeros(2 * n_edges, ENTRY), *new_tournament(n_nodes)
     merges, scores = np.empty(2 * n_nodes, dtype=np.int64), np.empty(n_nodes)
     counts = np.array([n_edges, 0])  # of loose edges and of merges
@@ -90,6 +93,7 @@ def merge_greedily(
 def _advance(
     scoring: Scoring,
     edges: Array,
+    tallies: Floats,
     halves: Array,
     clusters: Array,
     buckets: Ints,
@@ -106,14 +110,14 @@ def _advance(
         owner = NONE
         if counts[0]:
             counts[0] -= 1
-            entry = _attach(loose[counts[0]], scoring[0], edges, halves, clusters, buckets, entries)
+            entry = _attach(loose[counts[0]], edges, tallies, halves, clusters, buckets, entries)
             if entry == NONE:
                 continue
         else:
             owner = winners[1]
-            entry = clusters[owner].heap
-            if entry == NONE:
+            if bounds[owner] == -np.inf:
                 return False
+            entry = clusters[owner].heap
             right = np.int64(entries[entry].right)  # one type, so that _meld compiles once
             clusters[owner].heap = _meld(entries, entries[entry].left, right)
         edge, a, b = entries[entry].edge, owner, owner
@@ -123,6 +127,8 @@ def _advance(
                 a, b = b, a
             divisor = _divisor(scoring, clusters[a].size, clusters[b].size)
             key = edges[edge].link / (divisor / _divisor(scoring, clusters[a].size, scoring[2]))
+            if len(tallies) and tallies[edge] < clusters[a].size * clusters[b].size:
+                key = -np.inf
             if owner != a or key < entries[entry].key:
                 entries[entry].key, entries[entry].left, entries[entry].right = key, NONE, NONE
             else:
@@ -178,8 +184,8 @@ def _bucket(a: int, b: int, n_buckets: int) -> int:
 @kernel
 def _attach(
     half: int,
-    rule: int,
     edges: Array,
+    tallies: Floats,
     halves: Array,
     clusters: Array,
     buckets: Ints,
@@ -192,8 +198,12 @@ def _attach(
     while twin != NONE:
         x, y = halves[2 * twin].end, halves[2 * twin + 1].end
         if (x == a and y == b) or (x == b and y == a):
-            link, other = edges[twin].link, edges[edge].link
-            edges[twin].link = min(link, other) if rule == COMPLETE else link + other
+            if len(tallies) == 0:
+                edges[twin].link += edges[edge].link
+            else:
+                tallies[twin] += tallies[edge]
+                if edges[edge].link < edges[twin].link:
+                    edges[twin].link = edges[edge].link
             entry = len(edges) + edge  # an edge dies once, so this entry is free
             edges[edge].entry, edges[twin].entry, entries[entry].edge = NONE, entry, twin
             return entry

@@ -17,7 +17,7 @@ def merge_by_definition(weights, sizes, rule, exponent):
         for (i, left), (j, right) in itertools.combinations(clusters.items(), 2):
             links = weights[np.ix_(left, right)]
             links, a, b = links[links > 0], sizes[left].sum(), sizes[right].sum()
-            if len(links):
+            if len(links) >= (len(left) * len(right) if rule == "complete" else 1):
                 score = {
                     "average": links.sum() / (a * b),
                     "goodness": links.sum() / ((a + b) ** exponent - a**exponent - b**exponent),
