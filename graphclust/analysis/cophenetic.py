@@ -152,8 +152,11 @@ def _reference(heights: _Heights, other: Any, metric: Metric | None) -> Any:
         return tiles
     if isinstance(other, Graph) and other.source is None:
         _check_same_rows(other.n_nodes, n_rows)
-        simple = other.to_undirected().to_distance()
-        other = simple.weights[simple.once]
+        graph = other.to_undirected()
+        if graph.kind == "similarity":  # an absent edge is 0, and a shift changes no correlation
+            matrix = graph.to_scipy()
+            return lambda start, stop: -matrix[start:stop, start:].toarray()
+        other = graph.weights[graph.once]
     if isinstance(other, np.ndarray) and other.ndim == 1 and other.dtype.kind in "fiu":
         return _condensed_tiles(other.astype(np.float64, copy=False), n_rows)
     if metric is None and own is not None and not isinstance(other, Graph | Source):
