@@ -5,6 +5,7 @@ from .analysis.description import describe as describe
 from .analysis.diagnosis import diagnose as diagnose
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.overlap import overlap_f1 as overlap_f1
+from .builders.affinity import affinity_graph as affinity_graph
 from .builders.attractor import attractor_graph as attractor_graph
 from .builders.grids.grid import grid_graph as grid_graph
 from .builders.itemset import itemset_hypergraph as itemset_hypergraph
@@ -21,7 +22,9 @@ from .io.cluto import read_cluto as read_cluto
 from .io.graphml import read_graphml as read_graphml
 from .io.graphml import write_graphml as write_graphml
 from .io.hmetis import read_hmetis as read_hmetis
+from .io.labels import write_labels as write_labels
 from .io.table import read_table as read_table
+from .io.texts import read_texts as read_texts
 from .itemsets.mining import frequent_itemsets as frequent_itemsets
 from .methods.agglomerative import Agglomerative as Agglomerative
 from .methods.chameleon import Chameleon as Chameleon
@@ -53,6 +56,7 @@ from .model import Graph as Graph
 from .model import Members as Members
 from .model import Source as Source
 from .model.hypergraph import Hypergraph as Hypergraph
+from .model.leveled import LeveledClustering as LeveledClustering
 from .partition.agglomerate import agglomerate as agglomerate
 from .partition.components import connected_components as connected_components
 from .partition.density import density_cores as density_cores

@@ -105,13 +105,21 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
         yield stream
 
 
-@contextmanager
-def _draft_of(path: Path) -> Iterator[IO[bytes]]:
+def check_writable(path: Path) -> None:
+    """Refuse a path at which no file can be made or replaced."""
     target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: there is no folder {target.parent}.")
+    if target.is_dir():
+        raise IsADirectoryError(f"Cannot write {path}: it is a folder.")
     if not all(os.access(place, os.W_OK) for place in (target, target.parent) if place.exists()):
         raise PermissionError(f"Cannot write {path}: the file or its folder is read-only.")
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[IO[bytes]]:
+    check_writable(path)
+    target = Path(os.path.realpath(path))
     draft = target.with_name(f".graphclust-{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:

@@ -7,6 +7,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from graphclust.io.checks import stray_text, totals_row
 from graphclust.io.layout import Layout, find_layout
 from graphclust.io.streams import FilePath, open_text, read_bytes, unpacked_name
 from graphclust.model.degenerate import warn_caller
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-CHECKED_CELLS = 200
 
 
 def read_table(
@@ -132,7 +132,7 @@ def _read_text(
         if pd.api.types.is_string_dtype(frame[column].dropna()):
             frame[column] = frame[column].str.rstrip(" ")
     frame = _named(_without_empty_rows(frame), layout)
-    _warn_of_stray_text(frame, layout.decimal, path)
+    _warn_of_misreading(frame, path)
     return frame
 
 
@@ -180,20 +180,8 @@ def _named(frame: "pd.DataFrame", layout: Layout) -> "pd.DataFrame":
     return frame.set_axis(list(names), axis=1)
 
 
-def _warn_of_stray_text(frame: "pd.DataFrame", decimal: str, path: FilePath) -> None:
-    """Say so if a few cells, such as ``?``, have made text of a column of numbers."""
-    import pandas as pd
-
-    def is_number(cells: "pd.Series") -> "pd.Series":
-        return pd.to_numeric(cells.astype(str).str.replace(decimal, "."), errors="coerce").notna()
-
-    for name, column in frame.select_dtypes(exclude=["number", "bool"]).items():
-        if is_number(column.head(CHECKED_CELLS)).mean() > 0.5:
-            strays = column[~is_number(column)].dropna()
-            if len(strays):
-                warn_caller(
-                    f"Column {name!r} of {path} is read as text, since it has {strays.iloc[0]!r} "
-                    f"in row {strays.index[0]} among its numbers. Correct that cell or leave it "
-                    "empty. For another decimal mark, set decimal=."
-                )
-                return
+def _warn_of_misreading(frame: "pd.DataFrame", path: FilePath) -> None:
+    texts = (frame[name] for name, dtype in frame.dtypes.items() if dtype.kind == "O")
+    for complaint in (next(filter(None, map(stray_text, texts)), None), totals_row(frame)):
+        if complaint:
+            warn_caller(f"Check {path}. {complaint}")

@@ -29,7 +29,9 @@ def there_and_back(graph, library):
 
 @pytest.mark.parametrize("library", LIBRARIES)
 @pytest.mark.parametrize("directed", [False, True])
-@pytest.mark.parametrize("names", [None, ["a", 1, "1", (2, 3)], ["a", "a", None, "b"], [3, 2, 1, 0]])
+@pytest.mark.parametrize(
+    "names", [None, ["a", 1, "1", (2, 3)], ["a", "a", None, "b"], [3, 2, 1, 0]]
+)
 def test_loops_parallel_edges_names_and_attributes_come_back(library, directed, names):
     graph = Graph.from_edges(
         4,

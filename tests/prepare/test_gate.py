@@ -84,7 +84,9 @@ def test_texts_get_sublinear_tfidf_and_cosine(holder):
     assert_allclose(source.data.toarray(), oracle.transform(TEXTS).toarray())
     assert_array_equal(source.column_names, oracle.get_feature_names_out())
     assert (source.measure.name, list(source.texts)) == ("cosine", TEXTS)
-    assert_allclose(source.transform(["red car"]).toarray(), oracle.transform(["red car"]).toarray())
+    assert_allclose(
+        source.transform(["red car"]).toarray(), oracle.transform(["red car"]).toarray()
+    )
 
 
 def test_counts_are_reweighted_only_on_request():

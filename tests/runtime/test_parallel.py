@@ -7,7 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from graphclust.runtime import configure, current_settings, one_blas_thread, run_in_chunks, run_tasks
+from graphclust.runtime import (
+    configure,
+    current_settings,
+    one_blas_thread,
+    run_in_chunks,
+    run_tasks,
+)
 
 
 def spans(start, stop):

@@ -30,16 +30,18 @@ def is_plain(values: list[Any]) -> bool:
     return types in (set(), {bool}, {float})
 
 
-def encode_column(column: Array) -> tuple[Array, dict[str, str]]:
+def encode_column(column: Array, *, as_text: bool = False) -> tuple[Array, dict[str, str]]:
     """Return a column that GraphML can hold, and the notes that `decode_column` needs."""
     notes = {"dtype": column.dtype.name}
-    if column.dtype != object and np.can_cast(column.dtype, _WIDE[column.dtype.kind]):
-        return column.astype(_WIDE[column.dtype.kind], copy=False), notes
+    wide = None if as_text else _WIDE.get(column.dtype.kind)
+    if wide is not None and np.can_cast(column.dtype, wide):
+        return column.astype(wide, copy=False), notes
     values = [python_scalar(value) for value in column.tolist()]
     present = [value for value in values if value is not None]
-    if is_plain(present):
+    is_text = set(map(type, present)) <= {str}
+    if is_plain(present) and (is_text or not as_text):
         return objects(values), notes
-    encoding = "escaped" if set(map(type, present)) == {str} else "json"
+    encoding = "escaped" if is_text else "json"
     texts = (None if value is None else xml_safe(_ENCODERS[encoding](value)) for value in values)
     return objects(texts), {**notes, "encoding": encoding}
 
@@ -66,6 +68,12 @@ def decode_sets(column: Array, n_values: int) -> Members:
     if numbers.min(initial=0) < 0 or numbers.max(initial=-1) >= n_values:
         raise ValueError(f"a list of rows or clusters goes beyond the {n_values} that there are")
     return Members(owners, numbers, len(words), n_values)
+
+
+def transposed(sets: Members) -> Members:
+    """Return the sets that hold each row."""
+    order = np.argsort(sets.owners, kind="stable")
+    return Members(sets.rows[order], sets.owners[order], sets.n_rows, sets.n_sets)
 
 
 def objects(values: Iterable[Any]) -> Array:

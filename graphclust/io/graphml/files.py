@@ -1,6 +1,7 @@
 """The two public functions."""
 
 from graphclust.io.graphml import foreign, native
+from graphclust.io.graphml.drawing import drawing_of
 from graphclust.io.graphml.parser import parse_document
 from graphclust.io.graphml.writer import write_document
 from graphclust.io.streams import FilePath, open_bytes, replacing
@@ -8,7 +9,9 @@ from graphclust.model import Clustering, Graph, Kind
 from graphclust.runtime import MemoryLimitError, check_choice, configure
 
 
-def write_graphml(obj: Graph | Clustering, path: FilePath, *, progress: bool | None = None) -> None:
+def write_graphml(
+    obj: Graph | Clustering, path: FilePath, *, layout: bool = False, progress: bool | None = None
+) -> None:
     """Save a graph or a clustering as GraphML, for `read_graphml` and for other tools.
 
     Nodes carry their ``name``, their ``cluster`` and their attributes, and edges their
@@ -21,6 +24,9 @@ def write_graphml(obj: Graph | Clustering, path: FilePath, *, progress: bool | N
         A `Hypergraph` is written in incidence form.
     path : str or Path
         A name that ends in ``.gz``, ``.bz2`` or ``.xz`` gives a compressed file.
+    layout : bool, default=False
+        Also give each node a position (``x``, ``y``), its cluster's color (``r``, ``g``, ``b`` and
+        ``color``) and a ``label``, so that the file opens as a picture in Gephi.
     progress : bool, optional
         Whether a long write shows a bar.
     """
@@ -30,7 +36,7 @@ def write_graphml(obj: Graph | Clustering, path: FilePath, *, progress: bool | N
             "estimator's clustering_, a dendrogram's cut(...), or a Graph.from_* import."
         )
     with configure(progress=progress), replacing(path) as stream:
-        write_document(native.to_document(obj), stream)
+        write_document(native.to_document(obj, drawing_of(obj) if layout else {}), stream)
 
 
 def read_graphml(

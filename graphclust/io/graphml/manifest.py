@@ -24,8 +24,8 @@ class ColumnSet:
             title = xml_safe(str(name))
             while not title or title in self.columns:
                 title += "_"
-            try:
-                self.columns[title], notes = encode_column(column)
+            try:  # Cytoscape has a column "name" of its own, which takes only strings
+                self.columns[title], notes = encode_column(column, as_text=title == "name")
             except TypeError as error:
                 raise TypeError(f"In {name!r}, {error}. Convert it to text or numbers.") from None
             self.entries[title] = {"role": role, "name": name, **notes}

@@ -4,12 +4,20 @@ What belongs to a node or an edge is stored on it, so a file stays right when an
 reorders or removes some. The rest is in the manifest, a graph attribute that holds JSON.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from graphclust.io.graphml import foreign
-from graphclust.io.graphml.columns import decode_sets, encode_sets, is_plain, objects, xml_safe
+from graphclust.io.graphml.columns import (
+    decode_sets,
+    encode_sets,
+    is_plain,
+    objects,
+    transposed,
+    xml_safe,
+)
 from graphclust.io.graphml.document import KIND_KEY, WEIGHT, Document
 from graphclust.io.graphml.manifest import ATTRIBUTE, COPY, ColumnSet, restore_columns
 from graphclust.io.graphml.values import from_json, python_scalar, to_json
@@ -24,12 +32,13 @@ VERSION_KEY, MANIFEST_KEY = "graphclust_version", "graphclust_manifest"
 OWN, ROW_ATTRIBUTE = "own", "row attribute"  # the roles of columns, beside ATTRIBUTE and COPY
 
 
-def to_document(obj: Graph | Clustering) -> Document:
+def to_document(obj: Graph | Clustering, drawing: Mapping[str, Array]) -> Document:
     graph = obj if isinstance(obj, Graph) else obj.graph
     nodes, edges, once = ColumnSet(), ColumnSet(), graph.once
     manifest: dict[str, Any] = {"hypergraph": isinstance(graph, Hypergraph), "params": graph.params}
     if graph.names is not None:
         nodes.add(OWN, {"name": graph.names})
+    nodes.add(COPY, drawing)
     if isinstance(obj, Clustering):
         manifest["clustering"] = _store_clustering(obj, nodes)
     nodes.add(ATTRIBUTE, graph.node_attributes)
@@ -37,8 +46,9 @@ def to_document(obj: Graph | Clustering) -> Document:
         manifest["rows"] = {"count": graph.node_rows.n_rows, "names": graph.row_names}
         nodes.add(OWN, {"rows": encode_sets(graph.node_rows)})
         nodes.add(COPY, {"n_rows": graph.node_rows.sizes})
-    if graph.names is not None and "label" not in nodes.columns:  # the attribute that Gephi shows
-        labels = (None if name is None else xml_safe(str(name)) for name in graph.names.tolist())
+    if (drawing or graph.names is not None) and "label" not in nodes.columns:  # Gephi shows it
+        names = range(graph.n_nodes) if graph.names is None else graph.names.tolist()
+        labels = (None if name is None else xml_safe(str(name)) for name in names)
         nodes.add(COPY, {"label": objects(labels)})
     edges.add(OWN, {WEIGHT: graph.weights[once]})
     edges.add(ATTRIBUTE, {name: column[once] for name, column in graph.edge_attributes.items()})
@@ -67,7 +77,7 @@ def _store_clustering(result: Clustering, nodes: ColumnSet) -> dict[str, Any]:
     if not nodes_are_rows or not np.array_equal(result.labels, result.node_labels):
         rows["row_cluster"] = result.labels
     if members.overlaps or not np.array_equal(members.to_labels(), result.labels):
-        rows["clusters"] = encode_sets(_transposed(members))
+        rows["clusters"] = encode_sets(transposed(members))
     if not nodes_are_rows:
         return {**record, "rows": rows, "row_attributes": result.row_attributes}
     nodes.add(OWN, rows)
@@ -168,7 +178,7 @@ def _restore_clustering(
     n_clusters = _checked_count(max(record["n_clusters"], highest + 1))
     members = Members.from_labels(labels, n_clusters)
     if "clusters" in rows:
-        members = _transposed(decode_sets(rows["clusters"], n_clusters))
+        members = transposed(decode_sets(rows["clusters"], n_clusters))
     models = record["models"]
     return Clustering(
         graph,
@@ -193,8 +203,3 @@ def _checked_count(count: Any) -> int:
     count = check_integer(count, "A count of rows or clusters", minimum=0)
     require_memory(64 * count, f"A file of {count:,} rows or clusters", "Check the file")
     return count
-
-
-def _transposed(sets: Members) -> Members:
-    order = np.argsort(sets.owners, kind="stable")
-    return Members(sets.rows[order], sets.owners[order], sets.n_rows, sets.n_sets)

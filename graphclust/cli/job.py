@@ -1,0 +1,54 @@
+"""The command's one job: read, cluster, write, report."""
+
+from argparse import Namespace
+from typing import Any
+
+import graphclust as gcl
+from graphclust.cli.inputs import Input, read_input
+from graphclust.cli.outputs import check_outputs, write_output
+from graphclust.cli.terminal import show
+from graphclust.io.streams import as_path
+from graphclust.model import Clustering
+from graphclust.model.views import SHOWN_ROWS, brief, counted
+
+
+def run(options: Namespace) -> None:
+    source = as_path(options.file)
+    source.stat()  # a missing file is the first thing to report
+    check_outputs(options.output, source, layout=options.layout)
+    named = {"n_clusters": options.n_clusters, "metric": options.metric}
+    given = {name: value for name, value in named.items() if value is not None} | dict(options.set)
+    with gcl.configure(n_jobs=options.n_jobs, memory_limit=options.memory_limit):
+        read = read_input(
+            source, options.format, options.reading, options.method, given.get("metric")
+        )
+        estimator = _estimator(options.method or read.method, given, read)
+        show("\n".join([f"Read {read.content} from {source}", *read.report]))
+        show(f"Method: {estimator!r}")
+        result = estimator.fit(read.data).clustering_
+        for path in options.output:  # before the summary, which a pipe may cut short
+            write_output(result, path, layout=options.layout)
+        show(_summary(result))
+        for path in options.output:
+            show(f"Wrote {path}")
+
+
+def _estimator(name: str, given: dict[str, Any], read: Input) -> Any:
+    estimator = getattr(gcl, name)()
+    defaults = estimator.get_params()
+    if unknown := [option for option in given if option not in defaults]:
+        raise ValueError(f"{name} has no option {unknown[0]}. It has {', '.join(defaults)}.")
+    suited = {key: value for key, value in read.options.items() if defaults.get(key, "") is None}
+    return estimator.set_params(**suited | given)
+
+
+def _summary(result: Clustering) -> str:
+    table = result.summary()
+    if table.empty:
+        return repr(result)
+    shown = table.head(SHOWN_ROWS).reset_index()
+    text = shown.to_string(
+        index=False, formatters={"share": "{:.1%}".format}, float_format=brief, max_colwidth=60
+    )
+    n_more = len(table) - len(shown)
+    return f"{result!r}\n{text}" + (f"\nand {counted(n_more, 'smaller cluster')}" if n_more else "")
