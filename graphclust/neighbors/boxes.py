@@ -7,6 +7,7 @@ inequality is not needed. The queries of one leaf walk the tree together.
 from typing import NamedTuple, cast
 
 import numpy as np
+from numba.extending import register_jitable
 from scipy import sparse
 
 from graphclust.measures.columnwise import ColumnwiseMeasure
@@ -113,7 +114,7 @@ def label_nodes(tree: Tree, labels: Ints) -> Ints:
     return node_labels
 
 
-@kernel
+@register_jitable(forceinline=True, _nrt=False)
 def _gap(formula: Formula, points: Floats, row: int, others: Floats, other: int) -> float:
     top = bottom = 0.0
     for column in range(points.shape[1]):
@@ -121,7 +122,7 @@ def _gap(formula: Formula, points: Floats, row: int, others: Floats, other: int)
     return finish(formula, top, bottom)
 
 
-@kernel
+@register_jitable(forceinline=True, _nrt=False)
 def _box_gap(
     formula: Formula, own_lows: Floats, own_highs: Floats, own: int,
     lows: Floats, highs: Floats, node: int,
