@@ -8,6 +8,8 @@ from .analysis.overlap import overlap_f1 as overlap_f1
 from .builders.affinity import affinity_graph as affinity_graph
 from .builders.attractor import attractor_graph as attractor_graph
 from .builders.grids.grid import grid_graph as grid_graph
+from .builders.grids.subspace import subspace_graph as subspace_graph
+from .builders.grids.wavelet import wavelet_graph as wavelet_graph
 from .builders.itemset import itemset_hypergraph as itemset_hypergraph
 from .builders.knn import knn_graph as knn_graph
 from .builders.link import link_graph as link_graph
@@ -15,8 +17,6 @@ from .builders.mst import mst_graph as mst_graph
 from .builders.proximity import proximity_graph as proximity_graph
 from .builders.radius import radius_graph as radius_graph
 from .builders.snn import snn_graph as snn_graph
-from .builders.grids.subspace import subspace_graph as subspace_graph
-from .builders.grids.wavelet import wavelet_graph as wavelet_graph
 from .io.baskets import read_baskets as read_baskets
 from .io.cluto import read_cluto as read_cluto
 from .io.graphml import read_graphml as read_graphml
@@ -25,6 +25,8 @@ from .io.hmetis import read_hmetis as read_hmetis
 from .io.labels import write_labels as write_labels
 from .io.table import read_table as read_table
 from .io.texts import read_texts as read_texts
+from .itemsets.engine import ItemsetBudgetError as ItemsetBudgetError
+from .itemsets.mining import Itemsets as Itemsets
 from .itemsets.mining import frequent_itemsets as frequent_itemsets
 from .methods.agglomerative import Agglomerative as Agglomerative
 from .methods.chameleon import Chameleon as Chameleon
@@ -57,6 +59,7 @@ from .model import Members as Members
 from .model import Source as Source
 from .model.hypergraph import Hypergraph as Hypergraph
 from .model.leveled import LeveledClustering as LeveledClustering
+from .neighbors.search import RecallError as RecallError
 from .partition.agglomerate import agglomerate as agglomerate
 from .partition.components import connected_components as connected_components
 from .partition.density import density_cores as density_cores
@@ -65,6 +68,7 @@ from .partition.leiden import leiden as leiden
 from .partition.metis import metis_partition as metis_partition
 from .partition.topics import topic_cores as topic_cores
 from .prepare import as_source as as_source
+from .prepare.baskets import as_baskets as as_baskets
 from .prepare.columns import drop_redundant as drop_redundant
 from .prepare.columns import reduce_dimension as reduce_dimension
 from .prepare.columns import scale as scale
@@ -79,10 +83,5 @@ from .selection.stability import stability as stability
 from .selection.sweeps import sweep as sweep
 from .viz.explorer import explore as explore
 from .viz.plotting import plot as plot
-
-from .itemsets.engine import ItemsetBudgetError as ItemsetBudgetError
-from .itemsets.mining import Itemsets as Itemsets
-from .neighbors.search import RecallError as RecallError
-from .prepare.baskets import as_baskets as as_baskets
 
 __version__: str

@@ -13,8 +13,9 @@ from graphclust.runtime.arrays import (
     group_by,
     offsets_of,
     owners_of,
-    starts_of_runs,
 )
+
+COMBINERS = (np.add, np.minimum, np.maximum)
 
 
 class Adjacency(NamedTuple):
@@ -42,8 +43,7 @@ class Adjacency(NamedTuple):
         indptr = offsets_of(np.bincount(ends, minlength=n_nodes))
         unsorted = np.empty(len(ends), np.int32), np.empty(len(ends))
         _store_both_ways(*pairs, indptr.copy(), *unsorted)
-        flipped = cls.of(indptr, *unsorted).to_scipy().tocsc()  # transposing sorts each row
-        return cls.of(indptr, flipped.indices, flipped.data)
+        return cls.of(indptr, *unsorted).transposed()
 
     @property
     def n_nodes(self) -> int:
@@ -57,24 +57,26 @@ class Adjacency(NamedTuple):
     @property
     def strengths(self) -> Floats:
         """The total weight at each node."""
-        return np.bincount(self.tails, self.weights, minlength=self.n_nodes).astype(np.float64)
+        return self.to_scipy() @ np.ones(self.n_nodes)
 
     def contracted(self, groups: Ints, n_groups: int, combine: np.ufunc = np.add) -> "Adjacency":
         """Make each group one node, and ``combine`` parallel edges into one.
 
         Edges inside a group become a loop. Nodes of group -1 are dropped.
         """
-        tails, heads, weights = groups[self.tails], groups[self.indices], self.weights
-        if groups.min(initial=0) < 0:
-            kept = (tails >= 0) & (heads >= 0)
-            tails, heads, weights = tails[kept], heads[kept], weights[kept]
-        order = sort_edges(tails, heads, n_groups)
-        tails, heads, weights = tails[order], heads[order], weights[order]
-        is_first = starts_of_runs(tails, heads)
-        if not is_first.all():
-            firsts = np.flatnonzero(is_first)
-            tails, heads, weights = tails[firsts], heads[firsts], combine.reduceat(weights, firsts)
-        return Adjacency.from_sorted(tails, heads, weights, n_groups)
+        offsets, nodes = group_by(groups + 1, n_groups + 1)
+        indptr, room = np.zeros(n_groups + 1, dtype=np.int64), len(self.indices)
+        indices, weights = np.empty(room, dtype=np.int32), np.empty(room)
+        rule, slots = COMBINERS.index(combine), np.full(n_groups, -1)
+        grouping = frozen(groups, np.int32), offsets[1:], nodes
+        _contract(*Adjacency.of(*self), *grouping, rule, slots, indptr, indices, weights)
+        unsorted = Adjacency.of(indptr, indices[: indptr[-1]], weights[: indptr[-1]])
+        return unsorted.transposed().transposed()
+
+    def transposed(self) -> "Adjacency":
+        """Reverse every edge, which also sorts every row."""
+        flipped = self.to_scipy().tocsc()
+        return Adjacency.of(flipped.indptr, flipped.indices, flipped.data)
 
     def to_scipy(self) -> sparse.csr_array:
         """Return a SciPy view of the same weights."""
@@ -100,3 +102,26 @@ def _store_both_ways(
         if head != tail:
             indices[next_slot[head]], weights[next_slot[head]] = tail, given[edge]
             next_slot[head] += 1
+
+
+@kernel
+def _contract(
+    starts: Ints, heads: Ints, given: Floats, groups: Ints, offsets: Ints, nodes: Ints,
+    rule: int, slots: Ints, indptr: Ints, indices: Ints, weights: Floats,
+) -> None:  # fmt: skip
+    filled = 0
+    for group in range(len(slots)):
+        for place in range(offsets[group], offsets[group + 1]):
+            for edge in range(starts[nodes[place]], starts[nodes[place] + 1]):
+                other, weight = groups[heads[edge]], given[edge]
+                if other < 0:
+                    continue
+                slot = slots[other]
+                if slot < indptr[group]:
+                    slots[other], indices[filled], weights[filled] = filled, other, weight
+                    filled += 1
+                elif rule == 0:
+                    weights[slot] += weight
+                elif (weight < weights[slot]) == (rule == 1):
+                    weights[slot] = weight
+        indptr[group + 1] = filled

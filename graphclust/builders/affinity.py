@@ -1,0 +1,155 @@
+"""The similarity graph that `cluster` cuts."""
+
+import numpy as np
+
+from graphclust.model import Adjacency, Graph, Source, check_graph
+from graphclust.neighbors.lists import NeighborLists
+from graphclust.runtime import run_in_chunks
+from graphclust.runtime.arrays import Bools, Floats, Ints, offsets_of
+
+SPACING_NEIGHBORS = 10
+CONTRAST = 0.5
+FAINT = 1e-9  # the least weight, so that an outlier stays attached
+SAMPLE_ROWS = 5000
+MOST_DIMENSIONS = 1000.0
+SQUARED_MEASURES = ("sqeuclidean", "cosine", "correlation", "abs_correlation")
+
+
+def affinity_graph(knn: Graph) -> Graph:
+    """Turn neighbor lists into similarities that adapt to the local scale of the data.
+
+    A row's *spacing* is its mean distance to its ten nearest neighbors. An edge is strong if it is
+    short against the spacing at its ends (Zelnik-Manor and Perona 2004), short among the edges of
+    its row, which restores contrast in high dimension, and lies in a dense region. An edge that
+    both ends list counts twice.
+
+    Parameters
+    ----------
+    knn : Graph
+        Directed distance graph, best from ``knn_graph(X, duplicates="once")``.
+
+    Returns
+    -------
+    Graph
+        Undirected similarity graph, built in O(n k) time. It has the node attribute ``spacing``,
+        and ``params["dimension"]`` estimates the intrinsic dimension (Levina and Bickel 2004).
+        The first of equal rows carries the edges of them all, and the others hang on it.
+
+    Examples
+    --------
+    >>> affinity_graph(knn_graph([[0], [1], [3], [9]], n_neighbors=2))
+    Graph(4 nodes, 5 edges, undirected, similarity)
+    """
+    check_graph(knn, "knn")
+    if not knn.directed or knn.kind != "distance":
+        raise ValueError(f"knn must be a directed distance graph, got {knn!r}. Use knn_graph(X).")
+    firsts = knn.require_source().distinct if knn.is_of_points else np.arange(knn.n_nodes)
+    heads, lengths, is_edge = _padded_lists(knn)
+    dimension = _dimension(lengths[firsts[:SAMPLE_ROWS]], is_edge[firsts[:SAMPLE_ROWS]])
+    spacing = _spacing(lengths, is_edge, dimension)
+    spacing[spacing == 0] = spacing.min(where=spacing > 0, initial=spacing.max()) or 1
+    weights = _weights(lengths, is_edge, spacing, heads, spacing, spacing[firsts])
+    if knn.n_groups < knn.n_nodes:  # copies make a region denser, and its edges heavier
+        copies = np.bincount(knn.groups)[knn.groups]
+        weights *= np.sqrt(copies[:, None] * copies[heads])
+        around = (copies + (copies[heads] * is_edge).sum(axis=1)) / (1 + is_edge.sum(axis=1))
+        spacing = spacing / around ** (1 / max(dimension, 1))
+        first = firsts[knn.groups]
+        is_copy = first != np.arange(knn.n_nodes)
+        heads[is_copy, 0], weights[is_copy, 0] = first[is_copy], 1
+        is_edge[is_copy] = np.arange(heads.shape[1]) == 0
+    back = Adjacency.of(offsets_of(is_edge.sum(axis=1)), heads[is_edge], weights[is_edge])
+    back = back.transposed()
+    return knn.replace(
+        edges=_summed(back, back.transposed()),
+        kind="similarity",
+        directed=False,
+        node_attributes={**knn.node_attributes, "spacing": spacing},
+        edge_attributes={},
+        params={**knn.params, "builder": "affinity_graph", "dimension": dimension},
+    )
+
+
+def is_affinity_graph(graph: Graph) -> bool:
+    return graph.params.get("builder") == "affinity_graph" and "spacing" in graph.node_attributes
+
+
+def is_line(dimension: float) -> bool:
+    """Tell whether rows lie along a curve, where chance gaps are wide against ten neighbors."""
+    return abs(dimension - 1) < 0.15
+
+
+def with_new_rows(graph: Graph, source: Source, near: NeighborLists) -> Graph:
+    """Extend an affinity graph to a longer source, whose last rows have the neighbors ``near``."""
+    known, is_edge = graph.node_attributes["spacing"], np.ones(near.ids.shape, dtype=bool)
+    lengths = as_lengths(near.distances, graph)
+    spacing = np.maximum(_spacing(lengths, is_edge, graph.params["dimension"]), known.min())
+    weights = _weights(lengths, is_edge, spacing, near.ids, known, known)
+    tails = np.repeat(np.arange(graph.n_nodes, source.n_rows), near.ids.shape[1])
+    added = Adjacency.from_pairs(tails, near.ids.ravel(), weights.ravel(), source.n_rows)
+    padded = graph.adjacency._replace(indptr=np.pad(graph.indptr, (0, len(spacing)), "edge"))
+    return Graph(
+        _summed(padded, added),
+        kind="similarity",
+        node_attributes={"spacing": np.append(known, spacing)},
+        params=graph.params,
+        source=source,
+    )
+
+
+def as_lengths(distances: Floats, graph: Graph) -> Floats:
+    """Return distances that grow in step with a straight line."""
+    return np.sqrt(distances) if graph.params.get("metric") in SQUARED_MEASURES else distances
+
+
+def _padded_lists(knn: Graph) -> tuple[Ints, Floats, Bools]:
+    """Return one line per node: its neighbors, their distances, and which places are filled."""
+    if knn.weights.min(initial=0) < 0:
+        raise ValueError(f"Distances must be at least 0, got {knn.weights.min():g}.")
+    is_edge = np.arange(knn.degrees.max(initial=1)) < knn.degrees[:, None]
+    heads, lengths = np.zeros(is_edge.shape, dtype=np.int32), np.zeros(is_edge.shape)
+    heads[is_edge], lengths[is_edge] = knn.indices, as_lengths(knn.weights, knn)
+    return heads, lengths, is_edge
+
+
+def _row_means(values: Floats, is_edge: Bools) -> Floats:
+    return (values * is_edge).sum(axis=1) / np.maximum(is_edge.sum(axis=1), 1)
+
+
+def _spacing(lengths: Floats, is_edge: Bools, dimension: float) -> Floats:
+    used = slice(None if is_line(dimension) else SPACING_NEIGHBORS)
+    return _row_means(lengths[:, used], is_edge[:, used])
+
+
+def _weights(
+    lengths: Floats, is_edge: Bools, own: Floats, heads: Ints, spacing: Floats, usual: Floats
+) -> Floats:
+    """Weigh the lists of rows with spacing ``own``, which lead to ``spacing[heads]``."""
+    dense, typical = np.quantile(usual, [0.25, 0.5])
+    weights = np.empty(lengths.shape)
+
+    def weigh(start: int, stop: int) -> None:
+        mine, theirs = own[start:stop, None], spacing[heads[start:stop]]
+        scaled, filled = lengths[start:stop] / np.sqrt(mine) / np.sqrt(theirs), is_edge[start:stop]
+        excess = scaled - np.where(filled, scaled, scaled[:, :1]).min(axis=1, keepdims=True)
+        # Equal distances differ by rounding alone, which must not be magnified.
+        excess *= filled * CONTRAST / np.maximum(_row_means(excess, filled), 1e-6)[:, None]
+        density = typical / np.maximum(np.maximum(mine, dense), theirs)
+        weights[start:stop] = density * np.exp(-scaled * scaled - excess) + FAINT
+
+    run_in_chunks(weigh, len(lengths))
+    return weights
+
+
+def _dimension(lengths: Floats, is_edge: Bools) -> float:
+    """Estimate it from how the distance grows along a row's list."""
+    is_edge = is_edge & (lengths > 0)
+    logs = np.log(lengths, out=np.zeros(lengths.shape), where=is_edge)
+    last = logs.max(axis=1, where=is_edge, initial=-1e3, keepdims=True)
+    growth = ((last - logs) * is_edge).sum(axis=1) / np.maximum(is_edge.sum(axis=1) - 1, 1)
+    return 1 / max(float(np.median(growth)), 1 / MOST_DIMENSIONS)
+
+
+def _summed(first: Adjacency, second: Adjacency) -> Adjacency:
+    total = first.to_scipy() + second.to_scipy()
+    return Adjacency.of(total.indptr, total.indices, total.data)

@@ -1,0 +1,62 @@
+"""A test of structure against chance. One stretched Gaussian has bottlenecks too."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.builders.affinity import affinity_graph
+from graphclust.builders.knn import knn_graph
+from graphclust.measures.base import EmbeddedMeasure
+from graphclust.model import Source
+from graphclust.partition.affinity import affinities
+from graphclust.partition.counted_cut import level_labels
+from graphclust.partition.merge_tree import merge_tree
+from graphclust.prepare import as_source
+from graphclust.runtime import one_blas_thread
+from graphclust.runtime.arrays import Floats, Matrix
+
+SAMPLE_ROWS = 800
+LEAST_ROWS = 24
+COUNTS = (2, 3, 4, 6, 8)
+LEAST_ADVANTAGE = 0.4  # in the log of the weight cut; Gaussians stay below it
+
+
+def beats_one_gaussian(source: Source, seed: int) -> bool:
+    """Tell whether a sample cuts more cleanly than a Gaussian with the same covariance.
+
+    Data that no Gaussian can stand in for, such as sets or categories, passes.
+    """
+    if not isinstance(source.measure, EmbeddedMeasure) or len(source.distinct) < LEAST_ROWS:
+        return True
+    rows = source.data[source.distinct[:SAMPLE_ROWS]]
+    sample = replace(source, data=rows, row_names=None, texts=None)
+    spreads = _principal_spreads(source.measure.embed(rows))
+    cloud = np.random.default_rng(seed).normal(size=(sample.n_rows, len(spreads))) * spreads
+    advantages = _leaks(as_source(cloud), seed) - _leaks(sample, seed)
+    return bool(np.sort(advantages)[-2:].mean() > LEAST_ADVANTAGE)
+
+
+def _principal_spreads(points: Matrix) -> Floats:
+    points = points.astype(np.float64)
+    with one_blas_thread():
+        if sparse.issparse(points) and points.shape[1] > points.shape[0]:
+            products = (points @ points.T).toarray()
+            products -= products.mean(axis=0)
+            products -= products.mean(axis=1, keepdims=True)
+        else:
+            points = np.asarray(points - points.mean(axis=0))
+            products = points @ points.T if points.shape[1] > len(points) else points.T @ points
+        return np.sqrt(np.maximum(np.linalg.eigvalsh(products), 0))
+
+
+def _leaks(source: Source, seed: int) -> Floats:
+    """Return the log of the weight that cuts into few clusters sever, relative to chance."""
+    graph = affinity_graph(knn_graph(source, min(10, source.n_rows // 4), exact=True))
+    tree = merge_tree(graph, affinities(graph), 2 * max(COUNTS), seed)
+    leaks = []
+    for count in COUNTS:
+        labels = level_labels(tree.dendrogram, count)
+        severed = tree.links.weights[labels[tree.links.tails] != labels[tree.links.indices]].sum()
+        leaks.append((severed + 1e-4) / (1 + 1e-4 - (np.bincount(labels, tree.volumes) ** 2).sum()))
+    return np.log(leaks)

@@ -1,0 +1,128 @@
+"""The steps from an affinity graph to the clusters of `cluster`, each done once and kept."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.builders.affinity import is_affinity_graph
+from graphclust.methods.chance import beats_one_gaussian
+from graphclust.model import NOISE, Adjacency, Clustering, Dendrogram, Graph
+from graphclust.model.leveled import LeveledClustering
+from graphclust.partition.affinity import affinities
+from graphclust.partition.counted_cut import counted_cut, stable_levels
+from graphclust.partition.counts import check_n_clusters
+from graphclust.partition.merge_tree import MergeTree, merge_tree
+from graphclust.partition.natural_cut import NaturalCut, natural_cut
+from graphclust.refine.vocabulary import by_vocabulary, has_vocabulary, unit_documents
+from graphclust.refine.walks import membership_shares, smoothed, transitions
+from graphclust.runtime.arrays import Ints
+
+LEAVES_PER_CLUSTER = 1.5
+# A few distinct rows that each come many times are clusters by themselves.
+MOST_PATTERNS = 32
+PATTERNS_TOO_FEW_TO_GROUP = 9
+
+
+@dataclass(frozen=True, eq=False)
+class CommunityHierarchy:
+    """The merge tree of a similarity graph, and its cuts. Labels here are per distinct row."""
+
+    graph: Graph
+    min_cluster_size: int = 1
+    seed: int = 0
+
+    @property
+    def dendrogram(self) -> Dendrogram:
+        return self._tree.dendrogram
+
+    @cached_property
+    def levels(self) -> tuple[int, ...]:
+        return stable_levels(self.dendrogram, int(self._supported.max()) + 1)
+
+    def cut(self, n_clusters: int | None) -> LeveledClustering:
+        params: dict[str, Any] = {"method": "cluster"}
+        if n_clusters is None:
+            labels = self._supported
+            params["has_structure"] = bool(labels.any())
+        else:
+            params["n_clusters"] = self._checked(n_clusters)
+            labels = self._counted(params["n_clusters"])
+        if 0 < labels.max() < len(labels) - 1:
+            labels = smoothed(transitions(self._edges), labels)
+            if self._documents is not None:
+                labels = by_vocabulary(self._documents, labels)
+        return LeveledClustering(
+            self, labels[self.graph.groups], params=params, min_cluster_size=self.min_cluster_size
+        )
+
+    def memberships(self, clustering: Clustering) -> sparse.csr_array:
+        labels = self._per_group(clustering.node_labels)
+        labels[labels == NOISE] = clustering.n_clusters
+        shares = membership_shares(transitions(self._edges), labels)[self.graph.groups]
+        shares.resize(self.graph.n_nodes, clustering.n_clusters)
+        if self.graph.node_rows is None:
+            return shares
+        holders = self.graph.members.to_scipy().T.tocsr()
+        return sparse.diags_array(1 / np.maximum(holders.sum(axis=1), 1)) @ holders @ shares
+
+    def _checked(self, n_clusters: int) -> int:
+        n_clusters = check_n_clusters(n_clusters, self.graph.n_nodes)
+        if n_clusters > self.graph.n_groups:
+            raise ValueError(
+                f"n_clusters={n_clusters} is more than the {self.graph.n_groups} distinct rows, "
+                "and equal rows share a cluster. Lower n_clusters."
+            )
+        return n_clusters
+
+    def _counted(self, n_clusters: int) -> Ints:
+        tree, least_leaves = self._tree, int(LEAVES_PER_CLUSTER * n_clusters)
+        if self._natural.labels.max() + 1 == n_clusters:
+            return self._natural.labels[tree.leaves]
+        if tree.n_leaves < least_leaves:
+            tree = merge_tree(self.graph, self._edges, least_leaves, self.seed)
+        return counted_cut(tree, n_clusters)[tree.leaves]
+
+    @cached_property
+    def _supported(self) -> Ints:
+        """The natural cut, unless one Gaussian would give as good a cut."""
+        graph, (labels, is_evident) = self.graph, self._natural
+        needs_test = labels.any() and not is_evident and self._documents is None
+        if needs_test and graph.is_of_points and is_affinity_graph(graph):
+            labels = labels * beats_one_gaussian(graph.require_source(), self.seed)
+        most_patterns = PATTERNS_TOO_FEW_TO_GROUP if labels.any() else MOST_PATTERNS
+        if graph.n_groups <= min(most_patterns, (1.5 * graph.n_nodes) ** 0.5):
+            return np.arange(graph.n_groups)
+        return labels[self._tree.leaves]
+
+    @cached_property
+    def _natural(self) -> NaturalCut:
+        if not is_affinity_graph(self.graph):
+            return natural_cut(self._tree, self._edges, None, np.inf)
+        spacing = self._per_group(self.graph.node_attributes["spacing"])
+        return natural_cut(self._tree, self._edges, spacing, max(1, self.graph.params["dimension"]))
+
+    @cached_property
+    def _tree(self) -> MergeTree:
+        return merge_tree(self.graph, self._edges, 1, self.seed)
+
+    @cached_property
+    def _edges(self) -> Adjacency:
+        edges = affinities(self.graph)
+        if self.graph.n_groups == self.graph.n_nodes:
+            return edges
+        # Links among copies would make every repeated row look like a cluster.
+        return Adjacency.of(*edges[:2], edges.weights * (edges.tails != edges.indices))
+
+    @cached_property
+    def _documents(self) -> sparse.csr_array | None:
+        if self.graph.is_of_points and has_vocabulary(source := self.graph.require_source()):
+            return unit_documents(source)
+        return None
+
+    def _per_group(self, node_values: Any) -> Any:
+        if self.graph.is_of_points:
+            return node_values[self.graph.require_source().distinct]
+        return node_values.copy()

@@ -1,0 +1,74 @@
+"""A result that knows the hierarchy it was cut from."""
+
+from functools import cached_property
+from typing import Any, Protocol
+
+from scipy import sparse
+
+from graphclust.model.clustering import Clustering
+from graphclust.model.dendrogram import Dendrogram
+from graphclust.model.graph import Graph
+
+
+class Hierarchy(Protocol):
+    """What a `LeveledClustering` asks of the method that made it."""
+
+    @property
+    def graph(self) -> Graph: ...
+
+    @property
+    def dendrogram(self) -> Dendrogram: ...
+
+    @property
+    def levels(self) -> tuple[int, ...]: ...
+
+    def cut(self, n_clusters: int | None) -> "LeveledClustering": ...
+
+    def memberships(self, clustering: Clustering) -> sparse.csr_array: ...
+
+
+class LeveledClustering(Clustering):
+    """The `Clustering` that `cluster` returns. Cutting it again needs no new search."""
+
+    hierarchy: Hierarchy
+
+    def __init__(self, hierarchy: Hierarchy, node_labels: Any, **options: Any) -> None:
+        super().__init__(hierarchy.graph, node_labels, **options)
+        self._set(hierarchy=hierarchy)
+
+    @property
+    def dendrogram(self) -> Dendrogram:
+        """The merge tree over fine communities. Its plain cuts lack the tidying of `recut`."""
+        return self.hierarchy.dendrogram
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        """The few most stable numbers of clusters, in rising order."""
+        return self.hierarchy.levels
+
+    @cached_property
+    def memberships(self) -> sparse.csr_array:
+        """Each row's strength in its nearest clusters, as a sparse matrix of rows by clusters.
+
+        A row's strengths sum to 1, less what goes to noise, and its own cluster has the most.
+        """
+        return self.hierarchy.memberships(self)
+
+    def recut(self, n_clusters: int | None) -> "LeveledClustering":
+        """Return what `cluster` gives for this ``n_clusters``, from the same graph."""
+        return self.hierarchy.cut(n_clusters)
+
+    def coarser(self) -> "LeveledClustering":
+        """Cut at the next stable level with fewer clusters, or else into half as many."""
+        fewer = [count for count in self.levels if count < self.n_clusters]
+        return self.recut(max(fewer, default=max(1, self.n_clusters // 2)))
+
+    def finer(self) -> "LeveledClustering":
+        """Cut at the next stable level with more clusters, or else into twice as many."""
+        more = [count for count in self.levels if count > self.n_clusters]
+        return self.recut(min(more, default=min(self.graph.n_groups, 2 * self.n_clusters)))
+
+    def __repr__(self) -> str:
+        if self.params.get("has_structure", True):
+            return super().__repr__()
+        return f"{super().__repr__()[:-1]}; no structure found)"

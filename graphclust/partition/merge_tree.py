@@ -1,0 +1,53 @@
+"""A hierarchy of communities: many fine ones, merged along their strongest links."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphclust.model import Adjacency, Dendrogram, Graph
+from graphclust.partition.forests import joined_dendrogram
+from graphclust.partition.louvain import louvain
+from graphclust.partition.merging import merge_greedily
+from graphclust.runtime.arrays import Floats, Ints
+
+LEAST_RESOLUTION = 8.0
+RESOLUTION_PER_ROOT = 1 / 6
+
+
+class MergeTree(NamedTuple):
+    """A dendrogram whose height is the weight between two clusters over what chance would give."""
+
+    dendrogram: Dendrogram
+    leaves: Ints  # the leaf of each group of equal rows
+    links: Adjacency  # between leaves, as shares of all weight; a loop holds the weight inside
+
+    @property
+    def n_leaves(self) -> int:
+        return self.links.n_nodes
+
+    @property
+    def volumes(self) -> Floats:
+        return self.links.strengths
+
+
+def merge_tree(graph: Graph, edges: Adjacency, least_leaves: int, seed: int) -> MergeTree:
+    """Build the tree over ``edges``, the graph's similarities between groups of equal rows."""
+    leaves = _fine_communities(edges, least_leaves, seed)
+    links = edges.contracted(leaves, int(leaves.max()) + 1)
+    links = Adjacency.of(links.indptr, links.indices, links.weights / (links.weights.sum() or 1))
+    merges, heights = merge_greedily(links, links.strengths)
+    dendrogram = joined_dendrogram(
+        graph, merges, heights, kind="similarity", leaves=leaves[graph.groups]
+    )
+    return MergeTree(dendrogram, leaves, links)
+
+
+def _fine_communities(edges: Adjacency, least: int, seed: int) -> Ints:
+    resolution = max(LEAST_RESOLUTION, RESOLUTION_PER_ROOT * edges.n_nodes**0.5)
+    while 2 * least < edges.n_nodes and resolution < edges.n_nodes:
+        labels = louvain(edges, resolution, seed)
+        n_found = int(labels.max()) + 1
+        if n_found >= least:
+            return labels
+        resolution *= 2 * least / n_found
+    return np.arange(edges.n_nodes)
