@@ -15,6 +15,7 @@ PALETTE = (
     "#11eeaa", "#555500", "#ddccff", "#ddcc55", "#336633", "#ff7788",
 )  # fmt: skip
 SHADES = (1.0, 0.8, 0.9, 0.7, 0.6)  # one for each pass through the palette
+N_COLORS = len(PALETTE) * len(SHADES)
 
 
 def label_colors(labels: Any) -> Array:
@@ -31,7 +32,7 @@ def label_colors(labels: Any) -> Array:
     labels = np.asarray(labels, dtype=np.int64)
     known = np.array([list(bytes.fromhex(color[1:])) for color in (*PALETTE, NOISE_GRAY)])
     table = np.vstack([*(known[:-1] * shade for shade in SHADES), known[-1]]).astype(np.uint8)
-    return table[np.where(labels < 0, -1, labels % (len(table) - 1))]
+    return table[np.where(labels < 0, -1, labels % N_COLORS)]
 
 
 def plot_colors(labels: Any) -> Floats:

@@ -1,6 +1,6 @@
 """A force-directed layout in time linear in the nodes.
 
-The forces are those of LargeVis (Tang et al. 2016): in each step a node is drawn to one of its
+The forces are like those of LargeVis and UMAP: in each step a node is drawn to one of its
 neighbors and pushed from a few random nodes. It starts from the layout of a coarsened graph, which
 keeps a community from being torn in two.
 """
@@ -15,7 +15,7 @@ PARTNERS = 32  # neighbors drawn for each node, in proportion to their weight
 PUSHES = 4  # per node and step
 FEWEST_STEPS, MOST_STEPS, NODE_STEPS = 120, 500, 2_500_000
 COARSEST = 12  # nodes
-GRAVITY = 0.002  # keeps loose components near the rest
+GRAVITY = 0.001  # keeps loose components near the rest
 MOST_SPACED = 600  # nodes that are drawn large enough to hide each other
 
 

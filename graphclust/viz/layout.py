@@ -1,20 +1,22 @@
 """Where nodes and rows go in a picture. No position depends on the labels."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from graphclust.analysis.inputs import rows_of
 from graphclust.builders.knn import knn_graph
-from graphclust.model import Clustering, Graph, Source, check_graph
+from graphclust.model import NOISE, Clustering, Graph, Source, check_graph
 from graphclust.partition.affinity import affinities
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Floats, Ints, inverse_of
 from graphclust.viz.forces import force_layout
 
 NEIGHBORS = 10
 LEAST_MEAN_DEGREE = 4  # of a graph that is more than a forest or a set of stars
 MOST_LOOSE_SHARE = 0.01  # of nodes without an edge
+MOST_ANCHORS = 60
+MOST_STRETCH = 3
 LEAST_SAMPLED = 5  # rows of each cluster
 MOST_NODES_PER_DRAWN = 3  # beyond this, searching a sample is quicker than laying out every node
 
@@ -39,8 +41,10 @@ def node_positions(graph: Graph | Clustering) -> Floats:
     """
     graph = graph.graph if isinstance(graph, Clustering) else graph
     check_graph(graph)
-    if is_planar(graph.source) and (points := _among_their_rows(graph)) is not None:
-        return points
+    if is_planar(graph.source):
+        points = nodes_among_rows(graph, graph.require_source().data.astype(np.float64))
+        if points is not None:
+            return points
     return _neighbor_layout(graph.require_source()) if graph.is_implicit else _graph_layout(graph)
 
 
@@ -48,6 +52,7 @@ def map_rows(result: Clustering, most: int) -> RowMap:
     """Place the rows of a result, or a sample of ``most`` of them."""
     graph, source, rows = result.graph, result.graph.source, sample_rows(result, most)
     if source is None:
+        rows = rows[np.isin(rows, graph.members.rows)]
         means = _averaging(graph.members.to_scipy().T)
         return RowMap(rows, means[rows] @ node_positions(graph))
     if is_planar(source):
@@ -55,7 +60,7 @@ def map_rows(result: Clustering, most: int) -> RowMap:
     if graph.n_nodes <= MOST_NODES_PER_DRAWN * most and links_neighbors(graph):
         return RowMap(rows, _graph_layout(graph)[rows])
     if len(rows) < source.n_rows:
-        source = replace(source, data=source.data[rows], row_names=None, texts=None)
+        source = rows_of(source, rows)
     return RowMap(rows, _neighbor_layout(source))
 
 
@@ -69,11 +74,45 @@ def sample_rows(result: Clustering, most: int) -> Ints:
     is_short = sampled < LEAST_SAMPLED
     is_short[1 + most // (4 * LEAST_SAMPLED) :] = False  # so that they fill a quarter at most
     rare = order[is_short[result.labels[order] + 1]]
-    rare = rare[np.argsort(result.labels[rare], kind="stable")]
-    place = np.arange(len(rare)) - np.searchsorted(result.labels[rare], result.labels[rare])
-    extra = rare[place < LEAST_SAMPLED][:most]
+    extra = rare[turns_of(result.labels[rare]) < LEAST_SAMPLED][:most]
     others = order[:most][~np.isin(order[:most], extra)]
     return np.sort(np.append(extra, others[: most - len(extra)]))
+
+
+def cluster_anchors(points: Floats, labels: Ints) -> Ints:
+    """Return the most central of the points in each of the largest clusters."""
+    anchors = []
+    for cluster in np.unique(labels[labels != NOISE])[:MOST_ANCHORS]:
+        own = np.flatnonzero(labels == cluster)
+        anchors.append(own[np.abs(points[own] - np.median(points[own], axis=0)).sum(1).argmin()])
+    return np.array(anchors, dtype=np.int64)
+
+
+def wants_one_scale(points: Floats) -> bool:
+    """Tell whether two columns have ranges so alike that they probably share a unit."""
+    short, long = np.sort(np.ptp(points, axis=0))
+    return bool(long < MOST_STRETCH * short)
+
+
+def turns_of(keys: Ints) -> Ints:
+    """Count, for each entry, the earlier ones with the same key."""
+    order = np.argsort(keys, kind="stable")
+    return (np.arange(len(keys)) - np.searchsorted(keys[order], keys[order]))[inverse_of(order)]
+
+
+def nodes_among_rows(graph: Graph, row_points: Floats) -> Floats | None:
+    """Put each node at the mean of its rows or, like a center, of its neighbors that have rows.
+
+    Returns None if some node has neither.
+    """
+    if graph.node_rows is None:
+        return row_points
+    points, has_rows = _averaging(graph.members.to_scipy()) @ row_points, graph.members.sizes > 0
+    links = graph.adjacency._replace(weights=has_rows[graph.indices] * 1.0).to_scipy()[~has_rows]
+    if not links.sum(axis=1).all():
+        return None
+    points[~has_rows] = _averaging(links) @ points
+    return points
 
 
 def is_planar(source: Source | None) -> bool:
@@ -85,10 +124,10 @@ def is_planar(source: Source | None) -> bool:
 
 def links_neighbors(graph: Graph) -> bool:
     """Tell whether the nodes are rows, with enough edges to show which lie near each other."""
-    if graph.is_implicit or graph.node_rows is not None:
+    if graph.is_implicit or graph.node_rows is not None or graph.n_nodes == 0:
         return False
     is_loose = graph.degrees == 0
-    return graph.degrees.mean() >= LEAST_MEAN_DEGREE and is_loose.mean() <= MOST_LOOSE_SHARE
+    return bool(graph.degrees.mean() >= LEAST_MEAN_DEGREE and is_loose.mean() <= MOST_LOOSE_SHARE)
 
 
 def _graph_layout(graph: Graph) -> Floats:
@@ -102,19 +141,6 @@ def _neighbor_layout(source: Source) -> Floats:
     if n_neighbors == 0:
         return np.column_stack([source.groups, np.zeros(source.n_rows)])
     return _graph_layout(knn_graph(source, n_neighbors, duplicates="once", min_recall=0.8))
-
-
-def _among_their_rows(graph: Graph) -> Floats | None:
-    """A node without rows, such as a center, goes amid its neighbors, unless none has any."""
-    data = graph.require_source().data.astype(np.float64)
-    if graph.node_rows is None:
-        return data
-    points, has_rows = _averaging(graph.members.to_scipy()) @ data, graph.members.sizes > 0
-    links = graph.adjacency._replace(weights=has_rows[graph.indices] * 1.0).to_scipy()[~has_rows]
-    if not links.sum(axis=1).all():
-        return None
-    points[~has_rows] = _averaging(links) @ points
-    return points
 
 
 def _averaging(matrix: sparse.csr_array) -> sparse.csr_array:

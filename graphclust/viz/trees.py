@@ -1,0 +1,88 @@
+"""The picture of a dendrogram."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
+
+from graphclust.model import NOISE, Clustering, Dendrogram, Members
+from graphclust.model.views import counted
+from graphclust.runtime.arrays import Floats, Ints
+from graphclust.viz import canvas
+from graphclust.viz.captions import shortened
+from graphclust.viz.colors import plot_colors
+
+MIXED = -2  # the label of a branch that no cluster dominates
+
+
+def draw_dendrogram(ax: Axes, tree: Dendrogram, result: Clustering | None) -> None:
+    """Draw as many of the last merges as leave room for labels, colored by ``result``."""
+    n_tips = min(tree.n_leaves, max(8, int(canvas.size_in_points(ax)[1] / canvas.SMALL)))
+    n_hidden = tree.n_leaves - n_tips
+    tips, tip_of_leaf = np.unique(tree.roots_after(n_hidden), return_inverse=True)
+    rows = tree.graph.members.merged(np.append(tip_of_leaf, NOISE)[tree.leaves], n_tips)
+    # Renumber what is drawn as a tree of its own.
+    made = tree.n_leaves + np.arange(n_hidden, len(tree.merges))
+    merges = np.searchsorted(np.append(tips, made), tree.merges[n_hidden:])
+    base, heights = _finite_heights(tree, n_hidden)
+
+    order = _tip_order(merges)
+    xs, ys = np.append(np.full(n_tips, base), heights), np.append(np.argsort(order), heights * 0)
+    labels = np.append([_dominant(result, own) for own in rows], np.zeros(len(merges), int))
+    branches, owners = [], []
+    for parent, (left, right) in enumerate(merges, n_tips):
+        ys[parent] = (ys[left] + ys[right]) / 2
+        labels[parent] = labels[left] if labels[left] == labels[right] else MIXED
+        for child in (left, right):
+            corner = xs[parent], ys[child]
+            branches.append([(xs[child], ys[child]), corner, (xs[parent], ys[parent])])
+            owners.append(labels[child])
+    colors = plot_colors(owners)
+    colors[np.equal(owners, MIXED)] = to_rgb(canvas.INK)
+    is_apart = np.repeat(np.isinf(tree.heights[n_hidden:]), 2)
+    dashes = [":" if apart else "-" for apart in is_apart] or "-"
+    ax.add_collection(LineCollection(branches, colors=colors, linestyles=dashes, gid="branches"))
+
+    names = [_tip_name(tree, rows, tip) for tip in order]
+    ax.set_yticks(range(n_tips), names, **canvas.LITERAL)
+    ax.autoscale_view()
+    ax.set_ylim(n_tips - 0.3, -0.7)
+    ax.set_xlim(base, ax.get_xlim()[tree.kind == "distance"])
+    ax.set_xlabel(tree.kind)
+    canvas.set_frame(ax, "bottom")
+    canvas.set_heading(
+        ax,
+        f"Dendrogram of {counted(rows.n_rows, 'row')}",
+        f"the last {len(merges)} of {len(tree.merges):,} merges" if n_hidden else "",
+        "dotted branches never meet" if is_apart.any() else "",
+    )
+
+
+def _finite_heights(tree: Dendrogram, n_hidden: int) -> tuple[float, Floats]:
+    """Return the height of the tips, and of each drawn merge with infinity just past the rest."""
+    is_finite = np.isfinite(tree.heights)
+    drawn = tree.heights[n_hidden:][is_finite[n_hidden:]]
+    low, high = drawn.min(initial=0), drawn.max(initial=0)
+    heights = np.nan_to_num(tree.heights[n_hidden:], posinf=1.1 * high or 1.0, neginf=low)
+    return (low if tree.kind == "distance" else 1.1 * high or 1.0), heights
+
+
+def _tip_order(merges: Ints) -> list[int]:
+    tips = [[tip] for tip in range(len(merges) + 1)]
+    for left, right in merges:
+        tips.append(tips[left] + tips[right])
+    return tips[-1]
+
+
+def _dominant(result: Clustering | None, rows: Ints) -> int:
+    if result is None:
+        return 0
+    counts = np.bincount(result.labels[rows] + 1, minlength=1)
+    return int(counts.argmax()) - 1 if 2 * counts.max() > len(rows) else MIXED
+
+
+def _tip_name(tree: Dendrogram, rows: Members, tip: int) -> str:
+    own, names = rows[tip], tree.graph.row_names
+    if len(own) != 1:
+        return counted(len(own), "row")
+    return f"row {own[0]}" if names is None else shortened(names[own[0]], 28)
