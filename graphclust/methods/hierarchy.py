@@ -21,9 +21,7 @@ from graphclust.refine.walks import membership_shares, smoothed, transitions
 from graphclust.runtime.arrays import Ints
 
 LEAVES_PER_CLUSTER = 1.5
-# A few distinct rows that each come many times are clusters by themselves.
-MOST_PATTERNS = 32
-PATTERNS_TOO_FEW_TO_GROUP = 9
+MOST_PATTERNS = 20  # so few distinct rows, each repeated often, are the clusters themselves
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +77,8 @@ class CommunityHierarchy:
 
     def _counted(self, n_clusters: int) -> Ints:
         tree, least_leaves = self._tree, int(LEAVES_PER_CLUSTER * n_clusters)
+        if n_clusters == self.graph.n_groups:
+            return np.arange(n_clusters)
         if self._natural.labels.max() + 1 == n_clusters:
             return self._natural.labels[tree.leaves]
         if tree.n_leaves < least_leaves:
@@ -89,12 +89,11 @@ class CommunityHierarchy:
     def _supported(self) -> Ints:
         """The natural cut, unless one Gaussian would give as good a cut."""
         graph, (labels, is_evident) = self.graph, self._natural
+        if graph.n_groups <= min(MOST_PATTERNS, (1.5 * graph.n_nodes) ** 0.5):
+            return np.arange(graph.n_groups)
         needs_test = labels.any() and not is_evident and self._documents is None
         if needs_test and graph.is_of_points and is_affinity_graph(graph):
             labels = labels * beats_one_gaussian(graph.require_source(), self.seed)
-        most_patterns = PATTERNS_TOO_FEW_TO_GROUP if labels.any() else MOST_PATTERNS
-        if graph.n_groups <= min(most_patterns, (1.5 * graph.n_nodes) ** 0.5):
-            return np.arange(graph.n_groups)
         return labels[self._tree.leaves]
 
     @cached_property
