@@ -48,6 +48,8 @@ class Immutable:
 def _read_only(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return frozen(value)
+    if type(value) is tuple:
+        return tuple(map(_read_only, value))
     return FrozenMap(value) if isinstance(value, dict) else value
 
 

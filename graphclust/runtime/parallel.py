@@ -74,6 +74,7 @@ def one_blas_thread() -> Iterator[None]:
     with _blas.lock:
         if _blas.n_holders == 0:
             _blas.limiter = _blas_libraries().limit(limits=1)
+            _let_other_threads_limit()
         _blas.n_holders += 1
     try:
         yield
@@ -82,6 +83,13 @@ def one_blas_thread() -> Iterator[None]:
             _blas.n_holders -= 1
             if _blas.n_holders == 0:
                 _blas.limiter.restore_original_limits()
+                _let_other_threads_limit()
+
+
+def _let_other_threads_limit() -> None:
+    # threadpoolctl ignores other threads until the one that set a limit has left a with block.
+    with _blas_libraries().limit(limits=None):
+        pass
 
 
 @cache
