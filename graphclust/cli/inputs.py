@@ -58,8 +58,12 @@ def _table(
     **options: Any,
 ) -> Input:
     from graphclust.cli.columns import choose_columns, dominant_column
+    from graphclust.io.layout import RaggedTableError
 
-    frame = gcl.read_table(path, **options)
+    try:
+        frame = gcl.read_table(path, **options)
+    except RaggedTableError as error:
+        raise ValueError(f"{error} If each line is a basket, add --format baskets.") from None
     mixed = method in BASKET_METHODS or metric in MIXED_METRICS
     data, report, has_categories = choose_columns(
         frame, id=id, columns=columns, drop=drop, with_categories=mixed

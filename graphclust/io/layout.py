@@ -7,7 +7,7 @@ refuses a file that it cannot decide.
 import csv
 import io
 import re
-from itertools import pairwise, zip_longest
+from itertools import filterfalse, islice, pairwise, zip_longest
 from statistics import median_high
 from typing import IO, Any, NamedTuple
 
@@ -24,6 +24,10 @@ _ENDS_IN_A_FRACTION = {
     ".": re.compile(r"[-+]?(\d*|\d{1,3}(,\d{3})+)\.\d+([eE][-+]?\d+)?"),
 }
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+class RaggedTableError(ValueError):
+    """A line has more cells than the table has columns."""
 
 
 class Layout(NamedTuple):
@@ -56,7 +60,7 @@ def find_layout(file: IO[str], sep: str | None, decimal: str | None, header: Any
         names = ["", *top]  # R leaves out the cell above the row names
     for line, cells in zip(lines[1:], below, strict=True):
         if any(cells[max(len(names), len(top)) :]):
-            raise ValueError(
+            raise RaggedTableError(
                 f"Line {line + 1} has {len(cells)} cells and line {lines[0] + 1} has {len(top)}, "
                 f"with sep={sep!r}. Correct the line, or set sep= or header=."
             )
@@ -123,11 +127,11 @@ def _table_start(rows: dict[int, list[str]]) -> int:
 def _is_header(top: list[str], columns: list[Any], *, has_title: bool) -> bool:
     """Tell whether the top row is unlike those below: words above numbers, or words of its own."""
     pairs = [pair for pair in zip(top, columns, strict=False) if pair[0] not in _MISSING]
+    if any(not _NUMBER.fullmatch(cell) and _holds_numbers(column) for cell, column in pairs):
+        return True
     numbers = [cell for cell, column in pairs if _holds_numbers(column)]
     if not numbers:
         return not _holds_numbers(top, share=1) and not all(cell in rest for cell, rest in pairs)
-    if not all(map(_NUMBER.fullmatch, numbers)):
-        return True
     counting = [str(number) for number in range(len(top))]
     if top[0] == "" and top[1:] == counting[:-1]:  # as pandas names an array's columns
         return True
@@ -143,10 +147,8 @@ def _is_header(top: list[str], columns: list[Any], *, has_title: bool) -> bool:
 
 
 def _holds_numbers(cells: Any, share: float = 0.6) -> bool:
-    present = [cell for cell in cells if cell not in _MISSING][:SAMPLE_LINES]
-    return bool(present) and sum(bool(_NUMBER.fullmatch(c)) for c in present) >= share * len(
-        present
-    )
+    present = list(islice(filterfalse(_MISSING.__contains__, cells), SAMPLE_LINES))
+    return bool(present) and sum(map(bool, map(_NUMBER.fullmatch, present))) >= share * len(present)
 
 
 def _holds_codes(cells: Any) -> bool:

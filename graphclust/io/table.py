@@ -8,7 +8,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from graphclust.io.checks import stray_text, totals_row
-from graphclust.io.layout import Layout, find_layout
+from graphclust.io.layout import Layout, RaggedTableError, find_layout
 from graphclust.io.streams import FilePath, open_text, read_bytes, unpacked_name
 from graphclust.model.degenerate import warn_caller
 from graphclust.runtime import check_choice, check_integer
@@ -148,7 +148,8 @@ def _naming(path: FilePath) -> Iterator[None]:
         cause = str(error).rpartition("error: ")[2].strip()
         raise ValueError(f"Cannot read {path}. {cause}. Correct that, or set sep=.") from None
     except ValueError as error:
-        raise ValueError(f"Cannot read {path}. {error}") from None
+        kind = RaggedTableError if isinstance(error, RaggedTableError) else ValueError
+        raise kind(f"Cannot read {path}. {error}") from None
 
 
 def _without_empty_rows(frame: "pd.DataFrame") -> "pd.DataFrame":

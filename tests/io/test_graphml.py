@@ -13,8 +13,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.datasets import make_blobs
 
-from graphclust import Clustering, Graph, Hypergraph, Members, as_source
+import graphclust as gcl
+from graphclust import Clustering, Dendrogram, Graph, Hypergraph, Members, as_source
+from graphclust.cli.arguments import ESTIMATORS
 from graphclust.io.graphml import read_graphml, write_graphml
 
 VERSION_1 = Path(__file__).parent / "version1"
@@ -52,7 +55,13 @@ def exactly(value):
         return type(value), [exactly(getattr(value, name)) for name in fields.split()]
     if isinstance(value, Clustering):
         fields = "graph labels node_labels members models row_attributes row_names params"
-        return [exactly(getattr(value, name)) for name in fields.split()]
+        fields += " levels dendrogram" * hasattr(value, "levels")
+        return type(value), [exactly(getattr(value, name)) for name in fields.split()]
+    if isinstance(value, Dendrogram):
+        return [
+            exactly(getattr(value, name))
+            for name in ("merges", "heights", "kind", "leaves", "params")
+        ]
     if isinstance(value, Members):
         return value.n_rows, [rows.tolist() for rows in value]
     if isinstance(value, np.ndarray):
@@ -280,3 +289,78 @@ def test_a_failed_write_leaves_the_old_file_whole(obj, message, path):
         write_graphml(obj, path)
     assert path.read_text() == "old"
     assert list(path.parent.iterdir()) == [path]
+
+
+def blobs():
+    X, _ = make_blobs(120, n_features=3, random_state=1)
+    return pd.DataFrame(X, index=[f"<{row}>" for row in range(120)], columns=["a", "b", "c"])
+
+
+def baskets():
+    return gcl.datasets.make_baskets(120, 18, n_clusters=3)[0]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_the_result_of_every_estimator_comes_back(name, path):
+    data = baskets() if name in ("ROCK", "HypergraphClustering") else blobs()
+    result = getattr(gcl, name)().fit(data).clustering_
+    assert_round_trip(result, path)
+    seen = igraph.Graph.Read_GraphML(str(path))
+    assert (seen.vs["cluster"], seen.ecount()) == (
+        result.node_labels.tolist(),
+        result.graph.n_edges,
+    )
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: gcl.knn_graph(blobs(), 3, metric=lambda a, b: abs(a - b).sum()),
+        lambda: gcl.knn_graph(gcl.scale(blobs().assign(d=1)), 3, metric="l3"),
+        lambda: gcl.knn_graph(blobs().assign(d=["x", None] * 60), 3, metric="gower"),
+        lambda: gcl.radius_graph(blobs(), 1.0),
+        lambda: gcl.proximity_graph(blobs()[:9]),
+        lambda: gcl.leiden(gcl.snn_graph(gcl.knn_graph(blobs(), 9))),
+        lambda: gcl.cut_hypergraph(gcl.itemset_hypergraph(baskets()), 3),
+        lambda: gcl.cluster([[1.0, 2.0]]),
+    ],
+)
+def test_what_builders_and_partitioners_make_comes_back(build, path):
+    assert_round_trip(build(), path)
+
+
+def test_a_restored_result_of_cluster_can_be_cut_again_until_a_tool_removes_a_node(path):
+    result = gcl.cluster(blobs())
+    write_graphml(result, path)
+    restored = read_graphml(path)
+    assert restored.recut(5).n_clusters == 5
+    assert_array_equal(restored.recut(3).labels, result.recut(3).labels)
+    np.testing.assert_allclose(restored.memberships.toarray(), result.memberships.toarray(), 1e-5)
+    edited = nx.read_graphml(path)
+    edited.remove_node("n0")
+    nx.write_graphml(edited, path)
+    assert type(read_graphml(path)) is Clustering
+    assert_array_equal(read_graphml(path).labels, result.labels[1:])
+
+
+def test_a_layout_has_the_attributes_that_gephi_reads_and_changes_nothing_else(path):
+    graph = gcl.knn_graph(blobs().to_numpy()[:, :2], 3)
+    graph = graph.replace(node_attributes={"x": ["mine"] * 120})
+    result = Clustering(graph, np.arange(120) % 3 - 1)
+    write_graphml(result, path, layout=True)
+    assert exactly(read_graphml(path)) == exactly(result)
+    nodes = pd.DataFrame([values for _, values in nx.read_graphml(path).nodes(data=True)])
+    for axis, column in zip("xy", graph.source.data.T, strict=True):
+        assert np.corrcoef(nodes[axis], column)[0, 1] > 0.9999
+        assert np.ptp(nodes[axis]) > 100
+    assert nodes["label"].tolist() == [str(node) for node in range(120)]
+    assert nodes["color"].tolist() == [
+        f"#{r:02x}{g:02x}{b:02x}" for r, g, b in nodes[[*"rgb"]].values
+    ]
+    assert len(nodes[["cluster", "color"]].drop_duplicates()) == nodes["color"].nunique() == 3
+
+
+def test_names_are_strings_since_cytoscape_takes_no_others(path):
+    assert_round_trip(square(names=[10, 20, 30, 40]), path)
+    assert nx.read_graphml(path).nodes["n1"]["name"] == "20"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from graphclust import Hypergraph, MemoryLimitError, configure
-from graphclust.io.graphml import parser, read_graphml, runs, write_graphml
+from graphclust.io.graphml import read_graphml, records, runs, write_graphml
 
 
 @pytest.fixture
@@ -149,9 +149,9 @@ def test_the_declared_encoding_and_a_namespace_prefix_are_followed(encoding, tmp
 def test_the_shortcut_is_taken_but_never_for_edges_that_are_only_text(
     opening, closing, read, monkeypatch
 ):
-    taken, add_run = [], parser._Parser._add_run
+    taken, add_run = [], records.Records.add_run
     monkeypatch.setattr(runs, "BLOCK_BYTES", 200)
-    monkeypatch.setattr(parser._Parser, "_add_run", lambda *a: taken.append(add_run(*a)))
+    monkeypatch.setattr(records.Records, "add_run", lambda *a: taken.append(a) or add_run(*a))
     edges = '<edge source="a" target="b"/>\n' * 100
     assert read(edges + opening + edges + closing + edges).n_edges == 200
     assert len(taken) > 10

@@ -2,7 +2,6 @@
 
 from graphclust.io.graphml import foreign, native
 from graphclust.io.graphml.drawing import drawing_of
-from graphclust.io.graphml.parser import parse_document
 from graphclust.io.graphml.writer import write_document
 from graphclust.io.streams import FilePath, open_bytes, replacing
 from graphclust.model import Clustering, Graph, Kind
@@ -74,6 +73,8 @@ def read_graphml(
     ...     read_graphml(f"{folder}/g.graphml")
     Graph(3 nodes, 1 edge, undirected, distance)
     """
+    from graphclust.io.graphml.parser import parse_document  # which loads Arrow
+
     check_choice(kind, "kind", (None, "distance", "similarity"))
     with configure(progress=progress), open_bytes(path) as stream:
         try:

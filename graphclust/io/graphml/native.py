@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from graphclust.io.graphml import foreign
+from graphclust.io.graphml import foreign, hierarchy
 from graphclust.io.graphml.columns import (
     decode_sets,
     encode_sets,
@@ -24,6 +24,7 @@ from graphclust.io.graphml.values import from_json, python_scalar, to_json
 from graphclust.model import NOISE, Adjacency, Clustering, Graph, Kind, Members
 from graphclust.model.convert import checked_weights
 from graphclust.model.hypergraph import Hypergraph
+from graphclust.model.leveled import LeveledClustering
 from graphclust.runtime import MemoryLimitError, check_integer, require_memory
 from graphclust.runtime.arrays import Array, Ints, group_by
 
@@ -72,6 +73,9 @@ def _store_clustering(result: Clustering, nodes: ColumnSet) -> dict[str, Any]:
     models = list(result.models)
     record = {"n_clusters": result.n_clusters, "params": result.params, "models": models}
     nodes.add(OWN, {"cluster": result.node_labels})
+    if isinstance(result, LeveledClustering):
+        record["hierarchy"] = hierarchy.record_of(result.hierarchy)
+        nodes.add(OWN, {"leaf": result.dendrogram.leaves})
     rows: dict[str, Array] = {}
     members, nodes_are_rows = result.members, result.graph.node_rows is None
     if not nodes_are_rows or not np.array_equal(result.labels, result.node_labels):
@@ -180,16 +184,19 @@ def _restore_clustering(
     if "clusters" in rows:
         members = transposed(decode_sets(rows["clusters"], n_clusters))
     models = record["models"]
-    return Clustering(
-        graph,
-        node_labels,
-        labels=labels,
-        members=members,
-        models=[*models, *[{}] * (n_clusters - len(models))] if models else (),
-        row_attributes=record.get("row_attributes", nodes.get(ROW_ATTRIBUTE)),
-        params=record["params"],
-        verbatim=True,
-    )
+    fields: dict[str, Any] = {
+        "labels": labels,
+        "members": members,
+        "models": [*models, *[{}] * (n_clusters - len(models))] if models else (),
+        "row_attributes": record.get("row_attributes", nodes.get(ROW_ATTRIBUTE)),
+        "params": record["params"],
+        "verbatim": True,
+    }
+    saved = record.get("hierarchy")
+    if saved is None or saved["n_nodes"] != graph.n_nodes:  # a tree does not outlive an edit
+        return Clustering(graph, node_labels, **fields)
+    leaves = _as_labels(nodes[OWN]["leaf"])
+    return LeveledClustering(hierarchy.restored(saved, graph, leaves), node_labels, **fields)
 
 
 def _as_labels(column: Array) -> Ints:

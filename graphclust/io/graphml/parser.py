@@ -1,20 +1,19 @@
 """From XML to a document, as a stream: no tree is built, and no entity is expanded."""
 
 from array import array
-from collections import defaultdict
-from itertools import count
 from typing import IO, Any, NoReturn
 from xml.parsers import expat
 
 import numpy as np
+import pyarrow as pa
 
 from graphclust.io.graphml.document import Document, Hyperedges
 from graphclust.io.graphml.records import Key, Records
-from graphclust.io.graphml.runs import Run, as_run, blocks_of
+from graphclust.io.graphml.runs import as_run, blocks_of
 from graphclust.runtime import progress_bar
-from graphclust.runtime.arrays import Bools, inverse_of
+from graphclust.runtime.arrays import Bools, Ints
 
-EDGE_ID, DRAWN_LABEL = "\0id", "\0label"  # ids of keys that no file can declare
+DRAWN_LABEL = "\0label"  # the id of a key that no file can declare
 YED_LABELS = ("NodeLabel", "EdgeLabel")
 PARENTS = {
     "graphml": ("",),
@@ -41,13 +40,12 @@ def parse_document(stream: IO[bytes]) -> Document:
 
 class _Parser:
     def __init__(self) -> None:
-        self.keys = {EDGE_ID: Key("id"), DRAWN_LABEL: Key("label")}
-        self.records = {tag: Records(tag) for tag in ("graph", "node", "edge", "hyperedge")}
-        self.numbers: dict[str, int] = defaultdict(count().__next__)  # of ids, by first mention
-        self.nodes, self.tails, self.heads = array("i"), array("i"), array("i")
+        self.keys = {DRAWN_LABEL: Key("label")}
+        self.records = {
+            tag: Records(tag) for tag in ("graph", "node", "edge", "hyperedge", "endpoint")
+        }
         self.is_directed = bytearray()
-        self.hyperedge_ids: list[str | None] = []
-        self.pin_owners, self.pin_nodes = array("i"), array("i")
+        self.pin_owners = array("i")
         self.graph_is_directed = False
 
         # Each open element with what its children need: an index, a key or a default direction.
@@ -70,7 +68,9 @@ class _Parser:
         # expat holds back the bytes of an unfinished comment or tag.
         is_idle = self.xml.CurrentByteIndex == self.n_bytes_parsed and not self.in_cdata
         if is_idle and self.open[-1][0] == "graph" and (run := as_run(block)):
-            self._add_run(run)
+            count = self.records[run.tag].add_run(run.attributes, run.data)
+            if run.tag == "edge":
+                self.is_directed += bytes([self.open[-1][1]]) * count
             self.n_lines_skipped += block.count(b"\n")
         else:
             self._parse(block, is_last=False)
@@ -79,29 +79,42 @@ class _Parser:
         self._parse(b"", is_last=True)
         if self.records["graph"].count == 0:
             raise ValueError("It has no <graph> element.")
-        ids, declared = list(self.numbers), np.asarray(self.nodes)
-        mentions = np.bincount(declared, minlength=len(ids))
-        if mentions.max(initial=0) > 1:
-            raise ValueError(f"Two nodes have the id {ids[mentions.argmax()]!r}. Rename one.")
-        order = np.append(declared, np.flatnonzero(mentions == 0))  # edges may imply nodes
-        self.records["node"].count = len(order)
-        node_of = inverse_of(order.astype(np.int32))
-        columns = {tag: records.columns(self.keys) for tag, records in self.records.items()}
+        ids, tails, heads, pins = self._numbered_nodes()
+        self.records["node"].count = len(ids)  # edges may imply nodes
+        columns = {
+            tag: self.records[tag].columns(self.keys)
+            for tag in ("graph", "node", "edge", "hyperedge")
+        }
+        if "id" in self.records["edge"].attributes:
+            edge_ids = self.records["edge"].attribute("id")
+            columns["edge"].setdefault("id", edge_ids.to_numpy(zero_copy_only=False))
         document = Document(
             any(self.is_directed) if self.is_directed else self.graph_is_directed,
-            [ids[number] for number in order.tolist()],
-            node_of[np.asarray(self.tails)],
-            node_of[np.asarray(self.heads)],
+            ids,
+            tails,
+            heads,
             columns["node"],
             columns["edge"],
             {name: column.tolist()[0] for name, column in columns["graph"].items()},
         )
-        if self.hyperedge_ids:
-            pins = np.asarray(self.pin_owners), node_of[np.asarray(self.pin_nodes)]
-            document.hyperedges = Hyperedges(self.hyperedge_ids, *pins, columns["hyperedge"])
+        if self.records["hyperedge"].count:
+            names = self.records["hyperedge"].attribute("id").to_pylist()
+            owners = np.asarray(self.pin_owners)
+            document.hyperedges = Hyperedges(names, owners, pins, columns["hyperedge"])
         elif document.directed and not all(self.is_directed):
             _add_ways_back(document, ~np.frombuffer(self.is_directed, dtype=bool))
         return document
+
+    def _numbered_nodes(self) -> tuple[list[str], Ints, Ints, Ints]:
+        """Return the ids of the nodes, and the numbers of all sources, targets and endpoints."""
+        places = ("node", "id"), ("endpoint", "node"), ("edge", "source"), ("edge", "target")
+        mentions = [self.records[tag].attribute(name) for tag, name in places]
+        coded = pa.concat_arrays(mentions).dictionary_encode()  # numbers ids by first mention
+        ids, ends = coded.dictionary.to_pylist(), np.cumsum([len(part) for part in mentions])
+        declared, pins, tails, heads = np.split(coded.indices.to_numpy(), ends[:-1])
+        if len(repeats := declared[declared != np.arange(len(declared))]):
+            raise ValueError(f"Two nodes have the id {ids[repeats[0]]!r}. Rename one.")
+        return ids, tails, heads, pins
 
     def _parse(self, block: bytes, *, is_last: bool) -> None:
         try:
@@ -118,18 +131,6 @@ class _Parser:
     def _refuse(self, fault: str) -> NoReturn:
         line = self.xml.CurrentLineNumber + self.n_lines_skipped
         raise ValueError(f"Line {line} {fault}.")
-
-    def _add_run(self, run: Run) -> None:
-        number_of, given = self.numbers.__getitem__, run.attributes
-        if run.tag == "node":
-            self.nodes.extend(map(number_of, given["id"]))
-            self.records["node"].extend(len(given["id"]), run.data)
-            return
-        self.tails.extend(map(number_of, given["source"]))
-        self.heads.extend(map(number_of, given["target"]))
-        self.is_directed += bytes([self.open[-1][1]]) * len(given["source"])
-        ids = {EDGE_ID: given["id"]} if "id" in given else {}
-        self.records["edge"].extend(len(given["source"]), ids | run.data)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         parent, inherited = self.open[-1]
@@ -151,13 +152,11 @@ class _Parser:
         elif tag == "edge":
             state = self._start_edge(attributes, inherited)
         elif tag == "node":
-            self.nodes.append(self.numbers[attributes["id"]])
-            state = self.records["node"].add()
+            state = self.records["node"].add(id=attributes["id"])
         elif tag == "hyperedge":
-            self.hyperedge_ids.append(attributes.get("id"))
-            state = self.records["hyperedge"].add()
+            state = self.records["hyperedge"].add(id=attributes.get("id", ""))
         elif tag == "endpoint":
-            self.pin_nodes.append(self.numbers[attributes["node"]])
+            self.records["endpoint"].add(node=attributes["node"])
             self.pin_owners.append(inherited)
         elif tag == "graph":
             state = self._start_graph(attributes, parent)
@@ -179,15 +178,13 @@ class _Parser:
         return is_directed
 
     def _start_edge(self, attributes: dict[str, str], is_directed: bool) -> int:
-        self.tails.append(self.numbers[attributes["source"]])
-        self.heads.append(self.numbers[attributes["target"]])
         if "directed" in attributes:
             is_directed = attributes["directed"].lower() in ("true", "1")
         self.is_directed.append(is_directed)
-        index = self.records["edge"].add()
+        edges = self.records["edge"]
         if "id" in attributes:
-            self.records["edge"].put(EDGE_ID, index, attributes["id"])
-        return index
+            edges.attributes["id"].put(edges.count, attributes["id"])
+        return edges.add(source=attributes["source"], target=attributes["target"])
 
     def _end(self, _: str) -> None:
         tag, state = self.open.pop()
@@ -209,9 +206,9 @@ class _Parser:
     def _put(self, owner: tuple[str, Any], key: str, text: str) -> None:
         tag, index = owner
         if tag not in ("graph", "graphml"):
-            self.records[tag].put(key, index, text)
+            self.records[tag].data[key].put(index, text)
         elif len(self.open) <= 3:  # not a nested graph
-            self.records["graph"].put(key, 0, text)
+            self.records["graph"].data[key].put(0, text)
 
 
 def _add_ways_back(document: Document, is_undirected: Bools) -> None:

@@ -1,14 +1,20 @@
 """A shortcut past the XML parser, for long runs of nodes or edges that are all written alike.
 
-A callback per element costs several times as much as one regular expression over a whole block.
-Only plain ASCII without references qualifies, which reads the same in every encoding.
+A callback per element costs several times as much as matching a whole block against its first
+element. Only plain ASCII without references qualifies, which reads the same in every encoding.
 """
 
 import re
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-BLOCK_BYTES = 2**16
+import numpy as np
+import pyarrow as pa
+
+from graphclust.runtime import kernel
+from graphclust.runtime.arrays import Array, Ints
+
+BLOCK_BYTES = 2**17
 
 _SPACE = r"[ \t\r\n]*+"
 _VALUE = r"[ !#-%'-;=?-~]*+"  # printable, and none of " & < >
@@ -17,14 +23,19 @@ _ELEMENT = re.compile(
     rf'(?:/>|>(?:{_SPACE}<data key="{_VALUE}">{_VALUE}</data>){{0,200}}+{_SPACE}</\1>)'
 )
 _SLOT = re.compile(rf'(?: (id|source|target)="|<data key="({_VALUE})">)({_VALUE})')
+_IS_SPACE, _IS_IN_VALUE = (
+    np.array([bool(re.fullmatch(form, chr(byte))) for byte in range(256)])
+    for form in (_SPACE, _VALUE)
+)
+_ANY_VALUE = 0  # in a template
 
 
 class Run(NamedTuple):
-    """Consecutive elements, as a list of texts for each XML attribute and for each key."""
+    """Consecutive elements, as a column of texts for each XML attribute and for each key."""
 
     tag: str
-    attributes: dict[str, list[str]]
-    data: dict[str, list[str]]
+    attributes: dict[str, pa.Array]
+    data: dict[str, pa.Array]
 
 
 def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
@@ -44,21 +55,45 @@ def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
 
 def as_run(block: bytes) -> Run | None:
     """Return the block's elements if they differ from the first in their values alone."""
-    text = block.decode("latin-1")
-    if (first := _ELEMENT.match(text)) is None:
+    if (first := _ELEMENT.match(block.decode("latin-1"))) is None:
         return None
-    slots, pattern, done = list(_SLOT.finditer(first[0])), "", 0
-    for slot in slots:
-        pattern += f"{re.escape(first[0][done : slot.start(3)])}({_VALUE})"
-        done = slot.end()
-    parts = re.split(pattern + re.escape(first[0][done:]) + _SPACE, text)
-    stride = len(slots) + 1
-    if any(parts[::stride]):  # something lies between the matches
+    slots = list(_SLOT.finditer(first[0]))
+    template = _SLOT.sub(lambda slot: slot[0].removesuffix(slot[3]) + chr(_ANY_VALUE), first[0])
+    bounds = np.empty(len(block), np.int64)
+    n_bounds = _match(
+        np.frombuffer(block, np.uint8), np.frombuffer(template.encode(), np.uint8), bounds
+    )
+    if n_bounds == 0:
         return None
+    # Values alternate with the markup between them.
+    pieces = pa.LargeStringArray.from_buffers(
+        n_bounds - 1, pa.py_buffer(bounds), pa.py_buffer(block)
+    )
     run = Run(first[1], {}, {})
-    for position, slot in enumerate(slots, start=1):
+    for position, slot in enumerate(slots):
         table, name = (run.attributes, slot[1]) if slot[1] else (run.data, slot[2])
-        table[name] = parts[position::stride]
+        table[name] = pieces.take(np.arange(2 * position, n_bounds, 2 * len(slots)))
     needed = {"id"} if run.tag == "node" else {"source", "target"}
     is_regular = len(run.attributes) + len(run.data) == len(slots)
     return run if is_regular and needed <= run.attributes.keys() else None
+
+
+@kernel
+def _match(text: Array, template: Array, bounds: Ints) -> int:
+    """Note where each value starts and stops. Return the count of these, or 0 for a mismatch."""
+    at = n_bounds = 0
+    while at < len(text):
+        for expected in template:
+            if expected == _ANY_VALUE:
+                bounds[n_bounds] = at
+                while at < len(text) and _IS_IN_VALUE[text[at]]:
+                    at += 1
+                bounds[n_bounds + 1] = at
+                n_bounds += 2
+            elif at < len(text) and text[at] == expected:
+                at += 1
+            else:
+                return 0
+        while at < len(text) and _IS_SPACE[text[at]]:
+            at += 1
+    return n_bounds
