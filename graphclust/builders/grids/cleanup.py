@@ -7,13 +7,13 @@ nested in another comes out first, and its parent follows if it has rows of its 
 import numpy as np
 
 from graphclust.builders.grids.cells import Grid
-from graphclust.builders.grids.peaks import LEAST_ODDS_RATIO, Box, Columns, excess
+from graphclust.builders.grids.peaks import LEAST_ODDS_RATIO, Box, Columns, excess, one_hill
 from graphclust.runtime import kernel, progress_bar
 from graphclust.runtime.arrays import Bools, Floats, Ints
 
 WIDEST_INTERVAL = 0.55  # as a share of its column's range
 LEAST_NOVELTY = 0.15  # share of a cluster's (row, column) cells that no other cluster has
-LEAST_NESTED_SHARE = 1 / 8
+LEAST_NESTED_SHARE = 0.2  # of the cluster around it
 MOST_ROUNDS = 8
 PATIENCE = 25  # seeds in a row that may lead to nothing
 MOST_SEEDS = 20_000
@@ -125,8 +125,13 @@ def _lone_peaks(columns: Columns, unexplained: Bools, least_evidence: float) -> 
 def _is_sharp(
     columns: Columns, rows: Bools, column: int, low: float, high: float, least_evidence: float
 ) -> bool:
-    """Tell a peak that ends from the bulk of a bell or of a skewed column, which only fades."""
+    """Tell a peak that ends from the bulk of a bell or of a skewed column, which only fades.
+
+    A peak may fade if a valley parts it from other rows.
+    """
     everything, step = columns.values[column], columns.steps[column]
+    hill = one_hill(columns, column, everything, -np.inf, np.inf, (low + high) / 2)
+    is_apart = np.mean((everything >= hill[0]) & (everything <= hill[1])) < 0.9
     is_at_end = low <= everything[0] or high >= everything[-1]
     if np.mean((everything >= low) & (everything <= high)) > (0.75 if is_at_end else 0.9):
         return False
@@ -142,7 +147,7 @@ def _is_sharp(
         is_drop = inside / lengths[2] > 2 * counts[near] / lengths[near]
         fade = excess(float(counts[near]), float(counts[near] + counts[far]), 0.55)
         is_tail = lengths[far] > width / 3 and counts[near] > inside / 50 and fade > 3
-        if is_tail or not is_drop:
+        if (is_tail and not is_apart) or not is_drop:
             return False
     return excess(float(inside), float(counts.sum()), lengths[2] / lengths.sum()) > least_evidence
 

@@ -15,6 +15,8 @@ from graphclust.runtime.arrays import Bools, Floats, Ints
 
 SCAN_BINS = 64
 LEAST_ODDS_RATIO = 3.0
+VALLEY_EVIDENCE = 8.0
+NARROWEST_VALLEY = 2 / SCAN_BINS  # as a share of its column's range
 # In interquartile ranges from the median, of which a Gaussian has 1.35 standard deviations:
 FLANK_START = 2.25
 FARTHEST_EDGE = 3.5
@@ -69,7 +71,7 @@ class Box:
         self.columns, self.widest = columns, widest
         self.bounds = np.tile([-np.inf, np.inf], (len(columns.values), 1))
         self.is_free = np.zeros(len(columns.values), dtype=bool)
-        self._misses = (~active).astype(np.int32)  # bounds missed, and 1 more if not active
+        self._misses = (~active).astype(np.int32)  # 2 per bound missed, and 1 if not active
 
     @property
     def features(self) -> Ints:
@@ -194,9 +196,9 @@ def _count_misses(
 ) -> None:
     start, stop = _span(columns.values[column], low, high)
     for place in range(start):
-        misses[columns.rows[column, place]] += change
+        misses[columns.rows[column, place]] += 2 * change
     for place in range(stop, len(misses)):
-        misses[columns.rows[column, place]] += change
+        misses[columns.rows[column, place]] += 2 * change
 
 
 @kernel
@@ -249,6 +251,38 @@ def _edge(
 
 
 @kernel
+def one_hill(
+    columns: Columns, column: int, values: Floats, low: float, high: float, anchor: float
+) -> tuple[float, float]:
+    """Cut an interval at the valleys of the sorted values, and return the part with ``anchor``."""
+    step = columns.steps[column]
+    least_gap = NARROWEST_VALLEY * (columns.highs[column] - columns.lows[column])
+    while True:
+        start, stop = _span(values, low, high)
+        n_between, best, cut = 1 + (stop - start) // 30, VALLEY_EVIDENCE, np.nan
+        for left in range(start + 1, stop - n_between - 2):
+            right = left + n_between + 1
+            gap = values[right] - values[left] - step
+            if gap <= max(least_gap, (values[stop - 1] - values[start]) / 10):
+                continue
+            below = _rise(left - start, values[left] - values[start] + step, n_between, gap)
+            above = _rise(stop - 1 - right, values[stop - 1] - values[right] + step, n_between, gap)
+            if min(below, above) > best:
+                best, cut = min(below, above), (values[left] + values[right]) / 2
+        if np.isnan(cut):
+            return low, high
+        low, high = (cut, high) if anchor >= cut else (low, cut)
+
+
+@kernel
+def _rise(n_rows: int, length: float, n_between: int, gap: float) -> float:
+    """Return the evidence that a stretch is over twice as dense as the gap beside it."""
+    if n_rows * gap <= 2 * n_between * length:
+        return 0.0
+    return excess(float(n_rows), float(n_rows + n_between), length / (length + gap))
+
+
+@kernel
 def _contrast(inside: int, total: int, inside_all: int, total_all: int) -> float:
     """Return the log likelihood ratio of a 2 x 2 table, or 0 if its odds ratio is low."""
     others_outside = total_all - total - inside_all + inside
@@ -270,32 +304,35 @@ def _fit(
     widest: float,
     search: bool,
 ) -> None:
-    gathered, up = np.empty(len(misses) + 1), np.int64(1)
+    gathered, up = np.empty((2, len(misses) + 1)), np.int64(1)
     for column in features:
-        low, high = bounds[column, 0], bounds[column, 1]
+        low, high, step = bounds[column, 0], bounds[column, 1], columns.steps[column]
         _count_misses(columns, column, low, high, -up, misses)
         bounds[column, 0], bounds[column, 1] = -np.inf, np.inf
-        total = 0
-        for place in range(len(misses)):
-            gathered[total] = columns.values[column, place]
-            total += misses[columns.rows[column, place]] == 0
-        values = gathered[:total]
+        # Valleys are judged on all rows, since those set aside leave holes.
+        values, with_inactive = _gather(columns, column, misses, gathered)
         start, stop = _span(values, low, high)
         if search and stop > start:
-            start, stop = _peak_among(columns, column, values, start, stop, is_free[column])
+            first, last = _peak_among(columns, column, values, start, stop, is_free[column])
+            if last > first:
+                anchor = values[(max(start, first) + min(stop, last) - 1) // 2]
+                low, high = values[first], values[last - 1]
+                low, high = one_hill(columns, column, with_inactive, low, high, anchor)
+                start, stop = _span(values, low, high)
         if stop - start < 3:
             continue
 
-        size, step = stop - start, columns.steps[column]
+        size = stop - start
         least, most = columns.lows[column], columns.highs[column]
         lower, middle, upper = start + size // 4, start + size // 2, stop - 1 - size // 4
         spread = max(values[upper] - values[lower], 0.75 * step, 1e-9 * (most - least))
         below, above = _backgrounds(values, middle, spread, size, least, most)
         low = _edge(values, lower, -up, values[middle], spread, size, below)
         high = _edge(values, upper, up, values[middle], spread, size, above)
+        low, high = one_hill(columns, column, with_inactive, low, high, values[middle])
 
         width = (max(0.0, min(high, most) - max(low, least)) + step) / (most - least + step)
-        start, stop = _span(values, low, high)
+        (start, stop), total = _span(values, low, high), len(values)
         evidence = excess(float(stop - start), float(total), width)
         if not is_free[column]:
             first, last = _span(columns.values[column], low, high)
@@ -303,6 +340,17 @@ def _fit(
         if evidence >= least_evidence and width <= widest:
             bounds[column, 0], bounds[column, 1] = low, high
             _count_misses(columns, column, low, high, up, misses)
+
+
+@kernel
+def _gather(columns: Columns, column: int, misses: Ints, room: Floats) -> tuple[Floats, Floats]:
+    """Return a column's sorted values in the active rows inside the box, and in all rows inside."""
+    n_active = n_all = 0
+    for place in range(len(misses)):
+        room[0, n_active] = room[1, n_all] = columns.values[column, place]
+        missed = misses[columns.rows[column, place]]
+        n_active, n_all = n_active + (missed == 0), n_all + (missed <= 1)
+    return room[0, :n_active], room[1, :n_all]
 
 
 @kernel

@@ -27,12 +27,13 @@ from graphclust.runtime import (
     require_memory,
     run_tasks,
 )
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Floats, Ints, offsets_of
 
 Output = Literal["clean", "maximal", "all"]
 
 SAMPLE_ROWS = 20_000
 SAMPLE_ROWS_PER_UNIT = 100
+WIDEST_SEED = 0.12  # as a share of its column's range
 
 
 def subspace_graph(
@@ -123,7 +124,7 @@ class _Search:
 
     def raw(self, source: Source, output: Literal["maximal", "all"]) -> Graph:
         data = dense_values(source.data)
-        binned = self._binned(data, *column_ranges(data))
+        binned = BinnedRows(self._grid(data, *column_ranges(data)), data)
         shares, params = self.alpha * binned.widths, {}
         if self.bins != "adaptive":
             density = self.density or max(2 / self.bins**2, _above_chance(self.bins, len(data)))
@@ -153,7 +154,8 @@ class _Search:
         if len(varying):
             sample = np.ascontiguousarray(sample[:, varying], dtype=np.float64)
             columns = Columns.of(sample)
-            binned = self._binned(sample, columns.lows, columns.highs)
+            grid = self._grid(sample, columns.lows, columns.highs)
+            binned = BinnedRows(_narrowed(grid) if self.bins == "adaptive" else grid, sample)
             pairs, params = self._dense_pairs(binned)
             found = find_boxes(columns, binned.grid, binned.located, pairs)
             edges = [edges.tolist() for edges in binned.grid.edges]
@@ -174,17 +176,17 @@ class _Search:
     def _stricter(self) -> str:
         return "Raise alpha" if self.bins == "adaptive" else "Raise density"
 
-    def _binned(self, data: Floats, lows: Floats, highs: Floats) -> BinnedRows:
+    def _grid(self, data: Floats, lows: Floats, highs: Floats) -> Grid:
         if self.bins == "adaptive":
-            return BinnedRows(adaptive_grid(data, lows, highs, self.beta), data)
-        return BinnedRows(Grid.between(lows, highs, self.bins), data)
+            return adaptive_grid(data, lows, highs, self.beta)
+        return Grid.between(lows, highs, self.bins)
 
     def _dense_pairs(self, binned: BinnedRows) -> tuple[Ints, dict[str, Any]]:
         """Return the dense units of two columns as `find_boxes` takes them, and what was chosen."""
         n_rows, widths, params = len(binned.located), binned.widths, {}
         if self.bins == "adaptive":
             # Two narrow bins hold next to no rows by chance, so a floor keeps the pairs few.
-            share, usable = _above_chance(30, n_rows), binned.counts >= n_rows * widths
+            share, usable = _above_chance(30, n_rows), binned.counts > 0
         else:
             share, usable = self.density or _above_chance(self.bins, n_rows), binned.counts > 0
             params["density"] = share
@@ -229,6 +231,17 @@ class _Search:
             node_rows=members,
             source=source,
         )
+
+
+def _narrowed(grid: Grid) -> Grid:
+    """Split the wide bins, in which a small cluster would drown."""
+
+    def split(edges: Floats) -> Floats:
+        n_parts = np.ceil(np.diff(edges) / (WIDEST_SEED * np.ptp(edges))).astype(np.int64)
+        starts = offsets_of(n_parts)
+        return np.interp(np.arange(starts[-1] + 1), starts, edges)
+
+    return grid._replace(edges=[split(edges) for edges in grid.edges])
 
 
 def _above_chance(bins: int, n_rows: int) -> float:
