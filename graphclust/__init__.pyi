@@ -3,7 +3,6 @@ from .analysis.cophenetic import cophenetic_correlation as cophenetic_correlatio
 from .analysis.cophenetic import cophenetic_distances as cophenetic_distances
 from .analysis.description import describe as describe
 from .analysis.diagnosis import diagnose as diagnose
-from .analysis.evaluation import evaluate as evaluate
 from .analysis.overlap import overlap_f1 as overlap_f1
 from .builders.affinity import affinity_graph as affinity_graph
 from .builders.attractor import attractor_graph as attractor_graph
@@ -28,6 +27,8 @@ from .io.texts import read_texts as read_texts
 from .itemsets.engine import ItemsetBudgetError as ItemsetBudgetError
 from .itemsets.mining import Itemsets as Itemsets
 from .itemsets.mining import frequent_itemsets as frequent_itemsets
+from .measures import Gower as Gower
+from .measures import Minkowski as Minkowski
 from .methods.agglomerative import Agglomerative as Agglomerative
 from .methods.chameleon import Chameleon as Chameleon
 from .methods.dbscan import DBSCAN as DBSCAN
@@ -77,6 +78,7 @@ from .refine.reassign import merge_small as merge_small
 from .runtime import MemoryLimitError as MemoryLimitError
 from .runtime import configure as configure
 from .runtime import set_config as set_config
+from .selection.assessment import evaluate as evaluate
 from .selection.comparison import compare as compare
 from .selection.linkage_study import linkage_study as linkage_study
 from .selection.stability import stability as stability
