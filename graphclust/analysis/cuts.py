@@ -38,15 +38,17 @@ class Cuts(NamedTuple):
     modularity: float
 
 
-def judge_for(result: Clustering, source: Source | None) -> Judge:
-    """Choose the result's own graph if it can tell how clusters touch, else a neighbor graph.
+def is_telling(graph: Graph) -> bool:
+    """Tell whether a graph shows how clusters of rows touch. Stars, forests and cells do not."""
+    if graph.node_rows is not None or graph.is_implicit:
+        return False
+    return len(graph.indices) >= 2 * graph.n_nodes
 
-    Stars, forests, cells and subspace units cannot.
-    """
-    graph = result.graph
-    is_telling = graph.node_rows is None and not graph.is_implicit
-    if source is None or (is_telling and len(graph.indices) >= 2 * graph.n_nodes):
-        return Judge(_similarities(graph), None, "its own graph")
+
+def judge_for(result: Clustering, source: Source | None) -> Judge:
+    """Choose the result's own graph if it is telling or there is no data, else a neighbor graph."""
+    if source is None or is_telling(result.graph):
+        return Judge(_similarities(result.graph), None, "its own graph")
     return neighbor_judge(source, result.n_clusters)
 
 
@@ -58,13 +60,13 @@ def given_judge(graph: Graph, n_rows: int) -> Judge:
 
 
 def neighbor_judge(source: Source, n_clusters: int) -> Judge:
-    """Link each of a sample of the distinct rows to its nearest, with weight 1."""
+    """Link each of a sample of the rows to its nearest, with weight 1."""
     size = int(np.clip(ROWS_PER_CLUSTER * n_clusters, LEAST_SAMPLE, MOST_SAMPLE))
-    rows = evenly(source.distinct, size)
+    rows = evenly(source.order, size)
     k = min(NEIGHBORS, len(rows) // max(2, n_clusters) - 1, len(rows) - 1)
     k = max(k, min(1, len(rows) - 1))
     name = f"the graph of {k} nearest neighbors"
-    if len(rows) < len(source.distinct):
+    if len(rows) < source.n_rows:
         name += f" among {len(rows):,} rows"
     if k == 0:
         return Judge(Adjacency.from_pairs(rows[:0], rows[:0], np.empty(0), 1), rows, name)

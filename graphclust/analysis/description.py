@@ -208,7 +208,7 @@ def describe(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Description:
-    """Say what sets each cluster apart, which rows are typical of it, and which clusters it touches.
+    """Say what sets each cluster apart, which rows are typical, and which clusters touch.
 
     Dense columns are ranked by how many standard deviations the cluster's mean lies from that of
     the other rows. Terms and items are ranked by the plain excess of their mean. A subspace

@@ -157,10 +157,8 @@ def _moments(data: Floats, origin: Floats, members: Members) -> tuple[Floats, Fl
         f"Describing {len(members):,} clusters in {n_columns:,} columns",
         "Remove the small clusters with merge_small",
     )
-    if members.overlaps:
-        last = np.arange(n_rows)
-    else:
-        last = np.flatnonzero(members.to_labels() < 0)  # the noise completes the whole
+    # One more set completes the whole: the noise, or all rows where clusters overlap.
+    last = np.arange(n_rows) if members.overlaps else np.flatnonzero(members.to_labels() < 0)
     owners = np.append(members.owners, np.full(len(last), len(members)))
     order = group_by(owners, len(members) + 1)[1]
     owners, rows = owners[order], np.append(members.rows, last)[order]

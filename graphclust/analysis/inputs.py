@@ -35,8 +35,15 @@ def _holds_items(X: Any) -> bool:
     return all(isinstance(item, str) for row in X[:100] for item in row)
 
 
+def last_step(result: Any) -> Any:
+    """Look through a Pipeline that ends in one of our estimators."""
+    is_pipeline = hasattr(type(result), "named_steps")
+    return result[-1] if is_pipeline and hasattr(result[-1], "clustering_") else result
+
+
 def as_clustering(result: Any, X: Any = None) -> Clustering:
     """Return the `Clustering` of a result, of a fitted estimator, or of labels for ``X``."""
+    result = last_step(result)
     result = getattr(result, "clustering_", result)
     if isinstance(result, Clustering):
         return result
