@@ -11,7 +11,8 @@ from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.copies import lists_of_rows
 from graphclust.neighbors.search import search
 from graphclust.neighbors.ties import lists_with_ties
-from graphclust.prepare import Weighting, as_source
+from graphclust.prepare import Weighting
+from graphclust.prepare.remote import as_searchable
 from graphclust.runtime import check_choice, check_integer, check_number, configure, require_memory
 
 
@@ -72,7 +73,7 @@ def knn_graph(
     with configure(n_jobs=n_jobs, progress=progress):
         if isinstance(X, Graph) and X.source is None:
             return _nearest_edges(X, n_neighbors, keep_ties)
-        source = as_source(X, metric=metric, weighting=weighting)
+        source = as_searchable(X, metric=metric, weighting=weighting)
         if isinstance(X, Graph) and _answers(X, source, n_neighbors, exact, duplicates):
             if not keep_ties:
                 return X.nearest(n_neighbors)

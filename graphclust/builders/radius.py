@@ -9,7 +9,8 @@ from graphclust.measures import Metric
 from graphclust.model import Graph, Source
 from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.copies import edges_of_rows
-from graphclust.prepare import Weighting, as_source
+from graphclust.prepare import Weighting
+from graphclust.prepare.remote import as_searchable
 from graphclust.runtime import check_number, configure, require_memory
 from graphclust.runtime.arrays import Floats, Ints
 
@@ -53,7 +54,7 @@ def radius_graph(
     """
     radius = check_number(radius, "radius")
     with configure(n_jobs=n_jobs, progress=progress):
-        source = as_source(X, metric=metric, weighting=weighting)
+        source = as_searchable(X, metric=metric, weighting=weighting)
         pairs = distinct_pairs(source, radius)
     params = {"builder": "radius_graph", "radius": radius, **source.measure.params}
     edges = edges_of_rows(source, *pairs)

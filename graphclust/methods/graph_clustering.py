@@ -13,8 +13,9 @@ from graphclust.methods.neighbor_based import NeighborEstimator
 from graphclust.model import Graph, Source
 from graphclust.model.leveled import LeveledClustering
 from graphclust.partition.counts import check_n_clusters
-from graphclust.prepare import Weighting, as_source
+from graphclust.prepare import Weighting
 from graphclust.prepare.appending import appended
+from graphclust.prepare.remote import as_searchable
 from graphclust.refine.matching import with_earlier_ids
 from graphclust.refine.vocabulary import has_vocabulary
 from graphclust.runtime import check_integer, configure
@@ -143,7 +144,8 @@ class GraphClustering(NeighborEstimator):
         min_size = check_integer(self.min_cluster_size, "min_cluster_size")
         if not isinstance(X, Graph) or X.is_implicit or self.metric is not None:
             is_prepared = isinstance(X, Source | Graph)
-            X = as_source(X, metric=self.metric, weighting=None if is_prepared else self.weighting)
+            weighting = None if is_prepared else self.weighting
+            X = as_searchable(X, metric=self.metric, weighting=weighting)
         if self.n_clusters is not None:
             check_n_clusters(self.n_clusters, X.n_nodes if isinstance(X, Graph) else X.n_rows)
         graph = self._graph_of_edges(X) if isinstance(X, Graph) else self._graph_of_rows(X)

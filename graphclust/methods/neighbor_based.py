@@ -6,7 +6,8 @@ from graphclust.builders.knn import knn_graph
 from graphclust.measures import Metric
 from graphclust.methods.base import PredictingEstimator
 from graphclust.model import Graph, Source
-from graphclust.prepare import Weighting, as_source
+from graphclust.prepare import Weighting
+from graphclust.prepare.remote import as_searchable
 from graphclust.refine.placement import place_rows
 
 NEIGHBORS_PER_ROOT = 1.3  # few rows make small clusters, which long lists would run out of
@@ -25,7 +26,7 @@ class NeighborEstimator(PredictingEstimator):
 
 def source_of_rows(X: Any, metric: Metric | None, weighting: Weighting | None) -> Source:
     """Prepare data as `as_source` does, and refuse a row that has no others."""
-    source = as_source(X, metric=metric, weighting=weighting)
+    source = as_searchable(X, metric=metric, weighting=weighting)
     if source.n_rows < 2:
         raise ValueError("X has 1 sample, which has no neighbors. Pass at least 2 rows.")
     return source

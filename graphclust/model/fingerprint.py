@@ -3,12 +3,15 @@
 import numpy as np
 from scipy import sparse
 
+from graphclust.model.remote import RemoteMatrix
 from graphclust.runtime import kernel, run_in_chunks
 from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, csr_parts, frozen
 
 
 def fingerprint_rows(data: Matrix) -> Array:
     """Return 64 bits per row. Rows with equal fingerprints are treated as equal."""
+    if isinstance(data, RemoteMatrix):
+        return data.per_row(fingerprint_rows)
     prints = np.empty(data.shape[0], dtype=np.uint64)
     if sparse.issparse(data):
         run_in_chunks(_hash_sparse, len(prints), *csr_parts(data), prints)

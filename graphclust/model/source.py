@@ -10,6 +10,7 @@ from scipy import sparse
 
 from graphclust.model.fingerprint import fingerprint_rows
 from graphclust.model.immutable import Immutable
+from graphclust.model.remote import RemoteMatrix
 from graphclust.model.views import html_card
 from graphclust.runtime.arrays import (
     Array,
@@ -75,6 +76,11 @@ class Source(Immutable):
         return bool(sparse.issparse(self.data))
 
     @property
+    def is_remote(self) -> bool:
+        """Whether the rows are in a Dask array."""
+        return isinstance(self.data, RemoteMatrix)
+
+    @property
     def order(self) -> Ints:
         """The rows sorted by a hash of their content: a shuffle that ignores the input's order."""
         return self._identity[0]
@@ -100,7 +106,11 @@ class Source(Immutable):
 
     def distances(self, rows: Ints, others: Ints) -> Floats:
         """Return the distance from each of ``rows`` to its counterpart in ``others``."""
-        return self.measure.pairs(self.data, rows, self.data, others)
+        data = self.data
+        if self.is_remote:
+            needed, places = np.unique(np.append(rows, others), return_inverse=True)
+            data, (rows, others) = data[needed], np.split(places, 2)
+        return self.measure.pairs(data, rows, data, others)
 
     def find(self, rows: Matrix) -> Ints:
         """Return the row that equals each of the prepared ``rows``, or -1."""

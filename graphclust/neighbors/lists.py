@@ -26,6 +26,12 @@ class NeighborLists(NamedTuple):
         offers = frozen(queries, np.int32), frozen(ids, np.int32), frozen(distances, np.float64)
         _offer(self.ids, self.distances, *offers)
 
+    def absorb(self, queries: Ints, others: "NeighborLists") -> None:
+        """Offer each of ``queries`` its list from ``others``."""
+        self.offer(
+            queries.repeat(others.ids.shape[1]), others.ids.ravel(), others.distances.ravel()
+        )
+
     def take(self, queries: Ints | slice) -> "NeighborLists":
         return NeighborLists(self.ids[queries], self.distances[queries])
 

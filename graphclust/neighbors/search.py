@@ -1,5 +1,7 @@
-"""The choice of an index, and the check that keeps approximate search honest."""
+"""The choice between exact and approximate search, and the check that keeps it honest."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,8 @@ SAMPLE_ROWS = 256  # to plan a search, and as many others to check it
 # Costs count the multiply-adds of a float32 matrix product; a core does about 5e10 a second.
 CHEAP = 2e10
 TOO_COSTLY = 3e14
+
+Search = Callable[[Rows], NeighborLists]
 
 
 class RecallError(ValueError):
@@ -52,6 +56,27 @@ def search(
         if recall >= min_recall and np.isfinite(lists.distances[:, -1]).all():
             return Found(lists, exact=False, recall=recall)
     return Found(index.nearest(queries, k), exact=True, recall=1.0)
+
+
+def planned_search(index: Index, k: int, misses: float) -> Search:
+    """Return an approximate search for batches of new rows too small to plan one of their own.
+
+    It is planned against the exact neighbors of a few of the indexed rows.
+    """
+    if not index.exact_cost():
+        return partial(index.nearest, k=k)
+    sample = index.rows.take(slice(SAMPLE_ROWS // 4))
+    with one_blas_thread():
+        shortcut = index.shortcut(sample, index.nearest(sample, k), misses)
+
+    def filled(queries: Rows) -> NeighborLists:
+        lists = shortcut.search(queries)
+        unfilled = np.flatnonzero(np.isinf(lists.distances[:, -1]))
+        if len(unfilled):
+            lists.put(unfilled, index.nearest(queries.take(unfilled), k))
+        return lists
+
+    return filled
 
 
 def _misses_allowed(min_recall: float) -> float:

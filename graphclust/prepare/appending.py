@@ -14,6 +14,10 @@ from graphclust.runtime.memory import scratch_array
 
 def appended(source: Source, X: Any, rows: Matrix) -> Source:
     """Return the source followed by ``X``, whose prepared form is ``rows``."""
+    if source.is_remote:
+        raise ValueError(
+            "Rows cannot be added to a Dask array. Concatenate the arrays and fit again."
+        )
     n_rows = source.n_rows + rows.shape[0]
     if source.is_sparse:
         data = sparse.vstack([source.data, rows], format="csr")
