@@ -1,12 +1,13 @@
 """The hypergraph of items that sell together."""
 
+from contextlib import suppress
 from typing import Any, Literal, get_args
 
 import numpy as np
 from scipy import sparse
 
-from graphclust.builders.partners import partner_sets
-from graphclust.itemsets.engine import FoundSets, ItemsetBudgetError, mine
+from graphclust.builders.partners import frequent_pairs, partner_sets
+from graphclust.itemsets.engine import FoundSets, ItemsetBudgetError
 from graphclust.itemsets.frames import sets_of_frame
 from graphclust.itemsets.mining import Itemsets, Miner, frequent_itemsets, least_count
 from graphclust.itemsets.subsets import mean_confidence, parents_of
@@ -21,8 +22,9 @@ Selection = Literal["global", "per_item"]
 
 PAIRS_PER_ITEM = 5  # the default global support keeps about so many
 PARTNER_COUNT = 5  # the default least count of a partner
+BASKETS_PER_COUNT = 20  # with few baskets it drops, as far as 2
 DENSE = 0.15  # a share of filled cells that categorical data reaches and receipts do not
-FEW_BASKETS = 50  # too few to tell partners from chance
+TELLING = 0.75  # the share of its pairs that must be correlated, for one support to do
 
 
 def itemset_hypergraph(
@@ -50,11 +52,11 @@ def itemset_hypergraph(
     selection : {"global", "per_item"}, optional
         ``"global"``, as in the paper, takes every set that reaches ``min_support``. ``"per_item"``
         takes each item's best partners by correlation, and their triangles, so that rare items
-        count too. The default is the first if ``min_support`` is given or the baskets are dense
-        or few, else the second.
+        count too. The default is the first if ``min_support`` is given, or if the baskets are
+        dense and their most frequent pairs are correlated.
     min_support : int or float, optional
-        A number of baskets, or a share. By default 5 baskets per item, or globally the support
-        that keeps five pairs for each item, and at least 2 baskets.
+        A number of baskets, or a share. Under ``"per_item"`` the default is 5 baskets, or as
+        few as 2 for small data. Under ``"global"`` it leaves five pairs for each item.
     max_size : int, default=4
         The most items in a hyperedge. With the default support it drops as the budget demands.
     n_partners : int, default=5
@@ -83,61 +85,78 @@ def itemset_hypergraph(
         return _of_mined_sets(baskets)
     source = as_baskets(baskets)
     min_count = None if min_support is None else least_count(min_support, source.n_rows)
-    if selection is None:
-        selection = "global" if min_count or _suits_one_support(source) else "per_item"
     with configure(n_jobs=n_jobs, progress=progress):
-        if selection == "global":
-            found, params = _global_sets(source, min_count, max_size, budget, miner)
-        else:
-            min_count, max_size = min_count or PARTNER_COUNT, min(max_size, 3)
+        if selection is None:
+            selection = "global" if min_count or _suits_one_support(source) else "per_item"
+        if selection == "per_item":
+            usual = min(PARTNER_COUNT, max(2, source.n_rows // BASKETS_PER_COUNT))
+            min_count, max_size = min_count or usual, min(max_size, 3)
             found = partner_sets(source.data, min_count, n_partners, max_size)
-            params = {"min_count": min_count, "max_size": max_size, "n_partners": n_partners}
-    params = {"selection": selection, **params}
+        elif min_count is None:
+            min_count = _default_count(source)[0]
+            found, max_size = _sets_within_budget(source, min_count, max_size, budget, miner)
+        else:
+            found = _global_sets(source, min_count, max_size, budget, miner)
+    params = {"selection": selection, "min_count": min_count, "max_size": max_size}
+    params |= {"miner": miner} if selection == "global" else {"n_partners": n_partners}
     return _hypergraph(found, source.item_names, params, source)
 
 
 def _suits_one_support(source: Baskets) -> bool:
-    n_used = np.count_nonzero(np.bincount(source.data.indices))
-    return source.n_rows < FEW_BASKETS or source.data.nnz >= DENSE * source.n_rows * n_used
+    """Whether the baskets are dense, and their frequent pairs are not so by popularity alone.
+
+    Such pairs would tie all groups into one.
+    """
+    is_dense = source.data.nnz >= DENSE * source.n_rows * _n_items_sold(source)
+    return is_dense and _default_count(source)[1] >= TELLING
+
+
+def _n_items_sold(source: Baskets) -> int:
+    return int(np.count_nonzero(np.bincount(source.data.indices)))
+
+
+def _default_count(source: Baskets) -> tuple[int, float]:
+    """Return the default global support, and the share of its pairs that are correlated."""
+    pairs = frequent_pairs(source.data, 2)
+    if len(pairs.counts) == 0:
+        return 2, 0.0
+    count = int(np.sort(pairs.counts)[-PAIRS_PER_ITEM * _n_items_sold(source) :][0])
+    return count, float(pairs.is_real[pairs.counts >= count].mean())
 
 
 def _global_sets(
-    source: Baskets, min_count: int | None, max_size: int, budget: int, miner: Miner
-) -> tuple[FoundSets, dict[str, Any]]:
-    counts = np.bincount(source.data.indices)
-    count = min_count or _default_count(source, np.count_nonzero(counts))
-    while True:
-        try:
-            found = frequent_itemsets(
-                source,
-                min_support=count,
-                max_size=max_size,
-                max_itemsets=budget + np.count_nonzero(counts >= count),
-                miner=miner,
-            )
-        except ItemsetBudgetError:
-            if min_count is None and max_size > 2:
-                max_size -= 1
-                continue
-            raise ItemsetBudgetError(
-                f"More than {budget:,} hyperedges occur in {count:,} baskets or more. Raise "
-                'min_support, lower max_size, pass selection="per_item" or raise max_hyperedges.'
-            ) from None
-        params = {"min_count": count, "max_size": max_size, "miner": miner}
-        return FoundSets(found.offsets, found.items, found.counts), params
+    source: Baskets, min_count: int, max_size: int, budget: int, miner: Miner
+) -> FoundSets:
+    n_singles = np.count_nonzero(np.bincount(source.data.indices) >= min_count)
+    try:
+        return frequent_itemsets(
+            source,
+            min_support=min_count,
+            max_size=max_size,
+            max_itemsets=budget + n_singles,
+            miner=miner,
+        ).found
+    except ItemsetBudgetError:
+        raise ItemsetBudgetError(
+            f"More than {budget:,} hyperedges occur in {min_count:,} baskets or more. Raise "
+            'min_support, lower max_size, pass selection="per_item" or raise max_hyperedges.'
+        ) from None
 
 
-def _default_count(source: Baskets, n_items: int) -> int:
-    counts = mine(source.data, 2, min_size=2, max_size=2, budget=None).counts
-    rank = PAIRS_PER_ITEM * n_items
-    return 2 if len(counts) < rank else int(np.partition(counts, -rank)[-rank])
+def _sets_within_budget(
+    source: Baskets, min_count: int, max_size: int, budget: int, miner: Miner
+) -> tuple[FoundSets, int]:
+    """Lower ``max_size`` as far as the budget demands. Return the sets and the size reached."""
+    for size in range(max_size, 2, -1):
+        with suppress(ItemsetBudgetError):
+            return _global_sets(source, min_count, size, budget, miner), size
+    return _global_sets(source, min_count, 2, budget, miner), 2
 
 
 def _of_mined_sets(sets: Any) -> Hypergraph:
     if isinstance(sets, Itemsets):
-        found = FoundSets(sets.offsets, sets.items, sets.counts)
         params = {"selection": "given", "min_count": sets.min_count}
-        return _hypergraph(found, sets.item_names, params, sets.baskets)
+        return _hypergraph(sets.found, sets.item_names, params, sets.baskets)
     return _hypergraph(*sets_of_frame(sets), {"selection": "given"}, None)
 
 

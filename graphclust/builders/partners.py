@@ -1,5 +1,7 @@
 """Hyperedges chosen per item, so that a long tail of rare items takes part."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
@@ -7,31 +9,49 @@ from graphclust.itemsets.engine import FoundSets, mine
 from graphclust.runtime import kernel, run_in_chunks
 from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix, frozen, offsets_of
 
-LEAST_Z = 3.0  # standard errors by which a partner's correlation must exceed 0
-NICHE_SHARE = 1 / 3  # an item with more partners than this share of all items goes with anything
+LEAST_Z = 3.0  # standard errors by which a correlation must exceed 0
+CLEAR_PHI = 0.4  # will do where the baskets are too few for that
+STAPLE_SHARE = 0.9  # a group of items that are in more of the baskets would win them all
+NICHE_SHARE = 1 / 3  # of all items; an item with more partners may go with anything
+LARGER_BASKETS = 1.2  # it does, if its baskets hold this many times the usual other items
 NICHE_REACH = 4  # times n_partners
 LIKE_LIFT = 0.7
 
 
-def partner_sets(baskets: Matrix, min_count: int, n_partners: int, max_size: int) -> FoundSets:
-    """Return the single items, the pairs that are among each other's best, and their triangles.
+class Pairs(NamedTuple):
+    items: Ints  # two rising columns
+    counts: Ints
+    phi: Floats  # the correlation of the two 0/1 columns
+    gains: Floats  # lifts less 1, which unlike phi do not depend on popularity
+    is_real: Bools  # whether they sell together more often than chance would have it
 
-    Partners are ranked by phi, the correlation of two 0/1 columns.
-    """
+
+def frequent_pairs(baskets: Matrix, min_count: int) -> Pairs:
+    """Return the pairs of items that at least ``min_count`` baskets hold."""
     n_baskets, n_items = baskets.shape
-    totals = np.bincount(baskets.indices, minlength=n_items)
+    rates = np.bincount(baskets.indices, minlength=n_items) / n_baskets
     found = mine(baskets, min_count, min_size=2, max_size=2, budget=None)
-    pairs, counts = found.items.reshape(-1, 2), found.counts
-    rates = totals / n_baskets
+    items, shares = found.items.reshape(-1, 2), found.counts / n_baskets
     spreads = np.sqrt(rates * (1 - rates)).clip(min=1 / n_baskets)
-    phi = (counts / n_baskets - rates[pairs].prod(axis=1)) / spreads[pairs].prod(axis=1)
-    is_real = phi * np.sqrt(n_baskets) >= LEAST_Z
-    pairs, counts, phi = pairs[is_real], counts[is_real], phi[is_real]
+    expected = rates[items[:, 0]] * rates[items[:, 1]]
+    phi = (shares - expected) / (spreads[items[:, 0]] * spreads[items[:, 1]])
+    phi[expected == 1] = 1
+    is_real = phi >= min(LEAST_Z / np.sqrt(n_baskets), CLEAR_PHI)
+    return Pairs(items, found.counts, phi, shares / expected - 1, is_real)
 
+
+def partner_sets(baskets: Matrix, min_count: int, n_partners: int, max_size: int) -> FoundSets:
+    """Return the single items, the pairs that are among each other's best, and their triangles."""
+    n_items = baskets.shape[1]
+    totals = np.bincount(baskets.indices, minlength=n_items)
+    found = frequent_pairs(baskets, min_count)
+    is_staple = totals > STAPLE_SHARE * baskets.shape[0]
+    kept = np.flatnonzero(found.is_real & ~is_staple[found.items].any(axis=1))
+    pairs, counts, phi, gains = (part[kept] for part in found[:4])
     ranks = _ranks(pairs, phi, n_items, NICHE_REACH * n_partners)
     is_mutual = (ranks < n_partners).all(axis=1)
-    gains = counts / n_baskets / rates[pairs].prod(axis=1) - 1
-    is_kept = is_mutual | _within_a_niche(pairs, ranks, gains, totals, n_partners)
+    is_broad = _goes_with_anything(baskets, pairs, totals)
+    is_kept = is_mutual | _within_a_niche(pairs, ranks, gains, is_broad, n_partners)
     triples = _triangles(pairs[is_mutual] if max_size > 2 else pairs[:0], n_items)
     triple_counts = _counts_of(triples, baskets)
     triples, triple_counts = (part[triple_counts >= min_count] for part in (triples, triple_counts))
@@ -43,18 +63,25 @@ def partner_sets(baskets: Matrix, min_count: int, n_partners: int, max_size: int
     )
 
 
+def _goes_with_anything(baskets: Matrix, pairs: Ints, totals: Ints) -> Bools:
+    """Mark the items that owe their many partners to large baskets, and those partners."""
+    has_many = np.bincount(pairs.ravel(), minlength=len(totals)) > NICHE_SHARE * np.sum(totals > 0)
+    companions = (np.diff(baskets.indptr) - 1) @ baskets
+    by_chance = totals * ((totals.sum() - totals) / baskets.shape[0])
+    is_broad = has_many & (companions > LARGER_BASKETS * by_chance)
+    is_broad[pairs[is_broad[pairs].any(axis=1)]] = True
+    return is_broad
+
+
 def _within_a_niche(
-    pairs: Ints, ranks: Ints, gains: Floats, totals: Ints, n_partners: int
+    pairs: Ints, ranks: Ints, gains: Floats, is_broad: Bools, n_partners: int
 ) -> Bools:
     """Mark the further pairs that sell together about as strongly as their items' best do.
 
     In a large, closed group the best few partners are a matter of popularity and luck, and a cut
-    would split it. ``gains`` are lifts less 1, which do not depend on popularity. Where items go
-    with anything, as through the size of baskets, the further pairs would only blur the groups.
+    would split it. Among items that go with anything, further pairs would only blur the groups.
     """
-    n_items, is_best = len(totals), ranks < n_partners
-    is_broad = np.bincount(pairs.ravel(), minlength=n_items) > NICHE_SHARE * np.sum(totals > 0)
-    is_broad[pairs[is_broad[pairs].any(axis=1)]] = True
+    n_items, is_best = len(is_broad), ranks < n_partners
     usual = np.bincount(pairs[is_best], gains[np.nonzero(is_best)[0]], n_items)
     usual = usual / np.bincount(pairs[is_best], minlength=n_items).clip(min=1)
     is_alike = (gains[:, None] >= LIKE_LIFT * usual[pairs]) & ~is_broad[pairs]

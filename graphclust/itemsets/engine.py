@@ -23,7 +23,7 @@ class ItemsetBudgetError(ValueError):
 
 
 class FoundSets(NamedTuple):
-    """Set ``s`` has the rising columns ``items[offsets[s] : offsets[s + 1]]``, in ``counts[s]`` rows."""
+    """Set ``s`` is ``items[offsets[s] : offsets[s + 1]]``, rising, in ``counts[s]`` rows."""
 
     offsets: Ints
     items: Ints

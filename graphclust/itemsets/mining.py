@@ -53,7 +53,7 @@ class Itemsets(Immutable):
 
     @property
     def sizes(self) -> Ints:
-        return self._found.sizes
+        return self.found.sizes
 
     @property
     def supports(self) -> Floats:
@@ -61,7 +61,7 @@ class Itemsets(Immutable):
         return self.counts / self.n_baskets
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return mlxtend's columns ``support`` and ``itemsets``, and ``count``, by falling count."""
+        """Return mlxtend's columns ``support`` and ``itemsets``, and a falling ``count``."""
         require_memory(
             250 * len(self) + 40 * len(self.items), "A frame of the sets", "Raise min_support"
         )
@@ -70,14 +70,15 @@ class Itemsets(Immutable):
     def _most_frequent(self, n_sets: int) -> "pd.DataFrame":
         import pandas as pd
 
-        found = self._found.select((-self.counts).argsort(kind="stable")[:n_sets])
+        found = self.found.select((-self.counts).argsort(kind="stable")[:n_sets])
         itemsets = pd.Series(list(self._named(found)), dtype=object)
         return pd.DataFrame(
             {"support": found.counts / self.n_baskets, "itemsets": itemsets, "count": found.counts}
         )
 
     @property
-    def _found(self) -> FoundSets:
+    def found(self) -> FoundSets:
+        """The arrays alone, as the engine gives them."""
         return FoundSets(self.offsets, self.items, self.counts)
 
     def _named(self, found: FoundSets) -> Iterator[frozenset[Any]]:
@@ -85,7 +86,7 @@ class Itemsets(Immutable):
         return (frozenset(names[start:stop]) for start, stop in pairwise(found.offsets.tolist()))
 
     def __iter__(self) -> Iterator[tuple[frozenset[Any], int]]:
-        return zip(self._named(self._found), self.counts.tolist(), strict=True)
+        return zip(self._named(self.found), self.counts.tolist(), strict=True)
 
     def __len__(self) -> int:
         return len(self.counts)

@@ -7,14 +7,13 @@ before it had their turn, and stay only to tell whether the head is closed or ma
 found set is ever looked up again (LCM, Uno, Kiyomi and Arimura 2004).
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 
 from graphclust.runtime import kernel
 from graphclust.runtime.arrays import Array, Ints
+from graphclust.runtime.bits import count_bits
 
 ALL, CLOSED, MAXIMAL = range(3)
 DONE, PAUSED, CRAMPED = range(3)
@@ -269,7 +268,7 @@ def _intersect(bits: Array, left: int, right: int, target: int, words: int) -> i
     count = 0
     for word in range(np.uint64(words)):
         bits[into + word] = both = bits[a + word] & bits[b + word]
-        count += _count_bits(both)
+        count += np.int64(count_bits(both))
     return count
 
 
@@ -277,10 +276,5 @@ def _intersect(bits: Array, left: int, right: int, target: int, words: int) -> i
 def _count_in_scratch(bits: Array, slot: int, words: int) -> int:
     start, count = np.uint64(slot * words), 0
     for word in range(np.uint64(words)):
-        count += _count_bits(bits[word] & bits[start + word])
+        count += np.int64(count_bits(bits[word] & bits[start + word]))
     return count
-
-
-@intrinsic
-def _count_bits(_typing: Any, word: Any) -> Any:
-    return numba.int64(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])

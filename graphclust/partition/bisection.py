@@ -43,12 +43,10 @@ class Part:
         self.items, self._touching, self._edge_sizes = items, touching, edge_sizes
 
     @classmethod
-    def whole(cls, hypergraph: Hypergraph) -> "Part":
+    def whole(cls, hypergraph: Hypergraph, item_weights: Floats) -> "Part":
         members = hypergraph.hyperedges
         offsets, order = group_by(members.rows, members.n_rows)
-        pins = _pins(
-            offsets, members.owners[order], hypergraph.hyperedge_weights, hypergraph.item_weights
-        )
+        pins = _pins(offsets, members.owners[order], hypergraph.hyperedge_weights, item_weights)
         return cls(np.arange(members.n_rows), pins, members.sizes)
 
     def subset(self, chosen: Ints) -> "Part":

@@ -16,9 +16,9 @@ from graphclust.partition.components import component_labels
 from graphclust.partition.joining import join_by_sales
 from graphclust.partition.metis import MINOR_SHARE
 from graphclust.runtime import check_integer, check_number, configure, progress_bar
-from graphclust.runtime.arrays import Bools, Ints
+from graphclust.runtime.arrays import Bools, Floats, Ints
 
-LARGER_HALF = (0.75, 0.95)  # the second is tried only where the first gives no fit halves
+LARGER_HALF = (0.75, 0.95)  # the second is tried where the first binds or gives no fit halves
 SOLID_SHARE = 0.5  # of an even part
 
 
@@ -92,7 +92,8 @@ def cut_hypergraph(
         if n_clusters is None and imbalance is not None:
             raise ValueError("imbalance bounds the size of n_clusters groups. Pass n_clusters too.")
         if n_clusters is None:
-            labels = _labels_of(cutter.while_fit(_components(hypergraph)), hypergraph)
+            parts = cutter.while_fit(_components(hypergraph, hypergraph.item_weights))
+            labels = _labels_of(parts, hypergraph)
         elif imbalance is None:
             labels = _natural_labels(hypergraph, n_clusters, cutter)
         else:
@@ -113,14 +114,16 @@ class _Cutter:
 
     def natural_cut(self, part: Part) -> tuple[Bools, float]:
         """Return a cut that allows uneven halves, and their lower fitness."""
-        cuts = []
+        cuts, weights = [], part.pins.item_weights
         for share in LARGER_HALF:
-            limit = share * part.pins.item_weights.sum()
+            limit = share * weights.sum()
             sides = self.bisect(part, limit, limit)
             cuts.append((sides, part.least_fitness(sides)))
-            if cuts[-1][1] >= self.min_fitness:
-                return cuts[-1]
-        return cuts[0]
+            is_forced = max(weights[sides].sum(), weights[~sides].sum()) + weights.max() > limit
+            if cuts[-1][1] >= self.min_fitness and not is_forced:
+                break
+        fittest = max(cuts, key=lambda cut: cut[1])
+        return fittest if fittest[1] >= self.min_fitness else cuts[0]
 
     def while_fit(self, pending: list[Part]) -> list[Part]:
         done = []
@@ -167,17 +170,19 @@ class _Cutter:
         return [entry[2] for entry in (*untried, *unfit)] + singles
 
 
-def _components(hypergraph: Hypergraph) -> list[Part]:
+def _components(hypergraph: Hypergraph, item_weights: Floats) -> list[Part]:
     """Return the connected parts, without the items that are in no hyperedge."""
     is_held = np.bincount(hypergraph.hyperedges.rows, minlength=hypergraph.n_items) > 0
     labels = component_labels(hypergraph.adjacency)[hypergraph.item_nodes]
     components = Members.from_labels(np.where(is_held, labels, NOISE), hypergraph.n_nodes)
-    whole = Part.whole(hypergraph)
+    whole = Part.whole(hypergraph, item_weights)
     return [whole.subset(components[label]) for label in np.flatnonzero(components.sizes)]
 
 
 def _natural_labels(hypergraph: Hypergraph, n_clusters: int, cutter: _Cutter) -> Ints:
-    parts = _components(hypergraph)
+    # By items alone, a group of rare ones would take a place and then win next to no baskets.
+    sales = hypergraph.members.sizes[hypergraph.item_nodes].clip(min=1)
+    parts = _components(hypergraph, hypergraph.item_weights * np.sqrt(sales))
     n_held = sum(len(part.items) for part in parts)
     if n_clusters > n_held:
         raise ValueError(
@@ -217,7 +222,8 @@ def _balanced_labels(
 ) -> Ints:
     if n_clusters > hypergraph.n_items:
         raise ValueError(f"n_clusters={n_clusters} is more than the {hypergraph.n_items} items.")
-    whole, weights = Part.whole(hypergraph), hypergraph.item_weights
+    weights = hypergraph.item_weights
+    whole = Part.whole(hypergraph, weights)
     even = whole.weight / n_clusters
     heaviest = min((1 + imbalance) * even * (1 + 1e-12), whole.weight)
     is_whole = bool((weights == np.rint(weights)).all())

@@ -9,7 +9,7 @@ MOST_COMPARED = 1024  # each group beyond these joins one of them first, which b
 
 
 def join_by_sales(baskets: Matrix, item_labels: Ints, n_groups: int) -> Ints:
-    """Return a label below ``n_groups`` for each group, by Ward's rule on standardized items.
+    """Return a label below ``n_groups`` for each group, by the correlations of their items.
 
     Groups must be numbered by falling size. Items of label -1 play no part.
     """
@@ -25,25 +25,33 @@ def join_by_sales(baskets: Matrix, item_labels: Ints, n_groups: int) -> Ints:
     totals = (sums.T.tocsr() @ sums[:, :n_leaders]).toarray() / n_baskets
     totals -= means[:, None] * means[:n_leaders]
     leaders = np.arange(len(sizes))
-    leaders[n_leaders:] = np.argmax(totals[n_leaders:] / sizes[:n_leaders], axis=1)
-    return _ward(totals[:n_leaders], sizes[:n_leaders], n_groups)[leaders]
+    leaders[n_leaders:] = np.argmax(totals[n_leaders:] / _lengths(totals), axis=1)
+    return _merge(totals[:n_leaders], n_groups)[leaders]
 
 
-def _ward(totals: Floats, sizes: Floats, n_groups: int) -> Ints:
+def _lengths(totals: Floats) -> Floats:
+    return np.sqrt(totals.diagonal().clip(min=1e-12))
+
+
+def _merge(totals: Floats, n_groups: int) -> Ints:
+    """Merge so that the groups' sums of standardized items stay longest, as in spherical k-means.
+
+    Ward's rule would keep a few tight groups and pour all the others into one.
+    """
+
     def costs_of(group: int) -> Floats:
-        own = totals.diagonal() / sizes**2
-        gaps = own + own[group] - 2 * totals[group] / (sizes * sizes[group])
-        costs = np.where(is_root, gaps * sizes * sizes[group] / (sizes + sizes[group]), np.inf)
+        own = _lengths(totals)
+        joint = np.sqrt((own**2 + own[group] ** 2 + 2 * totals[group]).clip(min=0))
+        costs = np.where(is_root, own + own[group] - joint, np.inf)
         costs[group] = np.inf
         return costs
 
-    roots, is_root = np.arange(len(sizes)), np.ones(len(sizes), dtype=bool)
+    roots, is_root = np.arange(len(totals)), np.ones(len(totals), dtype=bool)
     costs = np.array([costs_of(group) for group in roots])
-    for _ in range(len(sizes) - n_groups):
-        kept, gone = divmod(int(costs.argmin()), len(sizes))
+    for _ in range(len(totals) - n_groups):
+        kept, gone = divmod(int(costs.argmin()), len(totals))
         totals[kept] += totals[gone]
         totals[:, kept] += totals[:, gone]
-        sizes[kept] += sizes[gone]
         roots[roots == gone], is_root[gone] = kept, False
         costs[gone] = costs[:, gone] = np.inf
         costs[kept] = costs[:, kept] = costs_of(kept)

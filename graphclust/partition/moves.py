@@ -104,7 +104,7 @@ def _one_pass(pins: Pins, sides: Array, limits: Floats, patience: int) -> tuple[
 
 @kernel
 def best_of_all(pins: Pins, limits: Floats) -> int:
-    """Try every bisection, one move apart. Return the best, with a bit for the side of each item."""
+    """Try every bisection, one move apart. Return the best, as a bit for each item's side."""
     item_offsets, edges, _, _, edge_weights, item_weights = pins
     n_items = len(item_weights)
     counts, loads, cut = _tally(pins, np.zeros(n_items, np.int8))

@@ -67,10 +67,12 @@ def as_baskets(
 
         - ``"lists"``: a basket's items in each row, padded with blanks.
         - ``"matrix"``: a column per item, with counts or true and false.
-        - ``"long"``: a row per purchase. Taken for two columns, and for columns with names such
-          as ``order_id`` and ``product``.
+        - ``"long"``: a row per purchase. Taken for two columns, for columns with names such as
+          ``order_id`` and ``product``, and for ids and dates followed by names.
         - ``"categorical"``: each ``column=value`` is an item. Unless this layout is named, a
           column of true and false, or of 0 and 1, is a single item.
+
+        Unless the layout is named, a first column of distinct ids names the baskets.
     basket, item : column label, optional
         The columns of a long table. ``basket`` may be a list, such as customer and date.
 
@@ -82,10 +84,7 @@ def as_baskets(
     >>> list(baskets)
     [['milk', 'tea'], ['eggs', 'milk']]
     """
-    check_choice(layout, "layout", (None, *get_args(LayoutName)))
-    if basket is not None or item is not None:
-        check_choice(layout, "With basket or item, layout", (None, "long"))
-        layout = "long"
+    layout = checked_layout(layout, basket, item)
     if isinstance(X, Graph):
         X = X.require_source()
     if isinstance(X, Baskets):
@@ -101,6 +100,15 @@ def as_baskets(
     if chosen.name == "matrix" and held.column_names is None:
         return replace(prepared, column_names=None)
     return prepared
+
+
+def checked_layout(layout: LayoutName | None, basket: Any, item: Any) -> LayoutName | None:
+    """Return the layout that the options ask for, if any."""
+    check_choice(layout, "layout", (None, *get_args(LayoutName)))
+    if basket is None and item is None:
+        return layout
+    check_choice(layout, "With basket or item, layout", (None, "long"))
+    return "long"
 
 
 def baskets_of(entries: Entries, layout: Layout | None = None) -> Baskets:

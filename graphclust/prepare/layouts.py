@@ -13,7 +13,8 @@ from graphclust.prepare.entries import (
     entries_of_long,
     entries_of_matrix,
 )
-from graphclust.prepare.tables import Table
+from graphclust.prepare.tables import Table, as_table
+from graphclust.runtime.arrays import Array
 
 LayoutName = Literal["lists", "matrix", "long", "categorical"]
 
@@ -23,6 +24,7 @@ _BASKET = re.compile(
     rf"(basket|bill|cart|invoice|order|receipt|ticket|tid|trans|transaction|txn){_SUFFIX}", re.I
 )
 _ITEM = re.compile(rf"(article|description|item|product|sku|stock){_SUFFIX}", re.I)
+_ID = re.compile(r"id|name|.*[ _.-]id", re.I)
 
 
 class Layout(NamedTuple):
@@ -32,8 +34,11 @@ class Layout(NamedTuple):
     basket: Sequence[Any] = ()
     item: Any = None
     flags: Sequence[int] = ()
+    ids: Any = None  # a first column that names the rows and holds no items
 
     def entries(self, table: Table) -> Entries:
+        if self.ids is not None and self.ids in as_frame(table):
+            table = _indexed(as_frame(table), self.ids)
         if self.name == "matrix":
             return entries_of_matrix(table)
         frame = as_frame(table)
@@ -48,6 +53,10 @@ def as_frame(table: Table) -> Any:
     import pandas as pd
 
     return table.values if hasattr(table.values, "iloc") else pd.DataFrame(table.values)
+
+
+def _indexed(frame: Any, ids: Any) -> Table:
+    return as_table(frame.set_index(ids))
 
 
 def long_layout(columns: Sequence[Any], basket: Any = None, item: Any = None) -> Layout:
@@ -72,10 +81,6 @@ def named_long_layout(columns: Sequence[Any]) -> Layout | None:
     """Return the layout of columns with names like ``order_id`` and ``product``, if they are."""
     baskets, items = _matching(_BASKET, columns), _item_columns(columns)
     return Layout("long", baskets[:1], items[-1]) if baskets and items else None
-
-
-def names_an_item(column: Any) -> bool:
-    return bool(_matching(_ITEM, [column]))
 
 
 def _item_columns(columns: Sequence[Any]) -> list[Any]:
@@ -109,23 +114,74 @@ def detect_layout(table: Table) -> Layout:
         return Layout("matrix")
     if named := named_long_layout(list(frame)):
         return named
-    if frame.shape[1] == 2 and not flags:
-        return long_layout(list(frame))
-    if all(dtype.kind in "biuf" for dtype in frame.dtypes):
-        _refuse_codes(frame)
-        return Layout("matrix")
+    has_header = table.column_names is not None
+    if _starts_with_ids(frame):
+        ids = frame.columns[0]
+        rest = _indexed(frame, ids)
+        return detect_layout(rest if has_header else rest._replace(column_names=None))._replace(
+            ids=ids
+        )
+    is_numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
     if frame.shape[1] == 1 and not np.isscalar(frame.iloc[0, 0]):
         raise ValueError("Pass the column of baskets alone, as in frame['items'].")
-    if _is_padded_lists(frame, has_header=table.column_names is not None):
+    if not is_numeric and _is_padded_lists(frame, has_header):
         return Layout("lists")
-    is_varied = frame.nunique() > MANY_VALUES
-    if is_varied.all() or any(map(names_an_item, frame.columns[is_varied])):
+    if frame.shape[1] == 2 and not flags and not _is_two_categories(frame):
+        return long_layout(list(frame))
+    if is_numeric:
+        _refuse_codes(frame)
+        return Layout("matrix")
+    if _is_keys_then_items(frame):
+        return long_layout(list(frame))
+    if _is_purchases(frame):
         raise ValueError(
-            f"The columns {list(frame)} look like one line per purchase. Name the ones to use, "
-            "as in graphclust.as_baskets(frame, basket=['customer', 'date'], item='product'), or "
-            "pass layout='categorical' there if each row is a basket."
+            f"The columns {list(frame)} look like one line per purchase. Name the ones to use in "
+            "graphclust.as_baskets or read_baskets, as in basket=['customer', 'date'], "
+            "item='product', or pass layout='categorical' there if each row is a basket."
         )
     return Layout("categorical", flags=flags)
+
+
+def _starts_with_ids(frame: Any) -> bool:
+    first, label = frame.iloc[:, 0], frame.columns[:1]
+    if frame.shape[1] < 3 or not frame.columns.is_unique or first.dtype.kind in "bf":
+        return False
+    if not np.isscalar(first.iloc[0]) or not first.is_unique or _matching(_ITEM, label):
+        return False
+    if len(frame) > MANY_VALUES or _matching(_BASKET, label) or _matching(_ID, label):
+        return True
+    return first.dtype.kind == "O" and all(
+        _is_flag(column) for _, column in list(frame.items())[1:]
+    )
+
+
+def _is_two_categories(frame: Any) -> bool:
+    """Whether most lines repeat another, as purchases do not."""
+    if _matching(_ITEM, frame.columns) or not np.isscalar(frame.iloc[0, 1]):
+        return False
+    return bool(frame.nunique().max() <= MANY_VALUES and frame.duplicated().mean() > 0.5)
+
+
+def _is_purchases(frame: Any) -> bool:
+    """Whether a column is named for items, or two hold too many values to be categories."""
+    is_varied = (frame.nunique() > MANY_VALUES).to_numpy()
+    is_whole = [dtype.kind != "f" for dtype in frame.dtypes]
+    is_named = _matching(_ITEM, frame.columns)
+    return bool(is_named) or np.count_nonzero(is_varied & is_whole) >= max(2, len(is_varied) / 3)
+
+
+def _is_keys_then_items(frame: Any) -> bool:
+    """Whether an id and a date, which some lines share, stand before a column of names."""
+    kinds = [_kind_of(column) for _, column in frame.items()] if frame.shape[1] == 3 else []
+    is_keyed = sorted(kinds[:2]) == ["date", "id"] and kinds[2] == "name"
+    return is_keyed and bool(frame.iloc[:, :2].duplicated().any())
+
+
+def _kind_of(column: Any) -> str:
+    cells = column.dropna().head(MANY_VALUES).astype(str)
+    if cells.str.match(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}").all():
+        return "date"
+    return "id" if cells.str.fullmatch(r"[A-Za-z]{0,3}-?\d+").all() else "name"
 
 
 def _is_flag(column: Any) -> bool:
@@ -147,15 +203,25 @@ def _refuse_codes(values: Any) -> None:
 
 
 def _is_padded_lists(frame: Any, has_header: bool) -> bool:
-    """Whether items fill each row from the left, in whichever column they happen to fall."""
+    if has_header and not frame.iloc[:, -1].isna().any() and not (frame.iloc[:, -1] == "").any():
+        return False
     cells = frame.to_numpy(dtype=object, na_value="")
+    return np.isscalar(cells[0, -1]) and items_wander(cells)
+
+
+def items_wander(cells: Array) -> bool:
+    """Whether items fill each row from the left, in whichever column they happen to fall."""
     is_blank = cells == ""
-    if (is_blank[:, :-1] > is_blank[:, 1:]).any() or (has_header and not is_blank.any()):
+    if (is_blank[:, :-1] > is_blank[:, 1:]).any(axis=1).mean() > 0.1:
         return False
     rows, codes, names, *_ = entries_of_lists(cells.tolist())
     columns = np.tile(np.arange(cells.shape[1]), len(cells))
     rows, columns, codes = (part[~is_blank.ravel()] for part in (rows, columns, codes))
     n_distinct_in_rows = len(np.unique(rows.astype(np.int64) * len(names) + codes))
+    recurring = codes[np.bincount(codes)[codes] > 1]
+    if len(recurring) == 0:
+        return bool(is_blank.any())
     n_columns_of = np.bincount(np.unique(columns * len(names) + codes) % len(names))
-    wanders = n_columns_of[codes] > 1
-    return bool(n_distinct_in_rows > 0.9 * len(codes) and wanders.sum() > 0.5 * len(codes))
+    return bool(
+        n_distinct_in_rows > 0.8 * len(codes) and (n_columns_of[recurring] > 1).mean() > 0.5
+    )

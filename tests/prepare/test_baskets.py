@@ -90,7 +90,10 @@ def test_several_columns_can_name_a_basket():
         (np.array([[1, 2, 3], [2, 3, 4]]), "layout='lists'"),
         (pd.DataFrame({"a": [1, None], "b": ["x", "y"]}).replace(1, 5), "names no basket in row 1"),
         (pd.DataFrame({"a": ["x"], "b": ["y"], "c": [0.5]}), "pandas.cut"),
-        (pd.DataFrame([[n, f"day {n}", f"item {n}"] for n in range(40)]), "one line per purchase"),
+        (
+            pd.DataFrame([[n // 2, f"day {n}", f"item {n}"] for n in range(40)]),
+            "one line per purchase",
+        ),
     ],
 )
 def test_bad_or_ambiguous_input_is_explained(X, message):
