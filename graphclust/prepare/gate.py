@@ -51,7 +51,7 @@ def as_source(
             raise ValueError("This data is prepared already. Apply weighting to the raw counts.")
         return X if measure is None or measure.means_same_as(X.measure) else _remeasured(X, measure)
 
-    table = as_table(X, mixed=measure is not None and measure.takes_categories)
+    table = as_table(X)
     encoder = _encoder_for(table, measure, weighting)
     data = encoder.fit_transform(table)
     default = get_measure("cosine" if sparse.issparse(data) else "euclidean")

@@ -34,16 +34,14 @@ class MixedEncoder:
 
     def __call__(self, X: Any) -> Floats:
         """Prepare new rows with the codes of the fitted ones."""
-        table = as_table(X, mixed=True)
+        table = as_table(X)
         if table.is_text:
             raise ValueError("The new rows must be a table, as the fitted rows were.")
         check_columns(table, len(self._kinds), self.column_names)
         return self._encode(table, _columns(table))
 
     def _encode(self, table: Table, columns: list[Any]) -> Floats:
-        matrix = np.full(
-            table.values.shape, np.nan
-        )  # one kind of NaN, so that equal rows hash alike
+        matrix = np.full(table.values.shape, np.nan)  # one kind of NaN, so equal rows hash alike
         for position, column in enumerate(columns):
             rows = np.flatnonzero(column.notna())
             if len(rows):

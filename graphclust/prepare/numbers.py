@@ -9,6 +9,7 @@ from scipy import sparse
 from graphclust.prepare.tables import Table
 from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Array, Bools, Floats, Matrix, frozen
+from graphclust.runtime.memory import scratch_array
 
 LARGEST_VALUE = 1e150  # sums of squares overflow beyond this
 
@@ -23,7 +24,7 @@ def as_matrix(table: Table) -> Matrix:
     if sparse.issparse(values):
         matrix = canonical_csr(values)
     elif values.dtype.kind in "biuf":
-        matrix = frozen(values, _exact_float(values.dtype))
+        matrix = _as_floats(values)
     else:
         matrix = frozen(_object_values(table, values))
     check_finite(table, matrix)
@@ -42,6 +43,16 @@ def canonical_csr(values: Matrix) -> sparse.csr_array:
     return matrix
 
 
+def _as_floats(values: Array) -> Floats:
+    dtype = _exact_float(values.dtype)
+    if values.dtype == dtype and values.flags.c_contiguous:
+        return frozen(values)
+    matrix = scratch_array(values.shape, dtype, like=values)
+    step = max(64, 2**17 // values.shape[1])  # rows that stay in the cache while they are turned
+    run_in_chunks(lambda a, b: np.copyto(matrix[a:b], values[a:b]), len(values), chunk=step)
+    return frozen(matrix)
+
+
 def _exact_float(dtype: np.dtype[Any]) -> type:
     return np.float32 if np.can_cast(dtype, np.float32) else np.float64
 
@@ -52,16 +63,18 @@ def _frame_values(table: Table) -> Matrix:
     frame = table.values
     if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in frame.dtypes):
         return frame.sparse.to_coo()
-    frame = frame.infer_objects()
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes):
+        return frame.to_numpy(dtype=np.result_type(*set(frame.dtypes)))
     for column, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biuf" and not holds_numbers(frame.iloc[:, column]):
             raise ValueError(
                 f"X has text or other non-numeric values in {table.name_column(column)} "
                 f"(dtype {dtype}). Drop or encode that column, or make it the index if it names "
-                'the rows. For mixed columns use metric="gower"; for texts, pass their column alone.'
+                'the rows. For mixed columns use metric="gower"; for texts or vectors, pass their '
+                "column alone."
             )
-    narrow = all(isinstance(d, np.dtype) and _exact_float(d) is np.float32 for d in frame.dtypes)
-    return frame.to_numpy(dtype=np.float32 if narrow else np.float64, na_value=np.nan)
+    columns = [column.to_numpy(np.float64, na_value=np.nan) for _, column in frame.items()]
+    return np.array(columns).T
 
 
 def holds_numbers(column: Any) -> bool:
@@ -73,13 +86,16 @@ def holds_numbers(column: Any) -> bool:
 
 
 def _object_values(table: Table, values: Array) -> Array:
-    for (row, column), value in np.ndenumerate(values):
-        if isinstance(value, str | bytes | np.datetime64 | np.timedelta64):
-            raise ValueError(
-                f"X has the non-numeric value {str(value)!r} in {table.locate(row, column)}. "
-                'Convert that column to numbers, drop it, or use metric="gower".'
-            )
-    return values.astype(np.float64)
+    import pandas as pd
+
+    wordy = str, bytes, np.datetime64, np.timedelta64  # NumPy would make numbers of some of these
+    if any(issubclass(kind, wordy) for kind in set(map(type, values.flat))):
+        cell, value = next(item for item in np.ndenumerate(values) if isinstance(item[1], wordy))
+        raise ValueError(
+            f"X has the non-numeric value {str(value)!r} in {table.locate(*cell)}. "
+            'Convert that column to numbers, drop it, or use metric="gower".'
+        )
+    return np.where(pd.isna(values), np.nan, values).astype(np.float64)
 
 
 def check_finite(table: Table, matrix: Matrix, *, gaps: bool = False) -> None:

@@ -1,6 +1,7 @@
 """Whatever holds the user's rows, reduced to its values and names."""
 
 import sys
+from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,14 @@ from scipy import sparse
 
 from graphclust.model.immutable import as_column
 from graphclust.runtime.arrays import Array
+
+FILE_ADVICE = " To cluster a file, read it first, for example with read_table."
+ODD_ROWS: dict[Any, str] = {
+    bytes: "bytes. Decode them to texts first",
+    dict | np.void: "records. Pass pandas.DataFrame(X)",
+    set | frozenset: "sets. Make them a matrix, for example with sklearn's MultiLabelBinarizer",
+    sparse.sparray | sparse.spmatrix: "sparse matrices. Join them with scipy.sparse.vstack(X)",
+}
 
 
 class Table(NamedTuple):
@@ -33,45 +42,31 @@ class Table(NamedTuple):
         return f"column {name!r}"
 
 
-def as_table(X: Any, *, mixed: bool = False) -> Table:
-    """Unwrap an array, a sparse matrix, a frame, an AnnData or texts, and check the shape.
-
-    With ``mixed``, numbers that stand beside texts in nested lists stay numbers.
-    """
-    if _is_instance(X, "polars", "DataFrame"):
-        X = _polars_to_pandas(X)
+def as_table(X: Any) -> Table:
+    """Unwrap an array, a sparse matrix, a frame, an AnnData or texts, and check the shape."""
+    if _is_instance(X, "polars", "DataFrame") or _is_instance(X, "pyarrow", "Table"):
+        X = X.to_pandas()
     if _is_instance(X, "pandas", "DataFrame"):
         table = Table(X, _index_names(X.index), _index_names(X.columns))
     elif _is_instance(X, "pandas", "Series"):
-        table = Table(X.to_numpy(), _index_names(X.index))
+        table = Table(_as_array(X.to_numpy()), _index_names(X.index))
+    elif _is_instance(X, "anndata.abc", "CSRDataset", "CSCDataset"):  # the X of a backed file
+        table = Table(X.to_memory())
     elif sparse.issparse(X):
         table = Table(X, _given_names(X, "row_names", 0), _given_names(X, "column_names", 1))
     elif all(hasattr(X, name) for name in ("obs_names", "var_names", "X")):
-        table = Table(_annotated_values(X), _index_names(X.obs_names), _index_names(X.var_names))
+        if (values := X.X) is None:
+            raise ValueError("This AnnData has no X. Pass one of its layers or obsm matrices.")
+        table = Table(as_table(values).values, _index_names(X.obs_names), _index_names(X.var_names))
     else:
         table = Table(_as_array(X))
-        if mixed and table.values.dtype.kind == "U" and not isinstance(X, np.ndarray):
-            table = Table(np.array(X, dtype=object))
     _check_shape(table)
     return table
 
 
-def _is_instance(value: object, module: str, name: str) -> bool:
+def _is_instance(value: object, module: str, *names: str) -> bool:
     # A library that was never imported cannot have made the value.
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
-
-
-def _polars_to_pandas(frame: Any) -> Any:
-    import pandas as pd
-    import polars as pl
-
-    def convert(column: Any) -> Any:
-        if column.dtype == pl.Enum:
-            return pd.Categorical(column.to_list(), column.dtype.categories.to_list(), ordered=True)
-        return column.to_numpy()
-
-    # Polars' own to_pandas would need pyarrow.
-    return pd.DataFrame({column.name: convert(column) for column in frame}, copy=False)
+    return isinstance(value, tuple(getattr(sys.modules.get(module), name, ()) for name in names))
 
 
 def _index_names(index: Any) -> Array | None:
@@ -87,15 +82,6 @@ def _given_names(matrix: Any, attribute: str, axis: int) -> Array | None:
     if names is not None and len(names) != matrix.shape[axis]:
         raise ValueError(f"X.{attribute} has {len(names)} names, but X has shape {matrix.shape}.")
     return None if names is None else as_column(names)
-
-
-def _annotated_values(annotated: Any) -> Any:
-    values = annotated.X
-    if values is None:
-        raise ValueError("This AnnData has no X. Pass one of its layers or obsm matrices.")
-    if hasattr(values, "to_memory"):  # a sparse matrix in a backed file
-        values = values.to_memory()
-    return values if sparse.issparse(values) else np.asarray(values)
 
 
 def _as_array(X: Any) -> Array:
@@ -115,8 +101,12 @@ def _as_array(X: Any) -> Array:
     if values.ndim == 0:
         raise TypeError(
             "X must be an array, a sparse matrix, a DataFrame, a list of texts or a Graph, "
-            f"got {type(X).__name__}."
+            f"got {type(X).__name__}." + (FILE_ADVICE if isinstance(X, str | PathLike) else "")
         )
+    if values.dtype.kind == "U" and isinstance(X, list | tuple):
+        return np.array(X, dtype=object)  # numbers that stand beside texts stay numbers
+    if values.ndim == 1 and len(values) and isinstance(values[0], list | tuple | np.ndarray):
+        return _as_array(list(values))  # a column that holds one vector in each row
     return values
 
 
@@ -134,6 +124,9 @@ def _check_shape(table: Table) -> None:
                 f"X is a list of texts, but {table.locate(row)} is {values[row]!r}. "
                 "Drop it, or replace it with an empty text."
             )
+    for kind, advice in ODD_ROWS.items():
+        if len(shape) == 1 and isinstance(values[0], kind):
+            raise ValueError(f"The rows of X are {advice}.")
     if len(shape) != 2:
         fix = "X.reshape(-1, 1) for one column" if len(shape) == 1 else "X.reshape(len(X), -1)"
         raise ValueError(
