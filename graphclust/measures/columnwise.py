@@ -73,6 +73,8 @@ class Minkowski(ColumnwiseMeasure):
     def formula(self, n_columns: int) -> Formula:
         if self.p == math.inf:
             return formulas.LargestGap()
+        if self.p in range(2, 8):
+            return formulas.WholePoweredGaps(int(self.p))
         return formulas.Gaps() if self.p == 1 else formulas.PoweredGaps(self.p)
 
 

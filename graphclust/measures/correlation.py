@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.measures.base import EmbeddedMeasure, Measure
-from graphclust.measures.folding import Parts
+from graphclust.measures.folding import Parts, fold_block
+from graphclust.measures.formulas import Angles
 from graphclust.measures.products import Cosine, cosine_distance
 from graphclust.runtime import kernel, summing_kernel
 from graphclust.runtime.arrays import Floats, Ints, Matrix, csr_parts, frozen
@@ -25,6 +26,11 @@ class Correlation(EmbeddedMeasure):
             _dense_pairs(frozen(left), rows, frozen(right), others, out)
         return out
 
+    def block(self, left: Matrix, right: Matrix) -> Floats:
+        if sparse.issparse(left):
+            return super().block(left, right)
+        return fold_block(Angles(), self.embed(left)[:, :-1], self.embed(right)[:, :-1])
+
     def embed(self, rows: Matrix) -> Matrix:
         centered = np.subtract(rows, rows[:, :1], dtype=np.float64)  # constant rows become exact 0
         centered -= centered.mean(axis=1, keepdims=True)
@@ -42,6 +48,10 @@ class AbsoluteCorrelation(Measure):
 
     def pairs(self, left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floats:
         distances = Correlation().pairs(left, rows, right, others)
+        return np.minimum(distances, 2 - distances)
+
+    def block(self, left: Matrix, right: Matrix) -> Floats:
+        distances = Correlation().block(left, right)
         return np.minimum(distances, 2 - distances)
 
 

@@ -10,6 +10,8 @@ from graphclust.runtime.arrays import Floats, Ints, Matrix, csr_parts, frozen
 Parts = tuple[Ints, Ints, Floats]
 
 PANEL = 128  # rows that are turned on their side at a time, so that one lane serves each
+DEPTH = 24  # columns of them that fit in the fastest cache
+HEIGHT = 256  # rows that pass a panel before the next is turned
 
 
 def fold_pairs(formula: Formula, left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floats:
@@ -24,7 +26,10 @@ def fold_pairs(formula: Formula, left: Matrix, rows: Ints, right: Matrix, others
 
 def fold_tile(formula: Formula, left: Floats, right: Floats, others: Ints, out: Floats) -> None:
     """Fill ``out[i, j]`` for the dense rows ``left[i]`` and ``right[others[j]]``."""
-    _tile(formula, frozen(left, np.float64), frozen(right), frozen(others, np.int32), out)
+    right, others = frozen(right), frozen(others, np.int32)
+    for start in range(0, len(left), HEIGHT):
+        part = slice(start, start + HEIGHT)
+        _tile(formula, frozen(left[part], np.float64), right, others, out[part])
 
 
 def fold_block(formula: Formula, left: Floats, right: Floats) -> Floats:
@@ -70,22 +75,36 @@ def _sparse_pairs(
 
 @kernel
 def _tile(formula: Formula, left: Floats, right: Floats, others: Ints, out: Floats) -> None:
-    n_columns = left.shape[1]
-    panel, tops, bottoms = np.empty((n_columns, PANEL)), np.empty(PANEL), np.empty(PANEL)
+    n_rows, last = len(left), left.shape[1] - 1
+    panel = np.empty((DEPTH, PANEL))
+    tops, bottoms = np.empty((n_rows, PANEL)), np.empty((n_rows, PANEL))
     for first in range(0, len(others), PANEL):
         width = min(PANEL, len(others) - first)
-        for lane in range(width):
-            other = np.uint32(others[first + lane])
-            for column in range(n_columns):
-                panel[column, lane] = right[other, column]
-        for row in range(len(left)):
+        for row in range(n_rows):
             for lane in range(width):
-                tops[lane] = bottoms[lane] = 0.0
-            for column in range(n_columns):
-                x = left[row, column]
-                for lane in range(width):
-                    tops[lane], bottoms[lane] = fold(
-                        formula, tops[lane], bottoms[lane], x, panel[column, lane], column
-                    )
+                tops[row, lane] = bottoms[row, lane] = 0.0
+        for start in range(0, last + 1, DEPTH):
+            # Columns go four at a time. Those past the last are zeros, which change nothing.
+            depth = min(DEPTH, (last - start) // 4 * 4 + 4)
             for lane in range(width):
-                out[row, np.uint64(first + lane)] = finish(formula, tops[lane], bottoms[lane])
+                other = np.uint32(others[first + lane])
+                for place in range(depth):
+                    column = np.uint64(start + place)
+                    panel[place, lane] = right[other, column] if start + place <= last else 0.0
+            for row in range(n_rows):
+                for place in range(0, depth, 4):
+                    at = start + place
+                    b, c, d = min(at + 1, last), min(at + 2, last), min(at + 3, last)
+                    xa, xb = left[row, at], left[row, b] if b > at else 0.0
+                    xc, xd = left[row, c] if c > b else 0.0, left[row, d] if d > c else 0.0
+                    for lane in range(width):
+                        top, bottom = tops[row, lane], bottoms[row, lane]
+                        top, bottom = fold(formula, top, bottom, xa, panel[place, lane], at)
+                        top, bottom = fold(formula, top, bottom, xb, panel[place + 1, lane], b)
+                        top, bottom = fold(formula, top, bottom, xc, panel[place + 2, lane], c)
+                        top, bottom = fold(formula, top, bottom, xd, panel[place + 3, lane], d)
+                        tops[row, lane], bottoms[row, lane] = top, bottom
+        for row in range(n_rows):
+            for lane in range(width):
+                result = finish(formula, tops[row, lane], bottoms[row, lane])
+                out[row, np.uint64(first + lane)] = result

@@ -17,6 +17,8 @@ from graphclust.runtime.bits import count_bits
 Formula: TypeAlias = Any
 Totals = tuple[float, float]
 
+_BITS_OF_2_52 = np.float64(2.0**52).view(np.uint64)
+
 
 def fold(formula: Formula, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
     """Call the formula's ``fold``, which a kernel cannot do directly."""
@@ -75,6 +77,18 @@ class PoweredGaps(NamedTuple):
         return top + abs(x - y) ** self.p, bottom
 
 
+class WholePoweredGaps(NamedTuple):
+    """`PoweredGaps` for a whole exponent below 8, by multiplication."""
+
+    p: int
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        gap = abs(x - y)
+        square = gap * gap
+        term = (gap if self.p & 1 else 1.0) * (square if self.p & 2 else 1.0)
+        return top + term * (square * square if self.p & 4 else 1.0), bottom
+
+
 class PoweredGapsFromBelow(NamedTuple):
     """A close lower bound on `PoweredGaps` that vectorizes, as the C library's power does not."""
 
@@ -83,13 +97,28 @@ class PoweredGapsFromBelow(NamedTuple):
     def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
         # A float's bits, read as an integer, are its logarithm to base 2 drawn with straight
         # lines. A cubic adds the curve to within 0.002; the same trick then runs backward.
-        straight = np.float64(abs(x - y)).view(np.int64) * 2.0**-52 - 1023
+        # Going by way of 2**52, whose last bits count in ones, needs no slow conversion.
+        bits = np.float64(abs(x - y)).view(np.uint64) >> np.uint64(12)
+        straight = np.uint64(bits | _BITS_OF_2_52).view(np.float64) * 2.0**-40 - (4096 + 1023)
         part = straight - np.floor(straight)
         power = self.p * (straight + part * (1 - part) * (0.42086 - 0.15638 * part) - 0.002)
         part = power - np.floor(power)
         straight = power - part * (1 - part) * (0.3041 + 0.07838 * part) - 0.001
-        term = np.int64((straight + 1023) * 2.0**52).view(np.float64)
+        bits = np.float64((straight + (4096 + 1023)) * 2.0**40).view(np.uint64)
+        term = np.uint64(bits << np.uint64(12)).view(np.float64)
         return top + (term if power > -1000 and abs(x - y) > 1e-300 else 0.0), bottom
+
+
+class Angles(NamedTuple):
+    """Cosine distance of unit rows: exactly 0 if they are equal, and 1 if they share nothing."""
+
+    largest: float = 2.0
+
+    def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
+        return top + (x - y) * (x - y), bottom + x * y
+
+    def finish(self, top: float, bottom: float) -> float:
+        return min(top / 2, self.largest) if bottom != 0 else 1.0
 
 
 class RelativeGaps(NamedTuple):

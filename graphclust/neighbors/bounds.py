@@ -15,7 +15,7 @@ from graphclust.neighbors.index import Rows
 from graphclust.runtime.arrays import Floats, Matrix, frozen
 
 # Fills a tile with the bounds from some queries to the indexed rows from a given one on.
-# It is called for consecutive tiles, from the first row on.
+# It is called for consecutive tiles, from the first row on, and none spans a multiple of `width`.
 Filler = Callable[[int, Floats], None]
 
 
@@ -23,7 +23,7 @@ class Bounds:
     """The distances themselves, from the measure pair by pair. Subclasses know quicker ways."""
 
     is_exact = True  # whether the bounds are the distances, to the last bit
-    height, width = 16, 1024  # of a tile
+    height, width = 16, 1024  # of a tile; the width is a power of 2
 
     def __init__(self, measure: Distance, rows: Rows) -> None:
         self.measure, self.rows = measure, rows
@@ -49,8 +49,9 @@ class FormulaBounds(Bounds):
     def __init__(self, measure: ColumnwiseMeasure, rows: Rows) -> None:
         super().__init__(measure, rows)
         self.formula, self.power = measure.formula(rows.data.shape[1]), measure.power
+        self.is_exact = self.power == 1
         if isinstance(self.formula, PoweredGaps):
-            self.formula, self.is_exact = PoweredGapsFromBelow(self.power), False
+            self.formula = PoweredGapsFromBelow(self.power)
 
     def filler(self, queries: Rows) -> Filler:
         return partial(self._fill, frozen(queries.load(), np.float64))

@@ -18,7 +18,7 @@ from graphclust.runtime import kernel, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints
 from graphclust.runtime.lanes import LANES, lanes_at_most, trailing_zeros
 
-FIRST_WIDTH = 32  # tiles start narrow, so that limits fall before many pairs have passed them
+FIRST_WIDTH = 64  # tiles start narrow, so that limits fall before many pairs have passed them
 UNPAIRED = 2**40
 
 # For a stretch of rows: the largest bound of interest, and the last id of interest at that bound.
@@ -100,7 +100,7 @@ class TiledIndex(Index):
         row_limits, row_ids = np.full(widest + LANES, -np.inf), np.zeros(widest, np.int32)
         first = 0
         while first < end:
-            width = min(max(3 * first, FIRST_WIDTH), widest, end - first)
+            width = min(max(first, FIRST_WIDTH), widest, end - first)
             fill(first, scores[: height * width].reshape(height, width))
             if is_paired:
                 row_limits[:width], row_ids[:width] = limits(first, first + width)
