@@ -11,8 +11,8 @@ from graphclust.partition.condensed import (
     EUCLIDEAN_LINKAGES,
     LINKAGES,
     Linkage,
-    condense,
     link_all_pairs,
+    link_rows,
     new_condensed,
     row_starts,
 )
@@ -116,19 +116,23 @@ def merge_graph(tree: Dendrogram) -> Graph:
 def _merge_groups(graph: Graph, linkage: Linkage) -> tuple[Ints, Floats]:
     sizes = np.bincount(graph.groups)
     if graph.is_implicit:
-        return link_all_pairs(_distinct_pairs(graph, linkage), sizes, linkage)
+        source = graph.require_source()
+        if linkage in EUCLIDEAN_LINKAGES:
+            _euclidean_source(graph, linkage)
+        matrix = new_condensed(len(sizes), PAST_THE_LIMIT)
+        return link_rows(source.measure, source.data[source.distinct], sizes, linkage, matrix)
     sign = 1 if graph.kind == "distance" else -1
-    is_signed = sign < 0 and graph.weights.min(initial=0) < 0
-    if linkage == "single" and not is_signed:
-        merges, costs = _link_by_shortest_edges(graph, sign * graph.weights)
-        return merges, sign * costs
     graph = graph.to_undirected()
+    is_signed = sign < 0 and graph.weights.min(initial=0) < 0
     if is_signed or len(graph.indices) == graph.n_nodes * (graph.n_nodes - 1):
-        merges, costs = link_all_pairs(sign * _stored_pairs(graph, linkage), sizes, linkage)
+        merges, costs = link_all_pairs(_stored_pairs(graph, linkage), sizes, linkage)
+        return merges, sign * costs
+    if linkage == "single":
+        merges, costs = _link_by_shortest_edges(graph, sign * graph.weights)
         return merges, sign * costs
     if linkage in EUCLIDEAN_LINKAGES:
         return _link_centroids(graph, sizes, linkage)
-    absent = _absent_weight(graph)
+    absent = ABSENT_EDGE * graph.weights.max(initial=0) if graph.kind == "distance" else 0.0
     gains = _between_groups(graph, sign * (absent - graph.weights), np.add)
     if linkage == "average":
         merges, scores = merge_greedily(gains, sizes)
@@ -137,10 +141,6 @@ def _merge_groups(graph: Graph, linkage: Linkage) -> tuple[Ints, Floats]:
     cliques, scores = merge_greedily(closeness, sizes, "complete")
     merges = np.vstack([cliques, _average_linkage_after(cliques, gains, sizes)])
     return merges, np.append(-sign * scores, np.full(len(merges) - len(cliques), absent))
-
-
-def _absent_weight(graph: Graph) -> float:
-    return ABSENT_EDGE * graph.weights.max(initial=0) if graph.kind == "distance" else 0.0
 
 
 def _average_linkage_after(merges: Ints, gains: Adjacency, sizes: Ints) -> Ints:
@@ -160,25 +160,13 @@ def _between_groups(graph: Graph, weights: Floats, combine: np.ufunc) -> Adjacen
     return adjacency.contracted(graph.groups, graph.n_groups, combine)
 
 
-def _distinct_pairs(graph: Graph, linkage: Linkage) -> Floats:
-    source = _euclidean_source(graph, linkage) if linkage in EUCLIDEAN_LINKAGES else None
-    source = source or graph.require_source()
-    rows, block = source.data[source.distinct], source.measure.block
-    return condense(lambda a, b: block(rows[a], rows[b]), rows.shape[0], PAST_THE_LIMIT)
-
-
 def _stored_pairs(graph: Graph, linkage: Linkage) -> Floats:
     if linkage in EUCLIDEAN_LINKAGES and (graph.kind != "distance" or graph.is_of_points):
         _euclidean_source(graph, linkage)
-    adjacency = graph.adjacency
-    if graph.is_of_points:
-        adjacency = _between_groups(graph, graph.weights, np.maximum)
-    matrix, tails = new_condensed(graph.n_groups, "Drop the negative edges"), adjacency.tails
-    upward = tails < adjacency.indices
-    matrix[:] = _absent_weight(graph)
-    places = row_starts(graph.n_groups)[tails[upward]] + adjacency.indices[upward]
-    matrix[places] = adjacency.weights[upward]
-    return matrix
+    matrix = new_condensed(graph.n_groups, "Drop the negative edges")
+    matrix[:] = 0
+    _spread(*graph.adjacency, graph.groups, row_starts(graph.n_groups), matrix)
+    return matrix if graph.kind == "distance" else np.negative(matrix, out=matrix)
 
 
 def _euclidean_source(graph: Graph, linkage: Linkage) -> Source:
@@ -220,6 +208,16 @@ def _link_by_shortest_edges(graph: Graph, costs: Floats) -> tuple[Ints, Floats]:
         frozen(tails[order]), frozen(heads[order]), np.arange(2 * n_groups), merges, used
     )
     return merges[:n_merges], costs[order[used[:n_merges]]]
+
+
+@kernel
+def _spread(
+    indptr: Ints, indices: Ints, weights: Floats, groups: Ints, starts: Ints, matrix: Floats
+) -> None:
+    for node in range(len(groups)):
+        for edge in range(indptr[node], indptr[node + 1]):
+            if groups[node] < groups[indices[edge]]:
+                matrix[starts[groups[node]] + groups[indices[edge]]] = weights[edge]
 
 
 @kernel

@@ -14,22 +14,25 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
+from graphclust.model.source import Distance
+from graphclust.partition.tiles import Tiles
 from graphclust.partition.tournament import new_tournament, post_score
 from graphclust.runtime import kernel, progress_bar, require_memory, run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, inverse_of
+from graphclust.runtime.arrays import Floats, Ints, Matrix, inverse_of
 
 Linkage = Literal["single", "complete", "average", "centroid", "ward"]
 LINKAGES = get_args(Linkage)
 SINGLE, COMPLETE, AVERAGE, CENTROID, WARD = range(5)
 EUCLIDEAN_LINKAGES = ("centroid", "ward")
 
-Block = Callable[[slice, slice], Floats]  # the distances between two ranges of items
 Pairs = tuple[Ints, Ints, Floats, Floats, Floats]  # the two rows, their distance and their sizes
 
-TILE_ROWS, TILE_COLUMNS = 128, 2048
+TILE_ROWS, TILE_COLUMNS = 128, 512
+ROWS_PER_PIVOT = 128
 MERGES_PER_CALL = 256
 FEWEST_PAIRS = 8  # with fewer, or with a smaller share of the clusters, a pass does not pay
 LEAST_SHARE = 0.01
+RUN = 256
 STALE = -1
 
 
@@ -48,17 +51,26 @@ def new_condensed(n_items: int, advice: str) -> Floats:
     return np.empty(n_pairs)
 
 
-def condense(block: Block, n_items: int, advice: str) -> Floats:
-    """Return the distance of each pair in SciPy's order, computing them tile by tile."""
-    matrix, starts = new_condensed(n_items, advice), row_starts(n_items)
+def link_rows(
+    measure: Distance, rows: Matrix, sizes: Ints, linkage: Linkage, matrix: Floats
+) -> tuple[Ints, Floats]:
+    """Like `link_all_pairs`, but first fill ``matrix`` with the distances between ``rows``."""
+    n_items, starts = len(sizes), row_starts(len(sizes))
+    # A merge reads a column only between its two rows, so rows that are alike go side by side.
+    tiles, pivots = Tiles(measure, rows), slice(0, 1 + n_items // ROWS_PER_PIVOT)
+    cells = run_in_chunks(lambda a, b: tiles(slice(a, b), pivots).argmin(axis=1), n_items)
+    order = np.argsort(np.concatenate(cells), kind="stable")
+    tiles = Tiles(measure, rows[order])
 
     def fill(top: int, bottom: int) -> None:
         for left in range(top, n_items, TILE_COLUMNS):
-            tile = block(slice(top, bottom), slice(left, min(left + TILE_COLUMNS, n_items)))
-            _store(np.ascontiguousarray(tile, dtype=np.float64), top, left, starts, matrix)
+            tile = tiles(slice(top, bottom), slice(left, left + TILE_COLUMNS))
+            if not _store(np.ascontiguousarray(tile, np.float64), top, left, starts, matrix):
+                raise ValueError("Some distances are too large to compute. Scale the data down.")
 
     run_in_chunks(fill, n_items, chunk=TILE_ROWS, label="Distances")
-    return matrix
+    merges, heights = link_all_pairs(matrix, sizes[order], linkage)
+    return np.append(order, n_items + np.arange(len(merges)))[merges], heights
 
 
 def row_starts(n_items: int) -> Ints:
@@ -138,12 +150,16 @@ def _merge_one_by_one(
 
 
 @kernel
-def _store(tile: Floats, top: int, left: int, starts: Ints, matrix: Floats) -> None:
+def _store(tile: Floats, top: int, left: int, starts: Ints, matrix: Floats) -> bool:
+    """Copy the part of a tile above the diagonal, and tell whether it is finite."""
+    is_finite = True
     for row in range(len(tile)):
         skipped = max(0, top + row + 1 - left)
         values, target = tile[row, skipped:], matrix[starts[top + row] + left + skipped :]
         for column in range(len(values)):
             target[column] = values[column]
+            is_finite &= values[column] < np.inf
+    return is_finite
 
 
 @kernel
@@ -210,12 +226,21 @@ def _unite_columns(
             a, b = first_sizes[pair], second_sizes[pair]
             matrix[at] = _updated(rule, matrix[at], to_b, gaps[pair], a, b, size)
         new, own = np.uint64(old + c - place), least[place]
-        for other in range(np.uint64(place + 1), np.uint64(len(kept))):
-            distance = matrix[new + other] = matrix[np.uint64(old + kept[other])]
-            if distance < least[other]:
-                least[other], nearest[other] = distance, place
-            if distance < own:
-                own, nearest[place] = distance, other
+        for first in range(place + 1, len(kept), RUN):
+            # Two loops, so that the second vectorizes. It leaves the row's own minimum to a third.
+            first, last = np.uint64(first), np.uint64(min(first + RUN, len(kept)))
+            for other in range(first, last):
+                matrix[new + other] = matrix[np.uint64(old + kept[other])]
+            is_closer = False
+            for other in range(first, last):
+                distance = matrix[new + other]
+                nearest[other] = place if distance < least[other] else nearest[other]
+                least[other] = distance if distance < least[other] else least[other]
+                is_closer |= distance < own
+            if is_closer:
+                for other in range(first, last):
+                    if matrix[new + other] < own:
+                        own, nearest[place] = matrix[new + other], other
         least[place] = own
     return least, nearest
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from graphclust.model import NOISE, Dendrogram, Graph, Kind, Source
-from graphclust.partition.condensed import link_all_pairs
+from graphclust.partition.tiles import Tiles
 from graphclust.runtime import run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, Matrix, group_by, offsets_of, owners_of
+from graphclust.runtime.arrays import Floats, Ints, group_by, offsets_of, owners_of
 
 SAMPLE_ROWS = 2048  # in all, and so also the most components that are compared with each other
 ROWS_PER_COMPONENT = 128
@@ -37,11 +37,11 @@ def joined_dendrogram(
     node_roots = np.append(tree.roots_after(n_merges), NOISE)[tree.leaves]
     row_roots = graph.members.merged(node_roots, n_made).to_labels()[source.order]
     rows, row_roots = source.order[row_roots >= 0], row_roots[row_roots >= 0]
-    if len(rows) == 0:
-        return tree
     roots, firsts, owners, sizes = np.unique(
         row_roots, return_index=True, return_inverse=True, return_counts=True
     )
+    if len(roots) < 2:
+        return tree
     by_size = np.lexsort((firsts, -sizes))
     rows = rows[group_by(np.argsort(by_size)[owners], len(roots))[1]]
     joins = _join(source, rows, sizes[by_size])
@@ -53,18 +53,22 @@ def joined_dendrogram(
 
 def _join(source: Source, rows: Ints, sizes: Ints) -> Ints:
     """Return the merges of components of falling sizes, whose rows are listed one after another."""
+    from scipy.cluster.hierarchy import linkage  # ours would cost a first call seconds to compile
+
     n_all, n_large, offsets = len(sizes), min(len(sizes), SAMPLE_ROWS), offsets_of(sizes)
     quotas = np.minimum(sizes[:n_large], min(ROWS_PER_COMPONENT, SAMPLE_ROWS // n_large))
     starts = offsets_of(quotas)
     owners = owners_of(starts)
-    sample = source.data[rows[offsets[owners] + np.arange(len(owners)) - starts[owners]]]
+    sample = rows[offsets[owners] + np.arange(len(owners)) - starts[owners]]
+    n_sampled, small = len(sample), rows[offsets[n_large:-1]]
+    tiles = Tiles(source.measure, source.data[np.append(sample, small)])
 
-    def to_large(picked: Matrix) -> Floats:
-        return np.add.reduceat(source.measure.block(picked, sample), starts[:-1], axis=1) / quotas
+    def to_large(start: int, stop: int) -> Floats:
+        distances = tiles(slice(start, stop), slice(0, n_sampled))
+        return np.add.reduceat(distances, starts[:-1], axis=1) / quotas
 
-    small = rows[offsets[n_large:-1]]
     hosts = run_in_chunks(
-        lambda start, stop: to_large(source.data[small[start:stop]]).argmin(axis=1),
+        lambda start, stop: to_large(n_sampled + start, n_sampled + stop).argmin(axis=1),
         len(small),
         chunk=256,
         label="Joining components",
@@ -74,8 +78,8 @@ def _join(source: Source, rows: Ints, sizes: Ints) -> Ints:
     for guest, host in reversed(list(enumerate(np.concatenate([ids[:0], *hosts]), n_large))):
         joins.append((ids[host], guest))
         ids[host] = n_all + len(joins) - 1
-    blocks = run_in_chunks(lambda start, stop: to_large(sample[start:stop]), len(owners), chunk=256)
-    means = np.add.reduceat(np.vstack(blocks), starts[:-1]) / quotas[:, None]
-    merges = link_all_pairs(means[np.triu_indices(n_large, 1)], sizes[:n_large], "average")[0]
+    blocks = np.vstack(run_in_chunks(to_large, n_sampled, chunk=256))
+    means = np.add.reduceat(blocks, starts[:-1]) / quotas[:, None]
+    merges = linkage(means[np.triu_indices(n_large, 1)], "average")[:, :2].astype(np.int64)
     ids = np.append(ids, n_all + len(joins) + np.arange(len(merges)))
     return np.vstack([np.array(joins, dtype=np.int64).reshape(-1, 2), ids[merges]])
