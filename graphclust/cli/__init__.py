@@ -17,7 +17,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         from graphclust.cli.job import run  # only now, so that --help is quick
 
-        with warnings.catch_warnings(record=True) as raised:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: complain("warning", message)
             run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -28,9 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         complain("error", f"{error.filename}: {error.strerror}." if error.filename else error)
         return 1
-    except (ValueError, TypeError, RuntimeError, ImportError, MemoryError) as error:
-        complain("error", str(error) or type(error).__name__)
+    except Exception as error:
+        is_explained = isinstance(error, ValueError | TypeError | RuntimeError | ImportError)
+        complain("error", error if is_explained else repr(error))
         return 1
-    for message in dict.fromkeys(str(warning.message) for warning in raised):
-        complain("warning", message)
     return 0

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from graphclust.io.checks import stray_text
+from graphclust.io.checks import stray_text, totals_row
 from graphclust.model.views import counted
 
 Role = Literal["numbers", "category", "text", "id", "known class", "date", "empty", "not chosen"]
@@ -15,6 +15,7 @@ Role = Literal["numbers", "category", "text", "id", "known class", "date", "empt
 LISTED_NAMES = 12
 PROSE_WORDS = 5  # with so many words in a cell, a column holds documents and not names
 LEAST_ROWS = 8  # in fewer, measurements often count up or all differ by chance
+CHECKED_ROWS = 1000
 DOMINANT_SHARE = 0.9
 
 _ID = re.compile(
@@ -41,14 +42,19 @@ def choose_columns(
     """Take the ``columns``; by default the numbers, or else a text, or else the categories."""
     if len(frame) == 0:
         raise ValueError("The table has no rows below its header.")
+    if not columns and (complaint := totals_row(frame)):
+        raise ValueError(f"{complaint} If it is data, name the columns with --columns.")
     chosen, dropped = find_columns(frame, columns), find_columns(frame, drop)
     id_column = None if id is None else find_columns(frame, [id])[0]
+    distinct, ids = _distinct_integers(frame), set()
     roles: dict[Any, Role] = {}
     for position, (name, column) in enumerate(frame.items()):
+        if _is_id(column, name in distinct, is_first=position == 0):
+            ids.add(name)
         if name == id_column or name in dropped or (chosen and name not in chosen):
             roles[name] = "not chosen"
         else:
-            roles[name] = _role(column, is_first=position == 0, is_chosen=bool(chosen))
+            roles[name] = _role(column, is_id=name in ids, is_chosen=bool(chosen))
             if roles[name] in ("text", "category") and not (chosen and with_categories):
                 _refuse_stray_text(column)
     used = [name for name in chosen if roles[name] != "not chosen"]
@@ -56,7 +62,9 @@ def choose_columns(
     left_out = dict(roles)
     used_roles = [left_out.pop(name) for name in used]
     if id_column is None and isinstance(frame.index, pd.RangeIndex):
-        id_column = next((name for name in left_out if _can_name_rows(frame[name])), None)
+        by_fitness = sorted(left_out, key=lambda name: (name not in ids, name == "name"))
+        fit = (name for name in by_fitness if _can_name_rows(frame[name], name in ids))
+        id_column = next(fit, None)
 
     data, report = frame[used], [f"Columns used ({len(used):,}): {_listed(used)}"]
     if id_column is not None:
@@ -68,7 +76,7 @@ def choose_columns(
     if used_roles == ["text"]:
         return Choice(data.iloc[:, 0].fillna("").astype(str), report)
     if not chosen:
-        report += _possible_ids(data)
+        report += _possible_ids([name for name in used if name in distinct], used[0])
     return Choice(data, report, has_categories=bool({"category", "text", "date"} & {*used_roles}))
 
 
@@ -81,9 +89,22 @@ def find_columns(frame: pd.DataFrame, given: Sequence[str]) -> list[Any]:
     return list(dict.fromkeys(known[word.strip()] for word in words))
 
 
+def refuse_gaps(frame: pd.DataFrame) -> None:
+    """Refuse a missing number, with the remedies that the command has."""
+    is_gap = frame.isna().to_numpy()
+    if is_gap.any():
+        row, column = divmod(int(is_gap.argmax()), frame.shape[1])
+        name = "" if isinstance(frame.index, pd.RangeIndex) else f" ({frame.index[row]})"
+        raise ValueError(
+            f"Column {frame.columns.tolist()[column]!r} has no number in row {row}{name}. Fill it "
+            "in, leave the column out with --drop, or add --metric gower, which allows gaps."
+        )
+
+
 def dominant_column(frame: pd.DataFrame) -> list[str]:
     """Return a note if one column's unit all but decides the distances."""
-    spread = frame.iloc[:: 1 + len(frame) // 1000].var(numeric_only=True)
+    with np.errstate(all="ignore"):  # infinities are refused later
+        spread = frame.iloc[:: 1 + len(frame) // CHECKED_ROWS].var()
     if len(spread) < 2 or not spread.max() > DOMINANT_SHARE * spread.sum():
         return []
     return [
@@ -92,16 +113,14 @@ def dominant_column(frame: pd.DataFrame) -> list[str]:
     ]
 
 
-def _role(column: pd.Series, *, is_first: bool, is_chosen: bool) -> Role:
-    is_numeric = column.dtype.kind in "biuf"
-    if pd.isna(column.iat[0]) and column.count() == 0:
+def _role(column: pd.Series, *, is_id: bool, is_chosen: bool) -> Role:
+    if pd.isna(column.array[0]) and column.count() == 0:
         return "empty"
-    if not is_chosen:
-        if _KNOWN_CLASS.fullmatch(str(column.name)):
-            return "known class"
-        if _is_id(column, is_first) if is_numeric else _ID.fullmatch(str(column.name)):
-            return "id"
-    if is_numeric:
+    if not is_chosen and _KNOWN_CLASS.fullmatch(str(column.name)):
+        return "known class"
+    if not is_chosen and is_id:
+        return "id"
+    if column.dtype.kind in "biuf":
         return "numbers"
     content = pd.api.types.infer_dtype(column)
     if content.startswith(("date", "time", "period")):
@@ -119,33 +138,35 @@ def _refuse_stray_text(column: pd.Series) -> None:
         raise ValueError(f"{complaint} To go on without the column, name it with --drop.")
 
 
-def _is_id(numbers: pd.Series, is_first: bool) -> bool:
-    """Whether numbers are named as ids, count the rows, or rise all down the first column."""
-    name = str(numbers.name)
+def _is_id(column: pd.Series, is_distinct: bool, is_first: bool) -> bool:
+    """Whether a column is named like an id, counts the rows, or comes first and always rises."""
+    name = str(column.name)
     if _ID.fullmatch(name):
-        return bool((numbers.dropna() % 1 == 0).all())
-    if not _are_distinct_integers(numbers):
+        return column.dtype.kind != "f" or bool((column.dropna() % 1 == 0).all())
+    if not is_distinct:
         return False
     return (
         name.lower().endswith("id")
-        or float(numbers.max()) - float(numbers.min()) == len(numbers) - 1
-        or (is_first and numbers.is_monotonic_increasing)
+        or np.ptp(column.to_numpy(float)) == len(column) - 1
+        or (is_first and column.is_monotonic_increasing)
     )
 
 
-def _are_distinct_integers(numbers: pd.Series) -> bool:
-    if numbers.dtype.kind not in "iuf" or len(numbers) < LEAST_ROWS:
-        return False
-    head = np.asarray(numbers.array[:1000], dtype=float)  # settles it for most columns
-    if (head != np.floor(head)).any() or len(np.unique(head)) < len(head):
-        return False
-    return bool(numbers.is_unique and (numbers % 1 == 0).all())
+def _distinct_integers(frame: pd.DataFrame) -> set[Any]:
+    """Return the columns that have another whole number in each row."""
+    if len(frame) < LEAST_ROWS:
+        return set()
+    head = frame.head(CHECKED_ROWS).select_dtypes("number", exclude=["timedelta", "complex"])
+    values = np.sort(head.to_numpy(float, na_value=np.nan), axis=0)
+    differ = (values == np.floor(values)).all(axis=0) & (values[1:] > values[:-1]).all(axis=0)
+    return {
+        name for name in head.columns[differ] if len(frame) == len(head) or frame[name].is_unique
+    }
 
 
-def _possible_ids(data: pd.DataFrame) -> list[str]:
-    suspects = [name for name, column in data.items() if _are_distinct_integers(column)]
+def _possible_ids(suspects: list[Any], first: Any) -> list[str]:
     if len(suspects) > 3:  # so many are measurements, but the first column may still be ids
-        suspects = [name for name in suspects[:1] if name == data.columns[0]]
+        suspects = [first] if first in suspects else []
     return [
         f"Note: {name} has another whole number in each row. If it is an id, name it with --id."
         for name in suspects
@@ -171,11 +192,10 @@ def _default_columns(frame: pd.DataFrame, roles: dict[Any, Role], mixed: bool) -
     return having("numbers", "category")
 
 
-def _can_name_rows(column: pd.Series) -> bool:
-    if column.dtype.kind in "iuf":
-        return column.is_unique and _is_id(column, is_first=True)
+def _can_name_rows(column: pd.Series, is_id: bool) -> bool:
     is_text = pd.api.types.infer_dtype(column, skipna=False) == "string"
-    return is_text and column.is_unique and _mean_words(column) < 2 * PROSE_WORDS
+    is_name = is_id or (is_text and _mean_words(column) < 2 * PROSE_WORDS)
+    return is_name and column.is_unique and not column.hasnans
 
 
 def _mean_words(texts: pd.Series) -> float:

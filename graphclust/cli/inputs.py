@@ -1,11 +1,14 @@
 """From a file to what an estimator takes, with the method and options that suit it."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import graphclust as gcl
+from graphclust.io.checks import MisreadTableWarning
+from graphclust.io.layout import RaggedTableError
 from graphclust.io.streams import unpacked_name
 from graphclust.model.views import counted
 
@@ -33,10 +36,13 @@ def read_input(
 ) -> Input:
     """Read ``path`` with the options in ``reading``, and refuse those that would do nothing."""
     if format is None:
-        ending = unpacked_name(path).suffix.lower()
-        format = "texts" if path.is_dir() else FORMAT_OF_ENDING.get(ending, "table")
-        if format == "table" and reading.keys() & {"basket", "item", "basket_layout"}:
-            format = "baskets"
+        try:
+            return read_input(path, _format_of(path, reading), reading, method, metric)
+        except RaggedTableError as error:
+            baskets = read_input(path, "baskets", reading, method, metric)
+            if baskets.data.data.nnz < 2 * baskets.data.n_columns:  # items would recur
+                raise ValueError(f"{error} Try --format texts or baskets, or --sep.") from None
+            return baskets
     read, takes = _READERS[format]
     if unused := [name for name in reading if name not in takes]:
         option = unused[0].replace("_", "-")
@@ -44,6 +50,14 @@ def read_input(
     if format == "table":
         return _table(path, method, metric, **reading)
     return read(path, **reading)
+
+
+def _format_of(path: Path, reading: Mapping[str, Any]) -> str:
+    if path.is_dir():
+        return "texts"
+    names_baskets = reading.keys() & {"basket", "item", "basket_layout"}
+    ending = unpacked_name(path).suffix.lower()
+    return FORMAT_OF_ENDING.get(ending, "baskets" if names_baskets else "table")
 
 
 def _table(
@@ -57,13 +71,11 @@ def _table(
     scale: bool = False,
     **options: Any,
 ) -> Input:
-    from graphclust.cli.columns import choose_columns, dominant_column
-    from graphclust.io.layout import RaggedTableError
+    from graphclust.cli.columns import choose_columns, dominant_column, refuse_gaps
 
-    try:
+    # choose_columns refuses these faults where they touch the result.
+    with warnings.catch_warnings(action="ignore", category=MisreadTableWarning):
         frame = gcl.read_table(path, **options)
-    except RaggedTableError as error:
-        raise ValueError(f"{error} If each line is a basket, add --format baskets.") from None
     mixed = method in BASKET_METHODS or metric in MIXED_METRICS
     data, report, has_categories = choose_columns(
         frame, id=id, columns=columns, drop=drop, with_categories=mixed
@@ -71,6 +83,8 @@ def _table(
     is_numeric = data.ndim == 2 and not has_categories
     if scale and not is_numeric:
         raise ValueError("--scale needs columns of numbers alone. Choose them with --columns.")
+    if is_numeric and not mixed:
+        refuse_gaps(data)
     if scale:
         data = gcl.scale(data, metric=metric)
     elif is_numeric and not mixed:

@@ -9,7 +9,7 @@ from graphclust.cli.outputs import check_outputs, write_output
 from graphclust.cli.terminal import show
 from graphclust.io.streams import as_path
 from graphclust.model import Clustering
-from graphclust.model.views import SHOWN_ROWS, brief, counted
+from graphclust.model.views import SHOWN_ROWS, counted
 
 
 def run(options: Namespace) -> None:
@@ -43,12 +43,12 @@ def _estimator(name: str, given: dict[str, Any], read: Input) -> Any:
 
 
 def _summary(result: Clustering) -> str:
-    table = result.summary()
-    if table.empty:
+    if result.n_clusters == 0:
         return repr(result)
+    table = result.summary().filter(["size", "share", "examples"])
+    if result.graph.source is not None:
+        table.insert(2, "marked by", gcl.describe(result).names)
     shown = table.head(SHOWN_ROWS).reset_index()
-    text = shown.to_string(
-        index=False, formatters={"share": "{:.1%}".format}, float_format=brief, max_colwidth=60
-    )
+    text = shown.to_string(index=False, formatters={"share": "{:.1%}".format}, max_colwidth=50)
     n_more = len(table) - len(shown)
     return f"{result!r}\n{text}" + (f"\nand {counted(n_more, 'smaller cluster')}" if n_more else "")

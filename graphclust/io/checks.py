@@ -18,6 +18,10 @@ _DRESSED_NUMBER = re.compile(
 )
 
 
+class MisreadTableWarning(UserWarning):
+    """A table has text among its numbers, or ends in a row of totals."""
+
+
 def stray_text(column: "pd.Series") -> str | None:
     """Explain why a column that mostly holds numbers was read as text, if that is so."""
     if column.dtype.kind != "O" or column.dtype == "category":
@@ -55,4 +59,4 @@ def totals_row(frame: "pd.DataFrame") -> str | None:
             n_sums += 1
     if n_sums <= len(names) / 2:
         return None
-    return "Its last row holds the totals of the rows above. Delete that row."
+    return "The last row holds the totals of the rows above. Delete that row."

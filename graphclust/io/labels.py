@@ -1,6 +1,7 @@
 """The table of each row's cluster."""
 
-import re
+import csv
+import io
 from typing import Any
 
 from graphclust.io.graphml.columns import encode_sets, transposed
@@ -9,7 +10,7 @@ from graphclust.model import Clustering
 
 LABEL_ENDINGS = (".csv", ".tsv", ".parquet")
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")  # what a spreadsheet takes for the start of one
 
 
 def write_labels(result: Clustering, path: FilePath) -> None:
@@ -44,13 +45,19 @@ def write_labels(result: Clustering, path: FilePath) -> None:
         if ending == ".parquet":
             table.to_parquet(stream, index=False)
             return
-        table = table.apply(lambda cells: cells.map(_inert) if cells.dtype.kind == "O" else cells)
-        # With CRLF, as the standard has it, a cell that holds either character is quoted.
-        text = table.rename(columns=_inert).to_csv(
-            sep="," if ending == ".csv" else "\t", index=False, lineterminator="\r\n"
+        text = io.StringIO()
+        writer = csv.writer(text, "excel" if ending == ".csv" else "excel-tab")
+        writer.writerow(_inert(list(table)))
+        columns = (
+            _inert(column.tolist()) if column.dtype.kind == "O" else column.tolist()
+            for _, column in table.items()
         )
-        stream.write(text.encode(errors="backslashreplace"))
+        writer.writerows(zip(*columns, strict=True))
+        stream.write(text.getvalue().encode(errors="backslashreplace"))
 
 
-def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _inert(cells: list[Any]) -> list[Any]:
+    return [
+        f"'{cell}" if isinstance(cell, str) and cell.lstrip(" \n").startswith(_FORMULA) else cell
+        for cell in cells
+    ]

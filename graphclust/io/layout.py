@@ -7,6 +7,7 @@ refuses a file that it cannot decide.
 import csv
 import io
 import re
+from collections import Counter
 from itertools import filterfalse, islice, pairwise, zip_longest
 from statistics import median_high
 from typing import IO, Any, NamedTuple
@@ -27,7 +28,7 @@ _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 class RaggedTableError(ValueError):
-    """A line has more cells than the table has columns."""
+    """Most lines differ in their number of cells."""
 
 
 class Layout(NamedTuple):
@@ -50,7 +51,13 @@ def find_layout(file: IO[str], sep: str | None, decimal: str | None, header: Any
     if not lines:
         raise ValueError("It has no rows." if not rows else f"It has no line {header} for header=.")
     top, *below = (rows[line] for line in lines)
-    width = max(map(len, (top, *below)))
+    widths = Counter(map(len, below))
+    if len(widths) > 2 and max(widths.values()) < 0.8 * len(below):
+        raise RaggedTableError(
+            f"With sep={sep!r} its lines have from {min(widths)} to {max(widths)} cells, so it "
+            "is no table."
+        )
+    width = max([len(top), *widths])
     columns = list(zip_longest(*below, [""] * width, fillvalue=""))
     has_header = header is not None
     if header == "infer":
@@ -60,7 +67,7 @@ def find_layout(file: IO[str], sep: str | None, decimal: str | None, header: Any
         names = ["", *top]  # R leaves out the cell above the row names
     for line, cells in zip(lines[1:], below, strict=True):
         if any(cells[max(len(names), len(top)) :]):
-            raise RaggedTableError(
+            raise ValueError(
                 f"Line {line + 1} has {len(cells)} cells and line {lines[0] + 1} has {len(top)}, "
                 f"with sep={sep!r}. Correct the line, or set sep= or header=."
             )
@@ -81,7 +88,7 @@ def _sample(file: IO[str]) -> str:
     lines = file.readlines(SAMPLE_CHARACTERS)
     lines += [file.readline() for _ in range(SAMPLE_LINES - len(lines))]
     if "\0" in (sample := "".join(lines)):
-        raise ValueError('It is binary or UTF-16 text. For the latter, set encoding="utf-16-le".')
+        raise ValueError('It has NUL characters. If it is UTF-16 text, set encoding="utf-16-le".')
     return sample
 
 
@@ -94,9 +101,11 @@ def _sniffed_separator(sample: str) -> str:
     spaced = [" "] if len(words) > 1 and _holds_numbers(words[1:]) else []
     start = "\n".join(line[: SNIFFED_CHARACTERS // 4] for line in lines)[:SNIFFED_CHARACTERS]
     dialect = Detector().detect(start, delimiters=[",", ";", "\t", "|", *spaced]) if lines else ""
-    if dialect is None:
+    sep = getattr(dialect, "delimiter", "")
+    has_semicolons = min(line.count(";") for line in lines or [""]) > 0 and '"' not in start
+    if dialect is None or (sep == "," and has_semicolons):  # the commas may be decimal marks
         raise ValueError("It is unclear which character separates its cells. Set sep=.")
-    return getattr(dialect, "delimiter", "") or NO_SEPARATOR
+    return sep or NO_SEPARATOR
 
 
 def _split(sample: str, sep: str) -> list[list[str]]:
@@ -127,17 +136,18 @@ def _table_start(rows: dict[int, list[str]]) -> int:
 def _is_header(top: list[str], columns: list[Any], *, has_title: bool) -> bool:
     """Tell whether the top row is unlike those below: words above numbers, or words of its own."""
     pairs = [pair for pair in zip(top, columns, strict=False) if pair[0] not in _MISSING]
-    if any(not _NUMBER.fullmatch(cell) and _holds_numbers(column) for cell, column in pairs):
-        return True
-    numbers = [cell for cell, column in pairs if _holds_numbers(column)]
+    numbers = [cell for cell, _ in pairs if _NUMBER.fullmatch(cell)]
+    words_above_numbers = (
+        _holds_numbers(rest) for cell, rest in pairs if not _NUMBER.fullmatch(cell)
+    )
     if not numbers:
-        return not _holds_numbers(top, share=1) and not all(cell in rest for cell, rest in pairs)
-    counting = [str(number) for number in range(len(top))]
-    if top[0] == "" and top[1:] == counting[:-1]:  # as pandas names an array's columns
+        return any(words_above_numbers) or not all(cell in rest for cell, rest in pairs)
+    n_words = sum(words_above_numbers)
+    counts_columns = numbers == [str(column) for column in range(len(numbers))]
+    is_series = counts_columns or _is_series(numbers)
+    if n_words >= len(numbers) or (is_series and (n_words or top[0] == "")):
         return True
-    rises = all(map(str.isdecimal, numbers)) and all(int(a) < int(b) for a, b in pairwise(numbers))
-    may_be_names = rises and (len(numbers) > 2 or len(top) > len(numbers) > 1 or top == counting)
-    if may_be_names or (has_title and len(top) == 2):
+    if n_words or (is_series and len(numbers) > 1) or top == ["0"] or (has_title and len(top) == 2):
         raise ValueError(
             f"It is unclear whether the row {', '.join(top[:6])} is data or the header. Set "
             "header= to the header's line, counted from 0, or to None; for a single column with "
@@ -146,9 +156,20 @@ def _is_header(top: list[str], columns: list[Any], *, has_title: bool) -> bool:
     return False
 
 
-def _holds_numbers(cells: Any, share: float = 0.6) -> bool:
+def _is_series(cells: list[str]) -> bool:
+    """Whether numbers follow each other as years or wavelengths do, and so may name columns."""
+    try:
+        steps = [b - a for a, b in pairwise(float(cell.replace(",", ".")) for cell in cells)]
+    except ValueError:
+        return False
+    if len(steps) >= 5:  # fewer often rise or fall by chance
+        return min(steps) > 0 or max(steps) < 0
+    return steps == [1] or (len(steps) > 1 and min(steps) == max(steps) > 0)
+
+
+def _holds_numbers(cells: Any) -> bool:
     present = list(islice(filterfalse(_MISSING.__contains__, cells), SAMPLE_LINES))
-    return bool(present) and sum(map(bool, map(_NUMBER.fullmatch, present))) >= share * len(present)
+    return sum(map(bool, map(_NUMBER.fullmatch, present))) > len(present) / 2
 
 
 def _holds_codes(cells: Any) -> bool:

@@ -32,7 +32,8 @@ def as_path(path: FilePath) -> Path:
     """Return ``path`` with ``~`` expanded, and refuse anything that is not a path."""
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be a string or a Path, got {type(path).__name__}.")
-    return Path(os.path.expanduser(path))
+    expanded = os.path.expanduser(path)
+    return path if isinstance(path, Path) and expanded == str(path) else Path(expanded)
 
 
 def unpacked_name(path: FilePath) -> Path:

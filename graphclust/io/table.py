@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from graphclust.io.checks import stray_text, totals_row
+from graphclust.io.checks import MisreadTableWarning, stray_text, totals_row
 from graphclust.io.layout import Layout, RaggedTableError, find_layout
 from graphclust.io.streams import FilePath, open_text, read_bytes, unpacked_name
 from graphclust.model.degenerate import warn_caller
@@ -185,4 +185,4 @@ def _warn_of_misreading(frame: "pd.DataFrame", path: FilePath) -> None:
     texts = (frame[name] for name, dtype in frame.dtypes.items() if dtype.kind == "O")
     for complaint in (next(filter(None, map(stray_text, texts)), None), totals_row(frame)):
         if complaint:
-            warn_caller(f"Check {path}. {complaint}")
+            warn_caller(f"Check {path}. {complaint}", MisreadTableWarning)

@@ -1,10 +1,11 @@
 """Collections of documents."""
 
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from graphclust.io.streams import FilePath, as_path, open_text, unpacked_name
+from graphclust.io.streams import FilePath, as_path, open_text
 from graphclust.model.degenerate import warn_caller
 from graphclust.model.views import counted
 from graphclust.runtime import progress_bar
@@ -12,7 +13,7 @@ from graphclust.runtime import progress_bar
 if TYPE_CHECKING:
     import pandas as pd
 
-_TEXT_ENDING = re.compile(r"(\.(txt|text|md|rst|eml|\d+))?", re.IGNORECASE)
+_IS_TEXT = re.compile(r"((^|/)[^./]+|\.(txt|text|md|rst|eml|\d+))(\.(gz|bz2|xz))?$", re.IGNORECASE)
 
 
 def read_texts(path: FilePath, *, encoding: str = "utf-8-sig") -> "pd.Series":
@@ -46,36 +47,33 @@ def read_texts(path: FilePath, *, encoding: str = "utf-8-sig") -> "pd.Series":
 
 
 def text_files(folder: Path) -> list[Path]:
-    """Return the files that `read_texts` reads, in order."""
-    return [file for file in _visible_files(folder) if _is_text(file)]
+    """Return the files that `read_texts` reads."""
+    return [folder / name for name in _visible_files(folder) if _IS_TEXT.search(name)]
 
 
 def _read_folder(folder: Path, encoding: str) -> dict[str, str]:
-    files, texts = _visible_files(folder), {}
-    with progress_bar("Reading", len(files)) as advance:
-        for file in filter(_is_text, files):
-            with open_text(file, encoding) as stream:
-                texts[file.relative_to(folder).as_posix()] = stream.read()
+    names, texts = _visible_files(folder), {}
+    with progress_bar("Reading", len(names)) as advance:
+        for name in filter(_IS_TEXT.search, names):
+            with open_text(folder / name, encoding) as stream:
+                texts[name] = stream.read()
             advance()
-    if others := [file for file in files if not _is_text(file)]:
+    if others := [name for name in names if name not in texts]:
         warn_caller(
             f"Skipped {counted(len(others), 'file')} whose ending is not that of plain text, such "
-            f"as {others[0]}."
+            f"as {folder / others[0]}."
         )
     return texts
 
 
-def _visible_files(folder: Path) -> list[Path]:
-    files = []
-    for entry in sorted(folder.iterdir(), key=str):
+def _visible_files(folder: FilePath, prefix: str = "") -> list[str]:
+    """Return the paths within a folder, in order."""
+    names = []
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.name.startswith("."):
             continue
         if entry.is_file():
-            files.append(entry)
-        elif entry.is_dir() and not entry.is_symlink():  # a link could lead in a circle
-            files += _visible_files(entry)
-    return files
-
-
-def _is_text(file: Path) -> bool:
-    return bool(_TEXT_ENDING.fullmatch(unpacked_name(file).suffix))
+            names.append(prefix + entry.name)
+        elif entry.is_dir(follow_symlinks=False):  # a link could lead in a circle
+            names += _visible_files(entry, f"{prefix}{entry.name}/")
+    return names

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import networkx as nx
@@ -97,6 +98,8 @@ def test_baskets_and_hypergraphs_go_to_the_hypergraph_method(labels_of):
     baskets = gcl.read_baskets(SAMPLES / "baskets.basket")
     expected = gcl.HypergraphClustering(4).fit_predict(baskets).tolist()
     assert labels_of(SAMPLES / "baskets.basket", "-k", 4).tolist() == expected
+    shutil.copy(SAMPLES / "baskets.basket", "ragged.csv")
+    assert labels_of("ragged.csv", "-k", 4).tolist() == expected
     pairs = [(item, row) for row, basket in enumerate(baskets) for item in basket]
     pd.DataFrame(pairs, columns=["what", "who"]).to_csv("long.csv", index=False)
     labels = labels_of("long.csv", "--basket", "who", "--item", "what", "-k", 4)
@@ -108,6 +111,14 @@ def test_baskets_and_hypergraphs_go_to_the_hypergraph_method(labels_of):
 def test_a_method_gets_its_options(labels_of):
     labels = labels_of(SAMPLES / "blobs.csv", "-m", "DBSCAN", "-s", "eps=0.7", "--scale")
     assert labels.tolist() == gcl.DBSCAN(0.7).fit_predict(gcl.scale(MEASURED)).tolist()
+
+
+@pytest.mark.parametrize("name", sorted({*ESTIMATORS} - {"ROCK", "HypergraphClustering"}))
+def test_every_method_for_rows_gives_its_own_labels(name, labels_of):
+    labels = labels_of(SAMPLES / "blobs.csv", "-m", name, "--columns", "x1,x2,x3")
+    with warnings.catch_warnings(action="ignore"):
+        expected = getattr(gcl, name)().fit_predict(MEASURED.iloc[:, :3])
+    assert labels.tolist() == expected.tolist()
 
 
 def test_every_estimator_is_on_offer():
@@ -157,9 +168,11 @@ def test_no_output_overwrites_the_input(link, run):
         (["latin.csv"], '--encoding "cp1252"'),
         (["unclear.csv"], '--decimal ","'),
         (["stray.csv"], "Column 'y' has '?' in row 2"),
-        (["gap.csv"], "NaN in row 1"),
+        (["gap.csv"], "'y' has no number in row 1"),
+        (["total.csv"], "holds the totals"),
         (["header.csv"], "no rows"),
-        (["ragged.csv"], "--format baskets"),
+        (["prose.txt"], "--format texts"),
+        (["long.csv"], "Line 3 has 3 cells"),
         (["broken.graphml"], "not well-formed"),
     ],
 )
@@ -170,8 +183,10 @@ def test_a_failure_is_one_line_that_names_the_cause(arguments, message, run):
         "unclear.csv": b"x;y\n1,234;2\n",
         "stray.csv": b"x,y\n1,2\n3,4\n5,?\n",
         "gap.csv": b"x,y\n1,2\n3,\n5,6\n",
+        "total.csv": b"who,x,y\na,1,2\nb,3,4\nc,5,9\nTotal,9,15\n",
         "header.csv": b"x,y\n",
-        "ragged.csv": b"tea,milk\nrye,tea\ntea,milk,eggs\n",
+        "prose.txt": b"a, b\nc, d\ne, f, g\nh, i, j, k\nl, m\n",
+        "long.csv": b"x,y\n1,2\n3,4,5\n",
         "broken.graphml": b"<graphml>",
     }.items():
         Path(name).write_bytes(content)

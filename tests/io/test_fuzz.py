@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from graphclust import read_cluto, read_graphml, read_table
-from graphclust.io.graphml import runs
+from graphclust import read_baskets, read_cluto, read_graphml, read_hmetis, read_table
+from graphclust.io.graphml import parser, runs, write_graphml
 
 N_TRIALS = int(os.environ.get("GRAPHCLUST_FUZZ_TRIALS", "150"))
 WORDS = [
@@ -30,6 +30,9 @@ SEEDS = {
     "sparse.mat": (read_cluto, b"3 4 4\n3 1 1 2.5\n\n2 -4e2 4 1\n"),
     "dense.mat": (read_cluto, b"2 3\n1 0 2.5\n0 0 1\n"),
     "table.csv": (read_table, b'Title\n\nname;x;y\n"a;b";1,5;2\nc;2,25;007\n;;\nd;3;4\n'),
+    "fimi.dat": (read_baskets, b"1 2 3\n2 4\n\n5\n1 2 4 6\n"),
+    "ragged.csv": (read_baskets, b'tea,milk\n"rye, dark",tea,eggs\nmilk\n'),
+    "weighted.hgr": (read_hmetis, b"% nets\n2 3 11\n2 1 2\n1 2 3\n1\n4\n2\n"),
     "numbers.txt": (read_table, b"1.5 2 3\n4 5.5 6\n7 8 9\n"),
 }
 
@@ -59,3 +62,30 @@ def test_damaged_files(name, tmp_path, monkeypatch):
             messages.append(str(error))
     assert 0 < len(messages) < N_TRIALS
     assert [text for text in messages if name not in text and "memory limit" not in text] == []
+
+
+def test_the_shortcut_reads_a_damaged_file_as_the_xml_parser_does(tmp_path, monkeypatch):
+    def outcome():
+        try:
+            write_graphml(read_graphml(path), copy)
+        except ValueError as error:
+            return str(error)
+        return copy.read_text(encoding="utf-8")
+
+    path, copy, rng = tmp_path / "g.graphml", tmp_path / "copy.graphml", random.Random(0)
+    edges = (
+        f'<edge source="{n}" target="{n % 5}"><data key="w">{n}.5</data></edge>' for n in range(12)
+    )
+    lines = [
+        '<graphml><key id="w" attr.name="weight" attr.type="double"/><graph>',
+        *(f'<node id="{node}"/>' for node in range(12)),
+        *edges,
+        "</graph></graphml>",
+    ]
+    monkeypatch.setattr(runs, "BLOCK_BYTES", 100)
+    for _ in range(N_TRIALS):
+        path.write_bytes(damaged("\n".join(lines).encode(), rng))
+        with monkeypatch.context() as patch:
+            patch.setattr(parser, "as_run", lambda _: None)
+            expected = outcome()
+        assert outcome() == expected

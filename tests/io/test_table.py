@@ -85,6 +85,8 @@ def test_a_first_row_whose_words_all_recur_is_data(read):
         ("a;b\n1,234;2\n", "comma in '1,234'", {"decimal": "."}, [[1234, 2]]),
         ("site,2001,2002\na,5,1\n", "data or the header", {"header": 0}, [["a", 5, 1]]),
         ("1,2,3\n6,5,4\n", "data or the header", {"header": None}, [[1, 2, 3], [6, 5, 4]]),
+        ("s,4.5,4.7,5,5.1,6,7\na,1,1,1,1,1,1\n", "or the header", {"header": 0}, [["a", *[1] * 6]]),
+        ("?,7,3\n1,2,5\n", "data or the header", {"header": 0}, [[1, 2, 5]]),
         ("x\n1,5\n2,5\n", 'sep=";"', {"sep": ";"}, [[1.5], [2.5]]),
         ("May,2020\na,b,c,d\n1,2,3,4\n", "Line 2 has 4 cells", {"header": 1}, [[1, 2, 3, 4]]),
         ("x,y\né,1\n".encode("cp1252"), "encoding=", {"encoding": "cp1252"}, [["é", 1]]),
@@ -101,6 +103,16 @@ def test_a_long_row_is_refused_wherever_it_stands(read):
     for n_before in (3, 20_000):
         with pytest.raises(ValueError, match=rf"t\.csv.*[Ll]ine {n_before + 2}"):
             read("x,y\n" + "5,2\n" * n_before + "1,2,3\n")
+
+
+def test_years_are_a_header_beside_a_name_and_a_few_rising_numbers_are_data(read):
+    assert list(read("id,2001,2002\n1,5,1\n")) == ["id", "2001", "2002"]
+    assert read("1,4,9\n6,5,4\n").shape == (2, 3)
+
+
+def test_a_row_of_totals_is_pointed_out(read):
+    with pytest.warns(UserWarning, match="holds the totals"):
+        read("who,x\na,1.5\nb,2\nc,4\nTotal,7.5\n")
 
 
 def test_text_among_numbers_is_pointed_out(read):
