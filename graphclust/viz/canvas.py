@@ -57,10 +57,10 @@ def panels(ax: Axes, n_rows: int, n_columns: int, gaps: tuple[float, float]) -> 
     ]
 
 
-def draw_dots(ax: Axes, points: Floats, labels: Ints) -> None:
+def draw_dots(ax: Axes, points: Floats, labels: Ints, largest: float = 45) -> None:
     """Scatter points in their clusters' colors, over the noise."""
     order = np.argsort(labels != NOISE, kind="stable")
-    area = np.clip(size_in_points(ax).prod() / (6 * max(1, len(points))), 2.5, 45)
+    area = np.clip(size_in_points(ax).prod() / (8 * max(1, len(points))), 2.5, largest)
     colors = plot_colors(labels[order])
     ax.scatter(*points[order].T, s=area, c=colors, linewidths=0, zorder=2, gid="rows")
 
@@ -71,22 +71,25 @@ def draw_lines(ax: Axes, points: Floats, tails: Ints, heads: Ints, **style: Any)
 
 def draw_badges(ax: Axes, clusters: Ints, anchors: Floats) -> None:
     """Number the clusters, which tells them apart where colors run out."""
-    for place in _uncrowded(ax, anchors, np.full((len(anchors), 2), 1.7 * SMALL)):
+    for place, _ in _uncrowded(ax, anchors, np.full((len(anchors), 2), 1.7 * SMALL)):
         rim = plot_colors(clusters[[place]])[0]
         disc = {"boxstyle": "circle,pad=0.22", "fc": "white", "ec": rim, "lw": 1.4}
         style = {"ha": "center", "va": "center", "fontsize": SMALL, "color": INK, "bbox": disc}
         ax.text(*anchors[place], str(clusters[place]), zorder=5, clip_on=True, **style)
 
 
-def draw_names(ax: Axes, points: Floats, names: Sequence[str], rise: float = 5) -> None:
-    """Write names over their points, leaving out any that would cover an earlier one."""
-    sizes = np.array([(CHARACTER * (len(name) + 1), 1.25 * SMALL) for name in names])
-    halo = [withStroke(linewidth=2.2, foreground="white")]
-    style = {"ha": "center", "fontsize": SMALL, "color": INK, "path_effects": halo, **LITERAL}
-    for place in _uncrowded(ax, points, sizes):
-        ax.annotate(
-            names[place], tuple(points[place]), (0, rise), textcoords="offset points", **style
-        ).set_zorder(6)
+def draw_names(ax: Axes, points: Floats, names: Sequence[str], over_badges: bool = False) -> None:
+    """Write names above or below their points, leaving out any that would cover an earlier one."""
+    sizes = np.array([(CHARACTER * (len(name) + 1), 1.2 * SMALL) for name in names])
+    style = {"ha": "center", "va": "center", "fontsize": SMALL, "color": INK, **LITERAL}
+    if over_badges:
+        style["bbox"] = {"boxstyle": "round,pad=0.15", "fc": "white", "lw": 0, "alpha": 0.85}
+    else:
+        style["path_effects"] = [withStroke(linewidth=2.2, foreground="white")]
+    rise = 13 if over_badges else 7.5
+    for place, offset in _uncrowded(ax, points, sizes, (rise, -rise)):
+        spot = tuple(points[place])
+        ax.annotate(names[place], spot, (0, offset), textcoords="offset points", zorder=6, **style)
 
 
 def draw_legend(ax: Axes, labels: Ints, most: int = 12) -> None:
@@ -99,12 +102,20 @@ def draw_legend(ax: Axes, labels: Ints, most: int = 12) -> None:
     ax.legend(dots, names, loc="upper left", bbox_to_anchor=(1, 1), **style)
 
 
-def _uncrowded(ax: Axes, points: Floats, sizes: Floats) -> list[int]:
+def _uncrowded(
+    ax: Axes, points: Floats, sizes: Floats, rises: Sequence[float] = (0,)
+) -> list[tuple[int, float]]:
+    """Return the boxes that fit, each with the first of the ``rises`` at which it does."""
     ax.autoscale_view()
     ax.apply_aspect()
     spots = ax.transData.transform(points) * 72 / ax.figure.dpi
-    kept: list[int] = []
-    for place, spot in enumerate(spots):
-        if not (2 * np.abs(spots[kept] - spot) < sizes[kept] + sizes[place]).all(axis=1).any():
-            kept.append(place)
-    return kept
+    kept: dict[int, float] = {}
+    for place in range(len(spots)):
+        others = list(kept)
+        for rise in rises:
+            gaps = np.abs(spots[others] - spots[place] - (0, rise))
+            if not (2 * gaps < sizes[others] + sizes[place]).all(axis=1).any():
+                kept[place] = rise
+                spots[place, 1] += rise
+                break
+    return list(kept.items())

@@ -33,7 +33,8 @@ def draw_diagnosis(ax: Axes, report: Diagnosis) -> None:
     _label(distances, "Distances between rows", f"{report.metric} distance", "pairs")
 
     edges = np.unique(np.linspace(0, report.in_degrees.max() + 1, 41).round())
-    hubs.hist(report.in_degrees, edges.tolist(), color=PALETTE[0], log=True)
+    hubs.hist(report.in_degrees, edges.tolist(), color=PALETTE[0])
+    _count_on_log_scale(hubs)
     _label(hubs, f"Hubness {report.hubness:.2g}", "times listed as a neighbor", "rows")
 
     if report.contrast_by_norm is None:
@@ -45,10 +46,10 @@ def draw_diagnosis(ax: Axes, report: Diagnosis) -> None:
         columns.remove()
     else:
         _bars(columns, report.column_shares.nlargest(MOST_COLUMNS), PALETTE[0], width=12)
-        _label(columns, "Heaviest columns", "share of the distance")
+        _label(columns, "Heaviest columns", "share of the variance")
     canvas.set_heading(
         ax,
-        "No structure" if report.structure == "none" else f"{report.structure.title()} structure",
+        f"Structure: {report.structure}",
         f"intrinsic dimension {report.intrinsic_dimension:.3g}",
         f"relative contrast {report.relative_contrast:.3g}",
         "" if report.impurity is None else f"impurity {report.impurity:.1%}",
@@ -66,8 +67,7 @@ def draw_sweep(ax: Axes, table: "pd.DataFrame") -> None:
     counts.plot(places, table["n_clusters"], "o-", color=canvas.INK, markersize=4)
     counts.yaxis.set_major_locator(MaxNLocator(integer=True))
     if _spans_magnitudes(table["n_clusters"]):
-        counts.set_yscale("log")
-        counts.yaxis.set_major_formatter("{x:,g}")
+        _count_on_log_scale(counts)
     for score, color, marker in zip(SWEPT_SCORES, PALETTE, MARKERS, strict=False):
         if score in table and table[score].notna().any():
             style = {"color": color, "marker": marker, "markersize": 4, "clip_on": False}
@@ -104,13 +104,19 @@ def _score_panels(ax: Axes, table: "pd.DataFrame", wanted: tuple[str, ...], colo
     for place, panel in enumerate(canvas.panels(ax, 1, max(1, len(scores)), (14, 20))):
         if scores:
             _bars(panel, table[scores[place]], color, width=0 if place else 24)
-            _label(panel, scores[place].replace("_", " "), "")
-            panel.xaxis.set_major_locator(MaxNLocator(2))
+            _label(panel, scores[place].removeprefix("n_"), "")
+            panel.set_xticks([])
+            canvas.set_frame(panel, "left")
 
 
 def _bars(ax: Axes, values: "pd.Series", color: Any, width: int = 24) -> None:
     places = np.arange(len(values))
-    ax.barh(places, values.where(np.isfinite(values.astype(float)), 0), 0.7, color=color)
+    lengths = np.nan_to_num(values.to_numpy(float), posinf=0)
+    thickness = min(0.7, 22 * max(len(values), 3) / canvas.size_in_points(ax)[1])
+    bars = ax.barh(places, lengths, thickness, color=color)
+    numbers = [f"{v:,.0f}" if v >= 100 else f"{v:.2f}".removesuffix(".00") for v in values]
+    ax.bar_label(bars, numbers, padding=2, fontsize=canvas.SMALL - 1, color=canvas.INK)
+    ax.margins(x=0.3)
     names = [shortened(name, width) if width else "" for name in values.index]
     ax.set_yticks(places, names, **canvas.LITERAL)
     ax.set_ylim(max(len(values), 3) - 0.5, -0.5)
@@ -121,6 +127,13 @@ def _label(ax: Axes, title: str, across: str, up: str = "") -> None:
     ax.set_xlabel(across, fontsize=canvas.SMALL + 1, **canvas.LITERAL)
     ax.set_ylabel(up, fontsize=canvas.SMALL + 1)
     canvas.set_frame(ax, "left", "bottom")
+
+
+def _count_on_log_scale(ax: Axes) -> None:
+    ax.set_yscale("log")
+    ax.set_ylim(0.7, max(10, ax.get_ylim()[1]))
+    ax.yaxis.set_major_formatter("{x:,.0f}")
+    ax.tick_params("y", which="minor", labelleft=False)
 
 
 def _spans_magnitudes(values: Any) -> bool:

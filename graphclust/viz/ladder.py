@@ -36,7 +36,7 @@ def dendrogram_of(obj: Any) -> Dendrogram | None:
 
 
 def ladder_of(obj: Any) -> Ladder:
-    """Cut along the hierarchy if there is one, else by Leiden, unless the graph is a mere forest."""
+    """Cut along the hierarchy if there is one, else by Leiden unless the graph is a forest."""
     if isinstance(obj, Graph):
         return _by_resolution(leiden(obj))
     if isinstance(obj, Dendrogram):

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from graphclust.analysis.inputs import rows_of
 from graphclust.builders.knn import knn_graph
-from graphclust.model import NOISE, Clustering, Graph, Source, check_graph
+from graphclust.model import NOISE, Adjacency, Clustering, Graph, Source, check_graph
 from graphclust.partition.affinity import affinities
 from graphclust.runtime.arrays import Floats, Ints, inverse_of
 from graphclust.viz.forces import force_layout
@@ -15,6 +15,7 @@ from graphclust.viz.forces import force_layout
 NEIGHBORS = 10
 LEAST_MEAN_DEGREE = 4  # of a graph that is more than a forest or a set of stars
 MOST_LOOSE_SHARE = 0.01  # of nodes without an edge
+CODED_MEASURES = ("gower", "hamming", "packed_jaccard")
 MOST_ANCHORS = 60
 MOST_STRETCH = 3
 LEAST_SAMPLED = 5  # rows of each cluster
@@ -117,9 +118,12 @@ def nodes_among_rows(graph: Graph, row_points: Floats) -> Floats | None:
 
 def is_planar(source: Source | None) -> bool:
     """Tell whether the rows are points in a plane as they stand."""
-    if source is None or source.is_sparse or source.n_columns != 2:
-        return False
-    return source.measure.name not in ("gower", "hamming", "packed_jaccard")
+    return source is not None and source.n_columns == 2 and has_coordinates(source)
+
+
+def has_coordinates(source: Source) -> bool:
+    """Tell whether the columns are dense quantities, with no categories or gaps."""
+    return not source.is_sparse and source.measure.name not in CODED_MEASURES
 
 
 def links_neighbors(graph: Graph) -> bool:
@@ -131,8 +135,14 @@ def links_neighbors(graph: Graph) -> bool:
 
 
 def _graph_layout(graph: Graph) -> Floats:
-    if graph.kind == "similarity" and graph.weights.min(initial=0) < 0:
+    if graph.weights.min(initial=0) < 0:
         graph = graph.select_edges(graph.weights >= 0)
+    if graph.directed:  # ranks tell near from far better than distances, which concentrate
+        ranks = 1 + np.arange(len(graph.indices)) - graph.indptr[graph.tails]
+        pulls = graph.adjacency._replace(weights=1 / ranks).to_scipy()
+        both = sparse.csr_array(pulls + pulls.T)
+        edges = Adjacency.of(both.indptr, both.indices, both.data)
+        return force_layout(edges.contracted(graph.groups, graph.n_groups))[graph.groups]
     return force_layout(affinities(graph))[graph.groups]
 
 

@@ -16,7 +16,7 @@ from graphclust.viz.captions import headline, leading_terms, shortened, shown_of
 from graphclust.viz.colors import plot_colors
 
 BAR_SHARE = 0.22  # of the width; the terms take the rest
-BAR_SPACING, TRACK_SPACING = 1.7, 2.6  # font sizes
+BAR_SPACING, TRACK_SPACING = 1.7, 2.0  # font sizes
 MOST_COLUMNS = 30
 TRACK = 0.84  # of a column's width
 USUAL = (5, 95)  # percentiles that stand in for a box
@@ -37,7 +37,8 @@ def draw_description(ax: Axes, description: Description) -> None:
 def _draw_bars(ax: Axes, result: Clustering, terms: list[list[str]]) -> None:
     lines = np.arange(len(terms))
     sizes = result.sizes[lines]
-    ax.barh(lines, BAR_SHARE * sizes / sizes.max(initial=1), 0.7, color=plot_colors(lines))
+    thickness = min(0.7, len(lines) / 12)
+    ax.barh(lines, BAR_SHARE * sizes / sizes.max(initial=1), thickness, color=plot_colors(lines))
     room = int((0.97 - BAR_SHARE) * canvas.size_in_points(ax)[0] / canvas.CHARACTER)
     style = {"va": "center", "fontsize": canvas.SMALL + 0.5, "color": canvas.INK, "clip_on": True}
     for line in lines:
@@ -58,6 +59,7 @@ def draw_subspaces(ax: Axes, result: Clustering) -> None:
     values = dense_values(source.data[:, columns]).astype(np.float64)
     lows, spans = values.min(axis=0), np.ptp(values, axis=0)
     room = canvas.size_in_points(ax)[0] / max(1, len(columns)) / canvas.CHARACTER
+    has_headroom = canvas.size_in_points(ax)[1] >= 3.5 * canvas.SMALL * len(lines)
 
     starts = np.arange(len(columns)) - TRACK / 2
     tracks = np.repeat(lines, len(columns)), np.tile(starts, len(lines))
@@ -70,7 +72,8 @@ def draw_subspaces(ax: Axes, result: Clustering) -> None:
             line, right = np.full(len(left), cluster.label), np.maximum(right, left + 0.03)
             ax.hlines(line, left, right, color=color, linewidth=8, gid="range")
             text = " to ".join(map(_rounded, (ranges.min(), ranges.max())))
-            if len(text) <= 1.3 * room:
+            text = text if len(text) <= room else text.replace(" to ", "\nto ")
+            if max(map(len, text.splitlines())) <= 1.3 * room and has_headroom:
                 style = {"ha": "center", "fontsize": canvas.SMALL - 1.5, "color": canvas.INK}
                 spot = place, cluster.label
                 ax.annotate(text, spot, (0, 6), textcoords="offset points", **style)
@@ -96,7 +99,7 @@ def _lines(ax: Axes, result: Clustering, spacing: float) -> Ints:
     labels = labels_of_clusters(result)
     names = [f"{shortened(labels[line], 20)}  ({result.sizes[line]:,})" for line in lines]
     ax.set_yticks(lines, names, **canvas.LITERAL)
-    ax.set_ylim(max(len(lines), n_fitting / 3) - 0.5, -0.7)
+    ax.set_ylim(max(len(lines), 1) - 0.5, -0.7)
     ax.set_ylabel("cluster (rows)")
     canvas.set_frame(ax)
     return lines

@@ -25,7 +25,7 @@ from graphclust.viz.planes import label_plane
 MOST_NODES_WITH_EDGES, MOST_EDGES = 2_000, 20_000
 MOST_NAMED = 200  # nodes; with more, clusters get numbers instead
 COUNTED_EDGES = 500_000
-LEAST_LINK = 0.01  # share of the smaller cluster's edges
+LEAST_LINK = 0.02  # share of the smaller cluster's edges
 MOST_ITEMS, HYPEREDGES_PER_ITEM = 150, 3
 
 
@@ -49,7 +49,7 @@ def draw_graph(ax: Axes, result: Clustering) -> None:
         if len(clusters) and graph.source is not None and graph.source.texts is not None:
             terms = leading_terms(result, clusters[-1] + 1, 2)
             names = [shortened(", ".join(terms[cluster]), 24) for cluster in clusters]
-            canvas.draw_names(ax, anchors, names, rise=10)
+            canvas.draw_names(ax, anchors, names, over_badges=True)
     elif result.n_clusters > 1:
         canvas.draw_legend(ax, labels)
     if len(rows) <= MOST_NAMED and result.row_names is not None:

@@ -26,6 +26,8 @@ def draw_matrix(ax: Axes, result: Clustering) -> None:
     source, rows = result.graph.require_source(), sample_rows(result, MOST_LINES)
     rows = rows[np.argsort(result.labels[rows] % (result.n_clusters + 1), kind="stable")]
     values, labels = source.data[rows], result.labels[rows]
+    if not source.is_sparse:  # a gap is drawn like its column's least value
+        values = np.where(np.isnan(values), np.fmin.reduce(values), values).astype(np.float64)
     variances = (values * values).mean(axis=0) - values.mean(axis=0) ** 2
     columns = np.sort(np.argsort(-variances, kind="stable")[:MOST_LINES])
     image = dense_values(values[:, columns]).astype(np.float64)
@@ -86,6 +88,7 @@ def draw_scales(ax: Axes, model: Any) -> None:
 
 def _show(ax: Axes, image: Floats, **style: Any) -> None:
     style.setdefault("extent", (0, image.shape[1], len(image), 0))
-    ax.imshow(image, aspect="auto", **style)
+    is_enlarged = (np.array(image.shape)[::-1] <= ax.bbox.size).any()
+    ax.imshow(image, aspect="auto", interpolation="nearest" if is_enlarged else "auto", **style)
     ax.set(xticks=[], yticks=[])
     canvas.set_frame(ax)

@@ -21,7 +21,7 @@ PIXELS = 240  # along each side of a density surface
 def draw_cells(ax: Axes, result: Clustering) -> None:
     """Draw the box of each node under the rows."""
     features, boxes = node_boxes(result.graph)
-    columns, points, labels = _draw_rows(ax, result, features)
+    columns, points, labels = _draw_rows(ax, result, features, largest=20)
     bounds = np.tile(np.column_stack([points.min(axis=0), points.max(axis=0)]), (len(boxes), 1, 1))
     for axis, column in enumerate(columns):
         if column in features:
@@ -47,7 +47,7 @@ def draw_cells(ax: Axes, result: Clustering) -> None:
 def draw_density(ax: Axes, result: Clustering) -> None:
     """Draw the Gaussian kernel density of all rows, in which a lone row has a height of 1."""
     source = result.graph.require_source()
-    columns, points, labels = _draw_rows(ax, result, np.arange(source.n_columns))
+    columns, points, labels = _draw_rows(ax, result, np.arange(source.n_columns), largest=5)
     values = dense_values(source.data[:, columns]).astype(np.float64)
     scott = np.maximum(values.std(axis=0), 1e-12) * len(values) ** (-1 / 6) / 2
     sigma = np.full(len(columns), result.graph.params.get("sigma", scott))
@@ -62,7 +62,9 @@ def draw_density(ax: Axes, result: Clustering) -> None:
     if len(columns) == 1:
         ax.fill_between(grid[0], density / density.max(), color=canvas.FAINT, gid="density")
     else:
-        ax.contourf(*grid, density.T, 9, cmap="Greys", vmax=1.8 * density.max(), gid="density")
+        levels = density.max() * np.linspace(0.1, 1.001, 9) ** 2  # the foothills show too
+        shades = [str(gray) for gray in np.linspace(0.95, 0.5, len(levels) - 1)]
+        ax.contourf(*grid, density.T, levels, colors=shades, zorder=0).set_gid("density")
         if source.n_columns == 2 and 0 < least < density.max():
             ax.contour(*grid, density.T, [least], colors=canvas.INK, linewidths=0.7)
             note += ", and the line min_density"
@@ -83,7 +85,9 @@ def label_plane(ax: Axes, source: Source, columns: Ints, points: Floats) -> None
         ax.set_aspect("equal")
 
 
-def _draw_rows(ax: Axes, result: Clustering, candidates: Ints) -> tuple[Ints, Floats, Ints]:
+def _draw_rows(
+    ax: Axes, result: Clustering, candidates: Ints, largest: float
+) -> tuple[Ints, Floats, Ints]:
     source, rows = result.graph.require_source(), sample_rows(result, canvas.MOST_ROWS)
     candidates = candidates if len(candidates) else np.arange(source.n_columns)
     values, labels = dense_values(source.data[rows][:, candidates]), result.labels[rows]
@@ -91,7 +95,7 @@ def _draw_rows(ax: Axes, result: Clustering, candidates: Ints) -> tuple[Ints, Fl
     points = values[:, axes].astype(np.float64)
     if len(axes) == 1:
         points = np.column_stack([points, np.random.default_rng(0).random(len(rows))])
-    canvas.draw_dots(ax, points, labels)
+    canvas.draw_dots(ax, points, labels, largest)
     label_plane(ax, source, candidates[axes], points)
     return candidates[axes], points, labels
 

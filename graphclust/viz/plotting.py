@@ -16,6 +16,7 @@ from graphclust.runtime import check_choice
 from graphclust.viz import canvas, judging, listings, maps, matrices, planes, trees
 from graphclust.viz.captions import own_terms
 from graphclust.viz.ladder import dendrogram_of
+from graphclust.viz.layout import has_coordinates
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -131,7 +132,7 @@ def _kinds(result: Clustering) -> list[str]:
         "graph": True,
         "hypergraph": isinstance(graph, Hypergraph),
         "cells": has_data and builder in BOX_BUILDERS,
-        "density": source is not None and not source.is_sparse,
+        "density": source is not None and has_coordinates(source),
         "subspaces": has_data and has_features,
         "topics": has_data or own_terms(result) is not None,
         "matrix": has_data,

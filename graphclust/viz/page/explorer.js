@@ -162,6 +162,10 @@ function followPointer(chart, { onHover, onClick, onBox }) {
   let drag = null;
   canvas.onpointerdown = (event) => {
     if (event.button !== 0) return;
+    if (event.shiftKey) {
+      event.preventDefault(); // or JupyterLab would select a range of cells
+      document.activeElement.closest(".gcl input")?.blur();
+    }
     canvas.setPointerCapture(event.pointerId);
     const start = [event.offsetX, event.offsetY];
     drag = { start, last: start, isBox: event.shiftKey, hasMoved: false };
@@ -213,6 +217,7 @@ function detailOf(scene, cut, pick, { points = [], total = 0 }) {
 function render({ model, el }) {
   const root = element("div");
   root.className = "gcl mathjax_ignore tex2jax_ignore";
+  root.dataset.lmSuppressShortcuts = "true"; // arrow keys move the slider, not JupyterLab's cursor
   root.innerHTML = FRAME;
   el.append(root);
   const part = (selector) => root.querySelector(selector);
