@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.neighbors.index import Rows
+from graphclust.neighbors.screen import tiles_of
 from graphclust.neighbors.sketch import Sketch, as_probes
 from graphclust.runtime import kernel, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, group_by, starts_of_runs
@@ -23,9 +24,11 @@ class Placed(NamedTuple):
     points: Floats
     homes: Ints
     origins: Ints  # where each stood before sorting
+    are_indexed: bool = False
 
     def take(self, positions: Ints | slice) -> "Placed":
-        return Placed(self.rows.take(positions), *(part[positions] for part in self[1:]))
+        arrays = self.points[positions], self.homes[positions], self.origins[positions]
+        return Placed(self.rows.take(positions), *arrays, self.are_indexed)
 
 
 class Cells:
@@ -35,23 +38,50 @@ class Cells:
         self.sketch = sketch
         points = self._sketched(rows)
         centers = _lloyd(sketch, points, max(1, rows.size // cell_size))
+        centers, lengths = _in_tour_order(centers)
         self.centers = sketch.of_centers(centers)
         homes, self.setbacks = self._settle(points)
-        self.placed = self._sorted(rows, points, homes)
+        self.placed = self._sorted(rows, points, homes)._replace(are_indexed=True)
         self.offsets = np.searchsorted(self.placed.homes, np.arange(len(centers) + 1))
-        self.slopes = _slopes(centers).astype(sketch.dtype)
+        self.tiles = tiles_of(self.offsets)
+        # How much distance one unit of lead is worth, between each two centers.
+        self.slopes: Floats = np.zeros(lengths.shape, dtype=sketch.dtype)
+        np.divide(0.5, lengths, out=self.slopes, where=lengths > 1e-18)
 
     def place(self, rows: Rows) -> Placed:
         """Sort new rows by their nearest cell."""
         points = self._sketched(rows)
-        homes = run_in_chunks(lambda a, b: self._leads(points[a:b])[0], rows.size, chunk=512)
+        homes = run_in_chunks(lambda a, b: self._nearest(points[a:b])[0], rows.size, chunk=512)
         return self._sorted(rows, points, np.concatenate(homes))
 
-    def gaps(self, queries: Placed) -> Floats:
-        """Return a lower bound on the squared distance from each query to each cell's rows."""
-        leads = self._leads(queries.points, queries.homes)[1]
-        _leads_to_gaps(leads, queries.homes, self.setbacks, self.slopes)
-        return leads
+    def gaps(self, queries: Placed, cells: Ints | None = None) -> Floats:
+        """Return a lower bound on the squared distance from each query to each cell's rows.
+
+        ``cells``, in rising order, must include the queries' own.
+        """
+        cells = np.arange(len(self.centers)) if cells is None else cells
+        scores = as_probes(queries.points) @ self.centers[cells].T
+        bases = self._bases(
+            queries.points, queries.homes, scores, cells.searchsorted(queries.homes)
+        )
+        homes, places = np.unique(queries.homes, return_inverse=True)
+        setbacks, slopes = (table[homes].take(cells, 1) for table in (self.setbacks, self.slopes))
+        _scores_to_gaps(scores, bases, places, setbacks, slopes)
+        return scores
+
+    def in_reach(self, queries: Placed, reaches: Floats) -> tuple[Floats, Ints]:
+        """Return `gaps` to only the cells that may be within reach, and tiles that match them."""
+        if not queries.are_indexed:
+            return self.gaps(queries), self.tiles
+        starts = np.flatnonzero(starts_of_runs(queries.homes))
+        homes, longest = queries.homes[starts], np.maximum.reduceat(reaches, starts)
+        with np.errstate(invalid="ignore"):  # an empty cell has no setback
+            slabs = (self.setbacks[homes] + self.setbacks[:, homes].T) * self.slopes[homes]
+        is_near = (slabs <= 1.001 * np.sqrt(np.maximum(longest, 0))[:, None]).any(axis=0)
+        is_near[homes] = True
+        tiles = self.tiles[is_near[self.tiles[:, 0]]]
+        tiles[:, 0] = (np.cumsum(is_near) - 1)[tiles[:, 0]]
+        return self.gaps(queries, np.flatnonzero(is_near)), tiles
 
     def runs(self, queries: Placed) -> list[tuple[int, slice]]:
         """Return each home cell with the stretch of queries that live in it."""
@@ -77,21 +107,25 @@ class Cells:
         lock = threading.Lock()
 
         def settle(start: int, stop: int) -> None:
-            homes[start:stop], leads = self._leads(points[start:stop])
-            with lock:
-                _lower(least_leads, homes[start:stop], leads)
+            for first in range(start, stop, 256):  # a block that stays in the cache
+                part = slice(first, min(first + 256, stop))
+                homes[part], scores = self._nearest(points[part])
+                bases = self._bases(points[part], homes[part], scores, homes[part])
+                with lock:
+                    _lower(least_leads, homes[part], scores, bases)
 
-        run_in_chunks(settle, len(points), chunk=1024, label="Indexing")
+        run_in_chunks(settle, len(points), label="Indexing")
         return homes, np.ascontiguousarray(least_leads.T)
 
-    def _leads(self, points: Floats, homes: Ints | None = None) -> tuple[Ints, Floats]:
-        """Return each point's cell, and at least how much farther every center is, squared."""
+    def _nearest(self, points: Floats) -> tuple[Ints, Floats]:
+        """Return each point's cell, and its squared distance to every center."""
         scores = as_probes(points) @ self.centers.T
-        if homes is None:
-            homes = scores.argmin(axis=1).astype(np.int32)
+        return scores.argmin(axis=1).astype(np.int32), scores
+
+    def _bases(self, points: Floats, homes: Ints, scores: Floats, columns: Ints) -> Floats:
+        """Return what to take off the scores to get leads: how much farther each center is."""
         rounding = 3 * self.sketch.margin * (points[:, -2] + self.centers[homes, -2]) + 1e-29
-        scores -= (scores[np.arange(len(points)), homes] + rounding)[:, None]
-        return homes, scores
+        return scores[np.arange(len(points)), columns] + rounding
 
     def _sorted(self, rows: Rows, points: Floats, homes: Ints) -> Placed:
         order = group_by(homes, len(self.centers))[1].astype(np.int32)
@@ -119,26 +153,38 @@ def _nearest_center(probes: Floats, centers: Floats) -> Ints:
     return np.concatenate(parts)
 
 
-def _slopes(centers: Floats) -> Floats:
-    """Return how much distance one unit of lead is worth, between each two centers."""
+def _in_tour_order(centers: Floats) -> tuple[Floats, Floats]:
+    """Put near centers side by side, so that a run of queries shares the cells that it visits.
+
+    Also returns the distances between them.
+    """
+    from scipy.cluster.hierarchy import leaves_list, linkage
     from scipy.spatial.distance import pdist, squareform
 
-    lengths = squareform(pdist(centers))
-    return np.divide(0.5, lengths, out=np.zeros_like(lengths), where=lengths > 1e-18)
+    lengths = pdist(centers)
+    order = leaves_list(linkage(lengths, "ward")) if len(lengths) else np.zeros(1, dtype=int)
+    return centers[order], squareform(lengths)[np.ix_(order, order)]
 
 
 @kernel
-def _lower(setbacks: Floats, homes: Ints, leads: Floats) -> None:
+def _lower(setbacks: Floats, homes: Ints, scores: Floats, bases: Floats) -> None:
     for row in range(len(homes)):
-        lowest, lead = setbacks[homes[row]], leads[row]
-        for cell in range(len(lead)):
-            lowest[cell] = min(lowest[cell], lead[cell])
+        lowest, score, base = setbacks[homes[row]], scores[row], bases[row]
+        for cell in range(len(score)):
+            lowest[cell] = min(lowest[cell], score[cell] - base)
 
 
 @kernel
-def _leads_to_gaps(leads: Floats, homes: Ints, setbacks: Floats, slopes: Floats) -> None:
+def _scores_to_gaps(
+    scores: Floats, bases: Floats, homes: Ints, setbacks: Floats, slopes: Floats
+) -> None:
     for row in range(len(homes)):
-        lead, setback, slope = leads[row], setbacks[homes[row]], slopes[homes[row]]
-        for cell in range(len(lead)):
-            gap = (lead[cell] + setback[cell]) * slope[cell]
-            lead[cell] = gap * gap if gap > 0 else 0
+        score, base, setback, slope = (
+            scores[row],
+            bases[row],
+            setbacks[homes[row]],
+            slopes[homes[row]],
+        )
+        for cell in range(len(score)):
+            gap = (score[cell] - base + setback[cell]) * slope[cell]
+            score[cell] = gap * gap if gap > 0 else 0

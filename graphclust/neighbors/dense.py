@@ -17,7 +17,7 @@ from graphclust.model import Source
 from graphclust.neighbors.cells import Cells, Placed
 from graphclust.neighbors.index import Index, Rows, Shortcut, Visitor
 from graphclust.neighbors.lists import LowestScores, NeighborLists
-from graphclust.neighbors.screen import UNPAIRED, screen, tiles_of
+from graphclust.neighbors.screen import UNPAIRED, screen
 from graphclust.neighbors.sketch import Sketch, as_probes
 from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, inverse_of
@@ -45,7 +45,7 @@ class DenseIndex(Index):
         cell_size = max(CELL_SIZE, 6 * k, int(self.rows.size**0.5 / 2))
         self.cells = Cells(self.sketch, self.rows, cell_size)
         self.placed = self.cells.placed
-        self.tiles = tiles_of(self.cells.offsets)
+        self.tiles = self.cells.tiles
         self.no_limits: Floats = np.full(self.rows.size + LANES, -np.inf, dtype=self.sketch.dtype)
 
     def exact_cost(self) -> float:
@@ -83,9 +83,10 @@ class DenseIndex(Index):
             part = placed.take(slice(start, stop))
             own_start = start if placed is self.placed else UNPAIRED
             reaches = limits[start:stop]
+            gaps, tiles = self.cells.in_reach(part, reaches)
             for probes, others, _ in screen(
-                as_probes(part.points), reaches, self.cells.gaps(part), reaches,
-                self.placed.points, self.no_limits, self.tiles, own_start,
+                as_probes(part.points), reaches, gaps, reaches,
+                self.placed.points, self.no_limits, tiles, own_start,
             ):  # fmt: skip
                 ids = self.placed.origins[others]
                 self.visit_close(queries, part.origins[probes], ids, radius, visit)
@@ -142,10 +143,10 @@ class DenseIndex(Index):
         reaches = radii * max(effort.stretch, 1e-9)
         limits = radii * (1 + effort.leeway)
         lowest, batches = LowestScores(len(probes), k, probes.dtype), []
+        gaps, tiles = self.cells.in_reach(queries, reaches)
         for batch in screen(
-            probes, limits, self.cells.gaps(queries), reaches,
-            self.placed.points, self.no_limits, self.tiles,
-        ):  # fmt: skip
+            probes, limits, gaps, reaches, self.placed.points, self.no_limits, tiles
+        ):
             batches.append([part.copy() for part in batch])
             lowest.add(batch[0], batch[2], radii)
             np.multiply(np.maximum(radii, 1e-29), 1 + effort.leeway, out=limits)
@@ -172,9 +173,10 @@ class DenseIndex(Index):
         """Yield every pair of positions whose bound is within the limit."""
         part, own = queries.take(slice(start, stop)), limits[start:stop]
         reaches = np.full_like(own, np.inf) if is_paired else own
+        gaps, tiles = self.cells.in_reach(part, reaches)
         for probes, others, _ in screen(
-            as_probes(part.points), own, self.cells.gaps(part), reaches, self.placed.points,
-            limits if is_paired else self.no_limits, self.tiles, start if is_paired else UNPAIRED,
+            as_probes(part.points), own, gaps, reaches, self.placed.points,
+            limits if is_paired else self.no_limits, tiles, start if is_paired else UNPAIRED,
         ):  # fmt: skip
             yield probes + start, others
 

@@ -17,6 +17,7 @@ PROBE_ROWS = 64
 MOST_AXES = 160
 FEWEST_ROWS_TO_PROJECT = 3000
 KEPT_SHARE = 0.62  # of the squared distance between near rows, for a projection to be of use
+NEARLY_ALL = 0.98
 LARGEST = 1e12  # clipping brings no rows farther apart, and keeps float32 squares finite
 
 
@@ -119,11 +120,11 @@ def _useful_axes(sample: Floats, steps: Floats) -> Floats | None:
     projected = sample @ basis
     axes = basis @ np.linalg.eigh(projected.T @ projected)[1][:, ::-1]
     shares = np.cumsum((steps @ axes) ** 2, axis=1) / np.maximum(_squares(steps), 1e-300)[:, None]
-    is_enough = np.median(shares, axis=0) >= KEPT_SHARE
-    if not is_enough[-1]:
+    enough, plenty = np.searchsorted(np.median(shares, axis=0), [KEPT_SHARE, NEARLY_ALL]) + 1
+    if enough > n_axes:
         return None
-    # Narrower products would save little, and loosen the bound.
-    return np.ascontiguousarray(axes[:, : max(61, int(np.argmax(is_enough)) + 1)])
+    # Products narrower than 64 save little, so they must not loosen the bound.
+    return np.ascontiguousarray(axes[:, : max(enough, min(61, plenty + 2))])
 
 
 @summing_kernel
