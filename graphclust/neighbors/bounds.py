@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import cast
 
 import numpy as np
 from scipy import sparse
 
+from graphclust.measures.base import EmbeddedMeasure
 from graphclust.measures.columnwise import ColumnwiseMeasure
 from graphclust.measures.correlation import Correlation
 from graphclust.measures.folding import fold_tile
@@ -48,16 +50,15 @@ class FormulaBounds(Bounds):
 
     def __init__(self, measure: ColumnwiseMeasure, rows: Rows) -> None:
         super().__init__(measure, rows)
-        self.formula, self.power = measure.formula(rows.data.shape[1]), measure.power
-        self.is_exact = self.power == 1
+        self.formula, self.is_exact = measure.formula(rows.data.shape[1]), measure.power == 1
         if isinstance(self.formula, PoweredGaps):
-            self.formula = PoweredGapsFromBelow(self.power)
+            self.formula = PoweredGapsFromBelow(measure.power)
 
     def filler(self, queries: Rows) -> Filler:
         return partial(self._fill, frozen(queries.load(), np.float64))
 
     def limits(self, distances: Floats) -> Floats:
-        return powered(distances, self.power)
+        return formula_limits(self.measure, distances)
 
     def _fill(self, queries: Floats, start: int, tile: Floats) -> None:
         others = self.rows.picks[start : start + tile.shape[1]]
@@ -91,6 +92,13 @@ class CorrelationBounds(Bounds):
         if not isinstance(self.measure, Correlation):
             np.abs(tile, out=tile)
         np.negative(tile, out=tile)
+
+
+def formula_limits(measure: Distance, distances: Floats) -> Floats:
+    """Return at least what the measure's formula, or its embedding, gives at these distances."""
+    if isinstance(measure, EmbeddedMeasure):
+        return measure.squared_gap(distances) * (1 + 1e-12)
+    return powered(distances, cast(ColumnwiseMeasure, measure).power)
 
 
 def powered(distances: Floats, power: float) -> Floats:

@@ -4,21 +4,23 @@ The formula applied to the nearest corners of two boxes bounds all pairs in them
 inequality is not needed. The queries of one leaf walk the tree together.
 """
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
 from scipy import sparse
 
+from graphclust.measures.base import EmbeddedMeasure
 from graphclust.measures.columnwise import ColumnwiseMeasure
-from graphclust.measures.formulas import Formula, finish, fold
+from graphclust.measures.folding import fold_block
+from graphclust.measures.formulas import Formula, SquaredGaps, finish, fold
 from graphclust.model import Source
-from graphclust.neighbors.bounds import powered
+from graphclust.neighbors.bounds import formula_limits
 from graphclust.neighbors.index import BATCH, Index, Rows, Visitor
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.neighbors.tree import DEEPEST, Tree, build_tree
 from graphclust.runtime import kernel, run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, inverse_of
+from graphclust.runtime.arrays import Floats, Ints
 
 MIXED = -1
 ROUNDING = 1 - 1e-13  # keeps a bound below its pairs where a formula divides
@@ -36,25 +38,35 @@ NO_COMPONENTS = Components(np.empty(0, np.int32), np.empty(0, np.int32), np.empt
 
 
 class BoxIndex(Index):
-    """An exact index for rows with few columns, under a columnwise measure."""
+    """An exact index for rows with few columns, under an embedded or a columnwise measure."""
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        measure = cast(ColumnwiseMeasure, source.measure)
-        self.formula, self.power = measure.formula(source.n_columns), measure.power
-        self.tree = build_tree(dense_points(self.rows))
+        self.formula: Formula = SquaredGaps()
+        if isinstance(self.measure, ColumnwiseMeasure):
+            self.formula = self.measure.formula(source.n_columns)
+        self.tree = build_tree(self._points(self.rows))
 
     def nearest(self, queries: Rows, k: int) -> NeighborLists:
         asking = self._tree_of(queries)
-        lists = NeighborLists.empty(queries.size, k)
-        search_tree(self.formula, self.tree, asking, lists)
-        lists = NeighborLists(self.tree.ids[lists.ids], lists.distances).take(
-            inverse_of(asking.ids)
-        )
-        return lists if self.power == 1 else self.best_of(queries, *lists.as_pairs(), k)
+        found, lists = NeighborLists.empty(queries.size, k), NeighborLists.empty(queries.size, k)
+        search_tree(self.formula, self.tree, asking, found)
+
+        def measure(start: int, stop: int) -> None:
+            part, (positions, places) = (
+                asking.ids[start:stop],
+                found.take(slice(start, stop)).as_pairs(),
+            )
+            lists.put(part, self.best_of(queries.take(part), positions, self.tree.ids[places], k))
+
+        run_in_chunks(measure, queries.size)
+        return lists
 
     def within(self, queries: Rows, radius: float, visit: Visitor) -> None:
-        asking, limit = self._tree_of(queries), float(powered(np.array(radius), self.power))
+        asking, limit = (
+            self._tree_of(queries),
+            float(formula_limits(self.measure, np.array(radius))),
+        )
 
         def search(start: int, stop: int) -> None:
             positions, ids = np.empty((2, BATCH + self.rows.size), dtype=np.int32)
@@ -67,14 +79,27 @@ class BoxIndex(Index):
 
         run_in_chunks(search, queries.size, chunk=512, label="Neighbors")
 
+    def share_in_reach(self, queries: Rows, radii: Floats) -> float:
+        """Return the share of the rows whose leaves a search as far as ``radii`` would open."""
+        is_leaf, n_rows = self.tree.children == 0, 0
+        sizes = (self.tree.stops - self.tree.starts)[is_leaf]
+        lows, highs = self.tree.lows[is_leaf], self.tree.highs[is_leaf]
+        limits = formula_limits(self.measure, radii)
+        for point, limit in zip(self._points(queries), limits, strict=True):
+            gaps = fold_block(self.formula, point[None], point.clip(lows, highs))[0]
+            n_rows += sizes[gaps <= limit].sum()
+        return n_rows / (queries.size * self.rows.size)
+
     def _tree_of(self, queries: Rows) -> Tree:
-        return self.tree if queries is self.rows else build_tree(dense_points(queries))
+        return self.tree if queries is self.rows else build_tree(self._points(queries))
 
-
-def dense_points(rows: Rows) -> Floats:
-    """Return a float64 copy of rows so narrow that their sparse form would be no smaller."""
-    block = rows.load()
-    return np.ascontiguousarray(block.toarray() if sparse.issparse(block) else block, np.float64)
+    def _points(self, rows: Rows) -> Floats:
+        block = rows.load()
+        if sparse.issparse(block):  # no larger than the sparse form, with so few columns
+            block = block.toarray()
+        if isinstance(self.measure, EmbeddedMeasure):
+            block = self.measure.embed(block)
+        return np.ascontiguousarray(block, np.float64)
 
 
 def search_tree(

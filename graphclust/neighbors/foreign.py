@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from graphclust.measures.formulas import Formula, SquaredGaps
+from graphclust.measures.formulas import Formula
 from graphclust.model import Source
 from graphclust.neighbors.boxes import BoxIndex, Components, label_nodes, search_tree
 from graphclust.neighbors.cache import index_of
@@ -14,11 +14,10 @@ from graphclust.neighbors.lists import EMPTY, NeighborLists
 from graphclust.neighbors.screen import screen
 from graphclust.neighbors.sketch import as_probes
 from graphclust.neighbors.tiled import TiledIndex
-from graphclust.neighbors.tree import Tree, TreeIndex
+from graphclust.neighbors.tree import Tree
 from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints
 
-TREE_LIST_LENGTH = 4
 LIST_LENGTH = 8
 STRETCH = 1.15  # looking this far past a cap spares most rows from being asked again
 
@@ -49,8 +48,6 @@ class Finder(ABC):
 def finder_for(source: Source) -> Finder:
     """Return the finder that suits the data and its measure."""
     index = index_of(source)
-    if isinstance(index, TreeIndex):
-        return _TreeFinder(SquaredGaps(), index.tree)
     if isinstance(index, BoxIndex):
         return _TreeFinder(index.formula, index.tree)
     if isinstance(index, DenseIndex):
@@ -61,7 +58,7 @@ def finder_for(source: Source) -> Finder:
 class _TreeFinder(Finder):
     def __init__(self, formula: Formula, tree: Tree) -> None:
         self.formula, self.tree, self.ids = formula, tree, tree.ids
-        self.lists = NeighborLists.empty(len(tree.ids), min(TREE_LIST_LENGTH, len(tree.ids)))
+        self.lists = NeighborLists.empty(len(tree.ids), min(LIST_LENGTH, len(tree.ids)))
         search_tree(formula, tree, tree, self.lists)
 
     def nearest_foreign(self, labels: Ints, asked: Ints, caps: Floats) -> tuple[Ints, Floats]:

@@ -1,5 +1,6 @@
 """The fitted transform that prepares new rows just as the first ones were prepared."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ class Encoder:
         from sklearn.feature_extraction.text import CountVectorizer
 
         min_df = 2 if len(texts) >= LARGE_COLLECTION else 1
-        self._counter = CountVectorizer(stop_words="english", min_df=min_df)
+        self._counter = CountVectorizer(preprocessor=_folded, stop_words="english", min_df=min_df)
         try:
             counts = self._counter.fit_transform(texts)
         except ValueError:
@@ -73,6 +74,10 @@ class Encoder:
                 f"{table.locate(rows[entry], columns[entry])}. Leave weighting out."
             )
         return canonical_csr(self._weighter.transform(counts))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).lower()  # a separate accent would end a word
 
 
 def check_columns(table: Table, n_fitted: int, names: Array | None) -> None:

@@ -37,8 +37,9 @@ def by_definition(frame, weights, asymmetric):
         if name == "color":
             gaps = column.to_numpy()[:, None] != column.to_numpy()
         else:
-            numbers = {"size": lambda: column.cat.codes, "born": lambda: column.astype("int64")}
-            values = numbers.get(name, column.copy)().to_numpy(float, na_value=np.nan)
+            if name in ("size", "born"):
+                column = column.cat.codes if name == "size" else column.astype("int64")
+            values = column.to_numpy(float, na_value=np.nan)
             gaps = np.abs(values[:, None] - values) / (np.ptp(values[is_known]) or 1)
             if name in asymmetric:
                 counts &= values[:, None] + values > 0

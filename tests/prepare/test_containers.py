@@ -55,6 +55,10 @@ def test_a_memory_map_is_not_copied_and_is_checked_to_its_end(tmp_path):
         as_source(mapped)
 
 
+def test_an_accent_counts_the_same_however_it_is_stored():
+    assert as_source(["Na\u00efve", "nai\u0308ve"]).column_names.tolist() == ["na\u00efve"]
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [
