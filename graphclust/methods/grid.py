@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from graphclust.builders.grids.grid import CellAdjacency, grid_graph, nodes_of_rows
+from graphclust.builders.grids.resolution import Bins
 from graphclust.methods.base import PredictingEstimator
 from graphclust.model import NOISE, Clustering, Graph
 from graphclust.partition.components import connected_components
@@ -60,7 +61,7 @@ class GridClustering(CellEstimator):
 
     def __init__(
         self,
-        bins: int | None = None,
+        bins: Bins | None = None,
         *,
         min_count: int | None = None,
         adjacency: CellAdjacency = "face",

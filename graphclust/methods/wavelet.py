@@ -7,6 +7,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from graphclust.builders.grids.matrix_blocks import matrix_blocks
+from graphclust.builders.grids.resolution import Bins
 from graphclust.builders.grids.wavelet import wavelet_graph
 from graphclust.methods.base import GraphEstimator
 from graphclust.methods.grid import CellEstimator
@@ -42,7 +43,7 @@ class WaveCluster(CellEstimator):
 
     def __init__(
         self,
-        bins: int | None = None,
+        bins: Bins | None = None,
         *,
         level: int = 1,
         wavelet: str = "rbio3.1",

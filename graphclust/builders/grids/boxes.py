@@ -11,7 +11,8 @@ import numpy as np
 
 from graphclust.builders.grids.cells import column_ranges, dense_values
 from graphclust.model import Graph, Source
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime import kernel, run_in_chunks
+from graphclust.runtime.arrays import Bools, Floats, Ints, frozen
 
 PRINTED_DIGITS = 5  # of an interval's width
 ROUNDED_DIGITS = 3
@@ -50,11 +51,10 @@ def node_boxes(graph: Graph) -> tuple[Ints, Floats]:
 
 def rows_inside(data: Floats, features: Ints, box: Floats) -> Ints:
     """Return the rows that lie in one box."""
-    rows = np.arange(len(data))
-    for feature, (low, high) in zip(features, box, strict=True):
-        values = data[rows, feature]
-        rows = rows[(values >= low) & (values < high)]
-    return rows
+    is_inside = np.empty(len(data), dtype=bool)
+    arguments = frozen(data), frozen(features, np.int64), frozen(box, np.float64), is_inside
+    run_in_chunks(_mark_inside, len(data), *arguments, chunk=2**18)
+    return np.flatnonzero(is_inside)
 
 
 def label_by_boxes(data: Floats, models: Sequence[Mapping[str, Any]], order: Iterable[int]) -> Ints:
@@ -121,3 +121,14 @@ class RuleWriter:
 
 def _decimals(width: float, digits: int) -> int:
     return digits - 1 - math.floor(math.log10(width))
+
+
+@kernel
+def _mark_inside(
+    start: int, stop: int, data: Floats, features: Ints, box: Floats, is_inside: Bools
+) -> None:
+    for row in range(start, stop):
+        axis = 0
+        while axis < len(features) and box[axis, 0] <= data[row, features[axis]] < box[axis, 1]:
+            axis += 1
+        is_inside[row] = axis == len(features)

@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from graphclust.model import Source
 from graphclust.runtime import kernel, require_memory, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, Matrix, frozen, offsets_of
 
@@ -21,13 +20,17 @@ class Grid(NamedTuple):
     edges: Sequence[Floats]
 
     @classmethod
-    def between(cls, lows: Floats, highs: Floats, bins: int) -> Self:
+    def between(cls, lows: Floats, highs: Floats, bins: int | Ints) -> Self:
         """Cut each column's range into equal bins. Constant columns are left out."""
         features = np.flatnonzero(highs > lows)
-        require_memory(16 * bins * len(features), f"A grid of {bins:,} bins", "Lower bins")
-        edges = lows[features, None] + (highs - lows)[features, None] * np.arange(bins + 1) / bins
-        edges[:, -1] = np.nextafter(highs[features], np.inf)
-        return cls(features, list(edges))
+        counts = np.broadcast_to(bins, lows.shape)[features].tolist()
+        require_memory(64.0 * sum(counts), f"A grid of {sum(counts):,} bins", "Lower bins")
+        ends = np.nextafter(highs, np.inf)
+        edges = [
+            np.append(lows[f] + (highs[f] - lows[f]) * np.arange(count) / count, ends[f])
+            for f, count in zip(features, counts, strict=True)
+        ]
+        return cls(features, edges)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -68,16 +71,6 @@ def column_ranges(data: Floats) -> tuple[Floats, Floats]:
     """Return the least and the greatest value of each column."""
     parts = np.array(run_in_chunks(_extremes, len(data), frozen(data), chunk=_rows_per_task(data)))
     return parts[:, 0].min(axis=0), parts[:, 1].max(axis=0)
-
-
-def default_bins(source: Source, n_axes: int, rows_per_cell: float) -> int:
-    """Return the bins per axis that put ``rows_per_cell`` rows into a cell of even data.
-
-    Past 10,000 rows the cells grow only with √n. Were they to stay equally full, chance would
-    chip ever more specks off the rim of each cluster.
-    """
-    n_cells = min(source.n_rows, 100 * np.sqrt(source.n_rows)) / rows_per_cell
-    return max(2, round(n_cells ** (1 / max(1, n_axes))))
 
 
 def occupied_cells(located: Ints) -> tuple[Ints, Ints]:
@@ -169,12 +162,15 @@ def _locate(
     reach: float,
     cells: Ints,
 ) -> None:
+    scales = np.empty(len(features))
     for axis in range(len(features)):
-        first, n_bins = starts[axis], starts[axis + 1] - starts[axis] - 1
-        scale = n_bins / (edges[first + n_bins] - edges[first])
-        for row in range(start, stop):
+        first, last = starts[axis], starts[axis + 1] - 1
+        scales[axis] = (last - first) / (edges[last] - edges[first])
+    for row in range(start, stop):
+        for axis in range(len(features)):
+            first, n_bins = starts[axis], starts[axis + 1] - starts[axis] - 1
             value = data[row, features[axis]]
-            position = (value - edges[first]) * scale
+            position = (value - edges[first]) * scales[axis]
             # The guess is right for equal bins, up to rounding; the edges have the last word.
             found = int(min(position, n_bins - 1)) if position > 0 else 0
             while found > 0 and value < edges[first + found]:

@@ -6,41 +6,35 @@ nested in another comes out first, and its parent follows if it has rows of its 
 
 import numpy as np
 
-from graphclust.builders.grids.cells import Grid
 from graphclust.builders.grids.peaks import LEAST_ODDS_RATIO, Box, Columns, excess, one_hill
-from graphclust.runtime import kernel, progress_bar
-from graphclust.runtime.arrays import Bools, Floats, Ints
+from graphclust.builders.grids.seeds import Seeds
+from graphclust.runtime import progress_bar
+from graphclust.runtime.arrays import Bools, Ints
 
 WIDEST_INTERVAL = 0.55  # as a share of its column's range
 LEAST_NOVELTY = 0.15  # share of a cluster's (row, column) cells that no other cluster has
 LEAST_NESTED_SHARE = 0.2  # of the cluster around it
 MOST_ROUNDS = 8
 PATIENCE = 25  # seeds in a row that may lead to nothing
-MOST_SEEDS = 20_000
 
 
-def find_boxes(columns: Columns, grid: Grid, located: Ints, pairs: Ints) -> list[Box]:
-    """Return the clusters that grow from dense units of two columns, or from one column's peaks.
-
-    ``located`` holds each row's bins in ``grid``, and ``pairs`` has one line per unit: axis, bin,
-    axis, bin and count.
-    """
-    n_rows, n_columns = located.shape
+def find_boxes(columns: Columns, seeds: Seeds) -> list[Box]:
+    """Return the clusters that grow from dense units of two columns, or from one column's peaks."""
+    n_columns, n_rows = columns.values.shape
     # Chance reaches about the logarithm of the number of boxes that could be tried.
     least_evidence = 6 + np.log(n_columns**2 * n_rows)
-    seeds = _Seeds(grid, located, pairs)
     active = np.ones(n_rows, dtype=bool)
     boxes, n_failures = [], 0
     with progress_bar("Refining boxes", None) as advance:
         while n_failures < PATIENCE and (seed := seeds.pop()) is not None:
             box = Box(columns, active, widest=WIDEST_INTERVAL)
-            for axis, number in seed:
-                box.bound(axis, *grid.edges[axis][number : number + 2])
+            for side in seed:
+                box.bound(*side)
             _grow(box, active, least_evidence)
             new_rows = box.rows[active[box.rows]]
             if len(box.features) < 2 or not len(new_rows):
                 n_failures += 1
-                seeds.discourage(seed)
+                seeds.discourage(seed[0][0], seed[1][0])
                 continue
             boxes.append(box)
             active[new_rows], n_failures = False, 0
@@ -48,39 +42,6 @@ def find_boxes(columns: Columns, grid: Grid, located: Ints, pairs: Ints) -> list
             advance()
     boxes = _without_redundant(boxes + _lone_peaks(columns, active, least_evidence), n_rows)
     return _without_details(boxes)
-
-
-class _Seeds:
-    """Dense units by how far their rows, less those set aside, exceed independent columns."""
-
-    def __init__(self, grid: Grid, located: Ints, pairs: Ints) -> None:
-        shares = np.zeros((len(grid.edges), max(grid.shape)))
-        for axis, edges in enumerate(grid.edges):
-            held = np.bincount(located[:, axis], minlength=len(edges) - 1) / len(located)
-            shares[axis, : len(held)] = np.maximum(held, np.diff(edges) / np.ptp(edges))
-        chance = shares[pairs[:, 0], pairs[:, 1]] * shares[pairs[:, 2], pairs[:, 3]]
-        self._located, self._n_active = located, len(located)
-        surprise = _surprises(np.ascontiguousarray(pairs[:, 4]), len(located), chance)
-        best = np.lexsort((*pairs.T[::-1], -surprise))[:MOST_SEEDS]
-        self._pairs, self._chance = pairs[best, :4], chance[best]
-        self._counts, self._weights = pairs[best, 4], np.ones(len(best))
-
-    def pop(self) -> list[list[int]] | None:
-        """Return the axes and bins of the most surprising unit that is left."""
-        scores = self._weights * _surprises(self._counts, self._n_active, self._chance)
-        if scores.max(initial=0) <= 0:
-            return None
-        best = np.argmax(scores)
-        self._weights[best] = 0
-        return self._pairs[best].reshape(2, 2).tolist()
-
-    def discourage(self, seed: list[list[int]]) -> None:
-        """Hold back units in the same columns, or a mere correlation would use up all tries."""
-        self._weights[(self._pairs[:, 0] == seed[0][0]) & (self._pairs[:, 2] == seed[1][0])] /= 2
-
-    def set_aside(self, rows: Ints) -> None:
-        _discount(np.ascontiguousarray(self._located[rows].T), self._pairs, self._counts)
-        self._n_active -= len(rows)
 
 
 def _grow(box: Box, active: Bools, least_evidence: float) -> None:
@@ -185,20 +146,3 @@ def _without_details(boxes: list[Box]) -> list[Box]:
         return False
 
     return [part[0] for part in parts if not is_detail(*part)]
-
-
-@kernel
-def _discount(bins: Ints, pairs: Ints, counts: Ints) -> None:
-    for unit in range(len(pairs)):
-        left, right = bins[pairs[unit, 0]], bins[pairs[unit, 2]]
-        left_bin, right_bin, count = np.int32(pairs[unit, 1]), np.int32(pairs[unit, 3]), 0
-        for row in range(len(left)):
-            count += (left[row] == left_bin) & (right[row] == right_bin)
-        counts[unit] -= count
-
-
-def _surprises(counts: Ints, n_rows: int, chance: Floats) -> Floats:
-    """Return the Poisson log likelihood ratio of each count above its expectation, else 0."""
-    expected = max(1, n_rows) * chance
-    ratio = np.maximum(counts / expected, 1)
-    return expected * (ratio * np.log(ratio) - ratio + 1)

@@ -8,18 +8,17 @@ import numpy as np
 from graphclust.builders.grids.boxes import (
     bound_attributes,
     column_labels,
-    rounded_outward,
     rows_inside,
 )
 from graphclust.builders.grids.cells import Grid, column_ranges, dense_values, occupied_cells
-from graphclust.builders.grids.peaks import Box, Columns, least_gaps, usual_ranges
+from graphclust.builders.grids.peaks import least_gaps, usual_ranges
+from graphclust.builders.grids.trimming import peak_bounds
 from graphclust.model import Graph, Members, Source
 from graphclust.prepare import as_source
 from graphclust.runtime import check_integer, check_number, progress_bar
 from graphclust.runtime.arrays import Floats, Ints
 
 SAMPLE_ROWS = 5000  # enough to place the bounds of a leaf
-WIDEST_PEAK = 0.95
 
 
 class _Cell(NamedTuple):
@@ -50,24 +49,29 @@ def cut_tree(
     usual, steps = usual_ranges(values), least_gaps(values)
 
     cells = [_Cell(-1, source.order, np.column_stack([lows, np.nextafter(highs, np.inf)]))]
-    cuts, levels, clusters = [], [], {}
+    cuts, levels, leaves = [], [], {}
     with progress_bar("Cutting", None) as advance:
         for node, cell in enumerate(cells):  # children join the list as it is read
             inside, ranges = data[cell.rows], tuple(np.clip(cell.box.T, *usual))
-            valleys, n_peaks, level = _survey(inside, ranges, steps, noise_level)
-            is_big = len(inside) >= min_cluster_size
-            chosen = sorted(valleys)[:n_cuts] if is_big else []
+            valleys, n_peaks, level = [], 0, np.nan
+            if len(inside) >= min_cluster_size:
+                valleys, n_peaks, level = _survey(inside, ranges, steps, noise_level)
+            chosen = sorted(valleys)[:n_cuts]
             cells += _children(node, cell, inside, chosen)
-            if is_big and n_peaks and not chosen:
-                box = _trimmed(cell.box, _thinned(inside), ranges)
-                rows = cell.rows[rows_inside(inside, np.arange(len(box)), box)]
+            if n_peaks and not chosen:
+                # New rows may lie past the data's extremes, so only cuts limit a leaf.
+                limits = np.where(cell.box == cells[0].box, [-np.inf, np.inf], cell.box)
+                features, bounds = peak_bounds(_thinned(inside), *ranges)
+                box = cell.box.copy()
+                box[features] = np.clip(bounds, limits[features, :1], limits[features, 1:])
+                rows = cell.rows[rows_inside(inside, features, box[features])]
                 if len(rows) >= min_cluster_size:
-                    cells[node], clusters[node] = cell._replace(box=box), np.sort(rows)
+                    leaves[node] = box, np.sort(rows)
             cuts.append(chosen)
             levels.append(level)
             advance()
-    graph = _as_graph(source, cells, cuts, levels, clusters)
-    return graph.with_params(builder="cut_tree", n_cuts=n_cuts, noise_level=levels[0])
+    graph = _as_graph(source, cells, cuts, levels, leaves)
+    return graph.with_params(builder="cut_tree", n_cuts=n_cuts, noise_level=noise_level)
 
 
 def _thinned(rows: Any) -> Any:
@@ -154,40 +158,17 @@ def _children(node: int, cell: _Cell, inside: Floats, cuts: list[_Valley]) -> li
     return children
 
 
-def _trimmed(cell_box: Floats, sample: Floats, ranges: tuple[Floats, Floats]) -> Floats:
-    """Shrink a leaf's box to its peak, which sheds the background rows that the cuts left in."""
-    lows, highs = ranges
-    features, box = np.flatnonzero(highs > lows), cell_box.copy()
-    columns = Columns.of(sample[:, features], (lows[features], highs[features]))
-    peak = Box(columns, np.ones(len(sample), dtype=bool), widest=WIDEST_PEAK)
-    peak.is_free[:] = True
-    least_evidence = 4 + np.log(sample.size)
-    for _ in range(2):
-        peak.fit(peak.crowded_columns(least_evidence), least_evidence)
-        peak.fit(peak.features, least_evidence)
-    # The fit favors purity, which over many columns would cost much of the group. So its rows
-    # only start bounds that together leave out under 1% of a Gaussian.
-    bound, core = features[peak.features], peak.rows
-    reach = np.sqrt(2 * np.log(100 * max(1, len(bound))))
-    for _ in range(3):
-        values = sample[np.ix_(core, bound)].astype(np.float64)
-        spans = values.mean(axis=0)[:, None] + np.outer(reach * values.std(axis=0), [-1, 1])
-        for column, span in zip(bound, spans, strict=True):
-            box[column] = np.clip(rounded_outward(*span, sample[:, column]), *cell_box[column])
-        core = np.union1d(core, rows_inside(sample, bound, box[bound]))
-    return box
-
-
 def _as_graph(
     source: Source,
     cells: list[_Cell],
     cuts: list[list[_Valley]],
     levels: list[float],
-    clusters: dict[int, Ints],
+    leaves: dict[int, tuple[Floats, Ints]],
 ) -> Graph:
-    labels, nodes = column_labels(source), range(len(cells))
-    boxes = np.array([cell.box for cell in cells])
-    features = np.flatnonzero((boxes != boxes[0]).any(axis=(0, 2)) | (len(cells) == 1))
+    labels, no_rows = column_labels(source), np.empty(0, np.int32)
+    nodes = [leaves.get(node, (cell.box, no_rows)) for node, cell in enumerate(cells)]
+    boxes = np.array([box for box, _ in nodes])
+    features = np.flatnonzero((boxes != cells[0].box).any(axis=(0, 2)))
     attributes = {
         "count": [len(cell.rows) for cell in cells],
         "cut": [
@@ -196,13 +177,12 @@ def _as_graph(
         "noise_level": levels,
         **bound_attributes(source, features, boxes[:, features]),
     }
-    no_rows = np.empty(0, np.int32)
     return Graph.from_edges(
         len(cells),
         np.array([cell.parent for cell in cells[1:]], dtype=np.int64),
         np.arange(1, len(cells)),
         kind="similarity",
         node_attributes=attributes,
-        node_rows=Members.from_sets([clusters.get(n, no_rows) for n in nodes], source.n_rows),
+        node_rows=Members.from_sets([rows for _, rows in nodes], source.n_rows),
         source=source,
     )

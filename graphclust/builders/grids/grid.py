@@ -8,12 +8,12 @@ from graphclust.builders.grids.boxes import bound_attributes, node_boxes
 from graphclust.builders.grids.cells import (
     Grid,
     column_ranges,
-    default_bins,
     dense_values,
     find_cells,
     occupied_cells,
     touching_pairs,
 )
+from graphclust.builders.grids.resolution import Bins, checked_bins, default_bins, recorded_bins
 from graphclust.model import Graph, Members, Source
 from graphclust.prepare import as_source
 from graphclust.runtime import check_choice, check_integer, configure
@@ -21,13 +21,13 @@ from graphclust.runtime.arrays import Ints, Matrix
 
 CellAdjacency = Literal["face", "corner"]
 
-ROWS_PER_CELL = 5
+ROWS_PER_CELL = 3
 PREDICTION_REACH = 0.5  # in cells: new rows this near the fitted range still belong to it
 
 
 def grid_graph(
     X: Any,
-    bins: int | None = None,
+    bins: Bins | None = None,
     *,
     min_count: int | None = None,
     adjacency: CellAdjacency = "face",
@@ -42,9 +42,9 @@ def grid_graph(
     Parameters
     ----------
     X : array, DataFrame or sparse matrix
-    bins : int, optional
-        Equal intervals per column. By default a cell of even data would hold 5 rows, and
-        more past 10,000 rows.
+    bins : int or one int per column, optional
+        Equal intervals per column. By default an occupied cell holds about 3 rows, and more past
+        10,000 rows; a discrete column gets no more bins than it has steps.
     min_count : int, optional
         Rows that make a cell dense. By default half the mean of the occupied cells, at least 2.
     adjacency : {"face", "corner"}, default="face"
@@ -70,8 +70,8 @@ def grid_graph(
         data = dense_values(source.data)
         lows, highs = column_ranges(data)
         if bins is None:
-            bins = default_bins(source, np.count_nonzero(highs > lows), ROWS_PER_CELL)
-        bins = check_integer(bins, "bins")
+            bins = default_bins(data, lows, highs, ROWS_PER_CELL)
+        bins = checked_bins(bins, source.n_columns)
         grid = Grid.between(lows, highs, bins)
         cells, cell_of_row = occupied_cells(grid.locate(data))
         if min_count is None:
@@ -80,7 +80,9 @@ def grid_graph(
         is_dense = np.bincount(cell_of_row) >= min_count
         node_of_row = np.where(is_dense, np.cumsum(is_dense) - 1, -1)[cell_of_row]
         graph = graph_of_cells(source, grid, cells[is_dense], node_of_row, adjacency)
-        return graph.with_params(builder="grid_graph", bins=bins, min_count=min_count)
+        return graph.with_params(
+            builder="grid_graph", bins=recorded_bins(bins), min_count=min_count
+        )
 
 
 def graph_of_cells(

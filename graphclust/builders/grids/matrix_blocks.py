@@ -3,13 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from graphclust.builders.grids.cells import dense_values, touching_pairs
 from graphclust.builders.grids.seriation import band_sums, seriate
 from graphclust.model import Graph, Members
 from graphclust.prepare import as_source
-from graphclust.runtime import check_integer, check_number, require_memory
+from graphclust.runtime import check_integer, check_number, kernel, require_memory, run_in_chunks
 from graphclust.runtime.arrays import Bools, Floats, Ints, inverse_of
 
 B3_SPLINE = np.array([1, 4, 6, 4, 1]) / 16
@@ -96,32 +95,52 @@ def matrix_blocks(
 def a_trous(image: Floats, n_scales: int) -> tuple[Floats, Floats]:
     """Return the detail at each scale, finest first, and what is left. They sum to the image."""
     scales = np.empty((n_scales, *image.shape))
+    image = np.ascontiguousarray(image, dtype=np.float64)
     for scale in range(n_scales):
-        smooth = _blurred(_blurred(image, 2**scale).T, 2**scale).T
-        np.subtract(image, smooth, out=scales[scale])
+        gap, smooth = 2**scale, np.empty_like(image)
+        rows, columns = (np.pad(np.arange(n), 2 * gap, mode="reflect") for n in image.shape)
+        arguments = image, gap, rows, columns, smooth, scales[scale]
+        run_in_chunks(_split_scale, len(image), *arguments, chunk=1 + 2**19 // image.shape[1])
         image = smooth
     return scales, image
 
 
 def noise_deviations(n_scales: int) -> Floats:
     """Return the deviation that white noise of deviation 1 has at each scale."""
-    finer = np.eye(1, 2 ** (n_scales + 2) + 1, 2 ** (n_scales + 1)).T
-    deviations = []
-    for scale in range(n_scales):
-        coarser = _blurred(finer, 2**scale)
-        # The filters are separable, so their inner products in the plane are squares.
-        squares = (
-            np.array([finer * finer, finer * coarser, coarser * coarser]).sum(axis=(1, 2)) ** 2
-        )
-        deviations.append(np.sqrt(squares @ [1, -2, 1]))
-        finer = coarser
-    return np.array(deviations)
+    length = 2 ** (n_scales + 2) + 1
+    scales, smooth = a_trous(np.eye(1, length, length // 2), n_scales)
+    blurs = np.cumsum([smooth[0], *scales[::-1, 0]], axis=0)[::-1]
+    # The filters are separable, so their inner products in the plane are squares.
+    products = np.einsum("ik,jk", blurs, blurs) ** 2
+    return np.sqrt(products.diagonal()[:-1] - 2 * products.diagonal(1) + products.diagonal()[1:])
 
 
-def _blurred(image: Floats, gap: int) -> Floats:
-    """Filter down the rows with taps ``gap`` apart, mirrored at the edges."""
-    n_rows = len(image)
-    mirrored = np.pad(np.arange(n_rows), 2 * gap, mode="reflect")
-    taps = mirrored[np.arange(n_rows)[:, None] + gap * np.arange(5)].ravel()
-    weights, offsets = np.tile(B3_SPLINE, n_rows), 5 * np.arange(n_rows + 1)
-    return sparse.csr_array((weights, taps, offsets), (n_rows, n_rows)) @ image
+@kernel
+def _split_scale(
+    start: int,
+    stop: int,
+    image: Floats,
+    gap: int,
+    rows: Ints,
+    columns: Ints,
+    smooth: Floats,
+    detail: Floats,
+) -> None:
+    """Blur with taps ``gap`` apart. ``rows`` and ``columns`` are indices with mirrored margins."""
+    line, padded = np.empty(image.shape[1]), np.empty(len(columns))
+    for row in range(start, stop):
+        line[:], smooth[row] = 0, 0
+        for tap in range(5):
+            _add_scaled(line, image[rows[row + tap * gap]], B3_SPLINE[tap])
+        for place, column in enumerate(columns):
+            padded[place] = line[column]
+        for tap in range(5):
+            _add_scaled(smooth[row], padded[tap * gap :], B3_SPLINE[tap])
+        for column in range(len(line)):
+            detail[row, column] = image[row, column] - smooth[row, column]
+
+
+@kernel
+def _add_scaled(total: Floats, values: Floats, weight: float) -> None:
+    for place in range(len(total)):
+        total[place] += weight * values[place]

@@ -10,7 +10,7 @@ from graphclust.runtime.arrays import Floats, Ints
 
 FIRST_AXES = 8
 MOST_AXES = 64
-N_SHUFFLES = 5
+N_SHUFFLES = 4
 DISTINCT_GAP = 2.5  # in deviations of noise; the two halves of one Gaussian are 1.6 apart
 
 
@@ -32,7 +32,8 @@ def seriate(values: Floats, rng: np.random.Generator) -> tuple[Seriation, Seriat
         return rows, columns
     with one_blas_thread():
         # One block on an empty ground is a product of its margins, until the ground is raised.
-        for raised in (values + ground for ground in (0, values.mean())):
+        single = (values / values.max()).astype(np.float32)  # twice as quick, and exact enough
+        for raised in (single + ground for ground in (0, single.mean())):
             residuals, row_scale, column_scale = _residuals(raised)
             left, strengths, right = _significant_axes(
                 residuals, _chance_strength(raised, rng), rng
@@ -90,14 +91,16 @@ def _axes(residuals: Floats, n_axes: int, seed: int) -> tuple[Floats, Floats, Fl
 def _chance_strength(values: Floats, rng: np.random.Generator) -> float:
     """Return a singular value that the matrix hardly reaches once each column is shuffled."""
 
+    by_column = np.ascontiguousarray(values.T)
+
     def strongest(rng: np.random.Generator) -> float:
-        shuffled = _residuals(rng.permuted(values, axis=0))[0]
+        shuffled = _residuals(rng.permuted(by_column, axis=1))[0]
         return _axes(shuffled, 1, int(rng.integers(2**31)))[1][0]
 
     found = np.array(run_tasks(strongest, rng.spawn(N_SHUFFLES), label="Shuffling"))
-    # Five runs may understate the spread, which shrinks with size but never below the SVD's error.
+    # A few runs may understate the spread, which shrinks with size but never below the SVD's error.
     least_margin = found.mean() * max(0.03, 2 * max(values.shape) ** (-2 / 3))
-    return float(found.mean() + max(4 * found.std(), least_margin, 1e-9))
+    return float(found.mean() + max(4 * found.std(), least_margin, 1e-5))
 
 
 def _significant_axes(
@@ -135,7 +138,10 @@ def _bands(points: Floats, variances: Floats, n_axes: int, rng: np.random.Genera
         return np.array([values[groups == group].mean(axis=0) for group in range(groups.max() + 1)])
 
     centers, noise = mean_by(groups, points), np.sqrt(mean_by(groups, variances))
-    is_alike = cdist(centers, centers) <= DISTINCT_GAP * (noise + noise[:, None]) / 2 + 1e-12
+    extent = np.abs(points).max()
+    is_alike = (
+        cdist(centers, centers) <= DISTINCT_GAP * (noise + noise[:, None]) / 2 + 1e-5 * extent
+    )
     n_bands, band_of_group = connected_components(is_alike)
     bands = band_of_group[groups]
     if n_bands == 1:

@@ -9,14 +9,13 @@ from graphclust.builders.grids.boxes import bound_attributes, rows_inside
 from graphclust.builders.grids.cells import Grid, column_ranges, dense_values, touching_pairs
 from graphclust.builders.grids.cleanup import find_boxes
 from graphclust.builders.grids.peaks import Columns
+from graphclust.builders.grids.seeds import Seeds, check_pair_count
 from graphclust.builders.grids.units import (
     NO_ITEM,
     BinnedRows,
     adaptive_grid,
-    as_units,
     without_projections,
 )
-from graphclust.itemsets.engine import DEFAULT_BUDGET
 from graphclust.model import Graph, Members, Source
 from graphclust.prepare import as_source
 from graphclust.runtime import (
@@ -146,20 +145,18 @@ class _Search:
         return graph.with_params(edges=[edges.tolist() for edges in binned.grid.edges], **params)
 
     def clean(self, source: Source) -> Graph:
-        data = dense_values(source.data)
         n_sampled = max(SAMPLE_ROWS, int(SAMPLE_ROWS_PER_UNIT / (self.density or 1)))
+        bins = 10 if self.bins == "adaptive" else self.bins
+        check_pair_count(min(n_sampled, source.n_rows), source.n_columns, bins)
+        data = dense_values(source.data)
         sample = data if len(data) <= n_sampled else data[_fair_sample(source, n_sampled)]
         varying = np.flatnonzero(np.less(*column_ranges(sample)))
         found, params = [], {}
         if len(varying):
             sample = np.ascontiguousarray(sample[:, varying], dtype=np.float64)
             columns = Columns.of(sample)
-            grid = self._grid(sample, columns.lows, columns.highs)
-            binned = BinnedRows(_narrowed(grid) if self.bins == "adaptive" else grid, sample)
-            pairs, params = self._dense_pairs(binned)
-            found = find_boxes(columns, binned.grid, binned.located, pairs)
-            edges = [edges.tolist() for edges in binned.grid.edges]
-            params |= {"edges": edges, "n_sampled": len(sample)}
+            seeds, params = self._seeds(sample, columns)
+            found = find_boxes(columns, seeds)
 
         boxes = [(varying[box.features], box.rounded()) for box in found]
         rows = run_tasks(lambda box: rows_inside(data, *box), boxes)
@@ -170,7 +167,9 @@ class _Search:
         )
         no_edges = np.empty(0, np.int64), np.empty(0, np.int64)
         members = Members.from_sets(rows, len(data))
-        return self._graph(source, members, entries, no_edges).with_params(**params)
+        return self._graph(source, members, entries, no_edges).with_params(
+            n_sampled=len(sample), **params
+        )
 
     @property
     def _stricter(self) -> str:
@@ -181,28 +180,17 @@ class _Search:
             return adaptive_grid(data, lows, highs, self.beta)
         return Grid.between(lows, highs, self.bins)
 
-    def _dense_pairs(self, binned: BinnedRows) -> tuple[Ints, dict[str, Any]]:
-        """Return the dense units of two columns as `find_boxes` takes them, and what was chosen."""
-        n_rows, widths, params = len(binned.located), binned.widths, {}
+    def _seeds(self, sample: Floats, columns: Columns) -> tuple[Seeds, dict[str, Any]]:
+        """Return the dense units of two columns, and what was chosen from the data."""
+        grid, n_rows = self._grid(sample, columns.lows, columns.highs), len(sample)
         if self.bins == "adaptive":
-            # Two narrow bins hold next to no rows by chance, so a floor keeps the pairs few.
-            share, usable = _above_chance(30, n_rows), binned.counts > 0
+            # Two narrow bins hold next to no rows by chance, so their units need a floor.
+            grid, alpha, share, params = _narrowed(grid), self.alpha, _above_chance(30, n_rows), {}
         else:
-            share, usable = self.density or _above_chance(self.bins, n_rows), binned.counts > 0
-            params["density"] = share
-        min_count = int(_more_than(share, n_rows))
-        found = binned.frequent(
-            usable, min_count, DEFAULT_BUDGET, f"{self._stricter}, or keep fewer columns", 2
-        )
-        units = as_units([found])
-        units = units.select(units.sizes == 2)
-        if self.bins == "adaptive":
-            volumes = widths[units.items].prod(axis=1)
-            units = units.select(units.counts > self.alpha * n_rows * volumes)
-        if self.prune:
-            units = binned.pruned(units)
-        places = np.stack([binned.axes[units.items], binned.bins[units.items]], axis=2)
-        return np.column_stack([places.reshape(-1, 4), units.counts]), params
+            alpha, share = 0.0, self.density or _above_chance(self.bins, n_rows)
+            params = {"density": share}
+        seeds = Seeds(grid, sample, int(_more_than(share, n_rows)), alpha, self.prune)
+        return seeds, {**params, "edges": [edges.tolist() for edges in grid.edges]}
 
     def _graph(
         self,

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.builders.grids.cells import Grid, find_cells, occupied_cells
-from graphclust.itemsets.engine import FoundSets, ItemsetBudgetError, SetKind, mine
+from graphclust.itemsets.engine import FoundSets, ItemsetBudgetError, mine
 from graphclust.model import Members
 from graphclust.runtime import kernel, require_memory, run_in_chunks
 from graphclust.runtime.arrays import Bools, Floats, Ints, group_by, offsets_of, owners_of
@@ -52,22 +52,6 @@ class BinnedRows:
         shares = [np.append(np.diff(edges) / np.ptp(edges), 1) for edges in self.grid.edges]
         return np.concatenate([np.empty(0), *shares]).round(9)
 
-    def frequent(
-        self,
-        usable: Bools,
-        min_count: int,
-        budget: int,
-        advice: str,
-        max_size: int | None = None,
-        kind: SetKind = "all",
-    ) -> FoundSets:
-        """Mine the sets of usable items."""
-        is_held = usable[self._row_items]
-        items, offsets = self._row_items[is_held], offsets_of(np.count_nonzero(is_held, axis=1))
-        shape = len(is_held), len(usable)
-        matrix = sparse.csr_array((np.ones(len(items), dtype=bool), items, offsets), shape)
-        return mine(matrix, min_count, kind=kind, max_size=max_size, budget=budget, advice=advice)
-
     def dense_units(
         self, min_counts: Ints, kind: Literal["all", "maximal"], budget: int, advice: str
     ) -> Units:
@@ -76,14 +60,13 @@ class BinnedRows:
         parts = []
         # Each unit is found once, at the threshold of its most demanding item.
         for level in np.unique(min_counts[is_dense]):
-            found = self.frequent(
-                is_dense & (min_counts <= level), level, budget, advice, kind=kind
-            )
+            matrix = self._matrix(is_dense & (min_counts <= level))
+            found = mine(matrix, level, kind=kind, budget=budget, advice=advice)
             demands = np.maximum.reduceat(min_counts[found.items], found.offsets[:-1])
             parts.append(found.select(np.flatnonzero(demands == level)))
             if sum(len(part.counts) for part in parts) > budget:
                 raise ItemsetBudgetError(f"More than {budget:,} units are dense. {advice}.")
-        units = as_units(parts)
+        units = _as_units(parts)
         return units.select(_is_maximal(units)) if kind == "maximal" and len(parts) > 1 else units
 
     def members(self, units: Units, advice: str) -> Members:
@@ -112,6 +95,13 @@ class BinnedRows:
                 keep[level] = shortest_code_head(coverage)[subspace]
         return units.select(keep)
 
+    def _matrix(self, usable: Bools) -> sparse.csr_array:
+        """Return which of the usable items each row holds."""
+        is_held = usable[self._row_items]
+        items, offsets = self._row_items[is_held], offsets_of(np.count_nonzero(is_held, axis=1))
+        shape = len(is_held), len(usable)
+        return sparse.csr_array((np.ones(len(items), dtype=bool), items, offsets), shape)
+
 
 def adaptive_grid(data: Floats, lows: Floats, highs: Floats, beta: float) -> Grid:
     """Merge the windows of each column's histogram into bins of nearly even height, as MAFIA."""
@@ -136,17 +126,18 @@ def adaptive_grid(data: Floats, lows: Floats, highs: Floats, beta: float) -> Gri
 def shortest_code_head(coverage: Floats) -> Bools:
     """Mark the subspaces that minimum description length keeps: a head of those covering most."""
 
-    def code_length(group: Floats) -> float:
-        if not len(group):
-            return 0.0
-        mean = np.ceil(group.mean())
-        return float(np.log2(np.maximum(np.abs(np.append(group, 0) - mean), 1)).sum())
-
-    falling = np.sort(coverage)[::-1]
     # Equal coverages stay together, or the order of the columns would matter.
-    cuts = [*np.flatnonzero(np.diff(falling)) + 1, len(falling)][::-1]
-    best = min(cuts, key=lambda cut: code_length(falling[:cut]) + code_length(falling[cut:]))
-    return coverage >= falling[best - 1]
+    values, repeats = np.unique(coverage, return_counts=True)
+
+    def code_length(group: slice) -> float:
+        if not len(values[group]):
+            return 0.0
+        mean = np.ceil(np.average(values[group], weights=repeats[group]))
+        deviations = np.maximum(np.abs(values[group] - mean), 1)
+        return float(np.log2(mean) + repeats[group] @ np.log2(deviations))
+
+    lengths = [code_length(np.s_[:cut]) + code_length(np.s_[cut:]) for cut in range(len(values))]
+    return coverage >= values[np.argmin(lengths)]
 
 
 def without_projections(units: Units) -> Units:
@@ -168,7 +159,7 @@ def _projections(units: Units, level: Ints, size: int) -> list[Ints]:
     return found
 
 
-def as_units(parts: list[FoundSets]) -> Units:
+def _as_units(parts: list[FoundSets]) -> Units:
     """Gather mined sets, which must all differ, as padded lines."""
     sizes = np.concatenate([np.empty(0, np.int64), *(part.sizes for part in parts)])
     items = np.full((len(sizes), sizes.max(initial=1)), NO_ITEM, dtype=np.int32)

@@ -1,25 +1,28 @@
 """The graph of the cells that stand out in a wavelet approximation of the data's density."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
 
-from graphclust.builders.grids.cells import Grid, column_ranges, default_bins, dense_values
+from graphclust.builders.grids.cells import Grid, column_ranges, dense_values
 from graphclust.builders.grids.grid import graph_of_cells
+from graphclust.builders.grids.resolution import Bins, checked_bins, default_bins, recorded_bins
 from graphclust.model import Graph
 from graphclust.prepare import as_source
 from graphclust.runtime import check_integer, check_number, configure, kernel, require_memory
 from graphclust.runtime.arrays import Floats, Ints
 
 MOST_COLUMNS = 4
-ROWS_PER_CELL = 3  # at level 1
-LEAST_BINS = 16
+ROWS_PER_CELL = 2.5  # at level 1
+MOST_DEFAULT_CELLS = 2**22
 VALLEY_HEIGHT = 0.6  # a valley lies below this share of the lower peak
+VALLEY_DEPTH = 1.45  # the highest of N cells of noise lies under √(2 ln N) deviations up
 
 
 def wavelet_graph(
     X: Any,
-    bins: int | None = None,
+    bins: Bins | None = None,
     *,
     level: int = 1,
     wavelet: str = "rbio3.1",
@@ -35,9 +38,9 @@ def wavelet_graph(
     Parameters
     ----------
     X : array, DataFrame or sparse matrix
-    bins : int, optional
-        Equal intervals per column before the transform. By default a cell of level 1 would
-        hold 3 rows of even data, and more past 10,000 rows.
+    bins : int or one int per column, optional
+        Equal intervals per column before the transform. By default an occupied cell of level 1
+        holds 2 or 3 rows, and more past 10,000 rows.
     level : int, default=1
         The scale: each level doubles the side of a cell.
     wavelet : str, default="rbio3.1"
@@ -47,8 +50,8 @@ def wavelet_graph(
         A cell is significant above this multiple of the mean positive coefficient.
     split_valleys : bool, default=True
         Leave cells unlinked across a valley too deep for chance, so that a thin bridge does not
-        join two clusters, and drop hills that stay under twice the threshold. False links all
-        significant cells that touch, as the paper does.
+        join two clusters, and drop specks: hills of under √n / 4 rows or under twice the
+        threshold. False links all significant cells that touch, as the paper does.
     n_jobs, progress
         See `set_config`.
 
@@ -71,12 +74,18 @@ def wavelet_graph(
         data = dense_values(source.data)
         lows, highs = column_ranges(data)
         n_axes = int(np.count_nonzero(highs > lows))
+        if n_axes > MOST_COLUMNS:
+            raise ValueError(
+                f"A wavelet grid takes at most {MOST_COLUMNS} columns that vary, got {n_axes}. "
+                "Project the data first, as with PCA, or use CLIQUE or OptiGrid."
+            )
         if bins is None:
-            bins = max(LEAST_BINS, 2 * default_bins(source, n_axes, ROWS_PER_CELL))
-        bins = check_integer(bins, "bins", minimum=2)
-        _check_size(n_axes, bins, level)
+            most_cells = MOST_DEFAULT_CELLS / 2**n_axes
+            bins = 2 * default_bins(data, lows, highs, ROWS_PER_CELL, most_cells)
+        bins = checked_bins(bins, source.n_columns, minimum=2)
+        _check_size(bins[highs > lows].tolist(), level, len(taps))
         fine = Grid.between(lows, highs, bins)
-        band, cell_of_row = _approximation(fine.locate(data), bins, level, wavelet)
+        band, cell_of_row = _approximation(fine.locate(data), fine.shape, level, wavelet)
 
         least = threshold * band[band > 1e-9].mean()
         significant = np.flatnonzero(band > least)
@@ -93,13 +102,15 @@ def wavelet_graph(
         if split_valleys:
             # The root of a smoothed Poisson count has this deviation, whatever its mean.
             error = np.linalg.norm(_cascade(taps, level)) ** n_axes / 2 ** (1 + level * n_axes / 2)
-            summits = _summits(graph, error * np.sqrt(2 * np.log(band.size)))
+            summits = _summits(graph, error * np.sqrt(VALLEY_DEPTH * np.log(band.size)))
             is_high = graph.node_attributes["coefficient"][summits] >= 2 * least - 1e-9
+            hill_rows = np.bincount(summits, graph.members.sizes)[summits]
+            is_high &= hill_rows >= min(len(data) / 20, max(5, np.sqrt(len(data)) / 4))
             graph, summits = link(significant[is_high]), summits[is_high]
             graph = graph.select_edges(summits[graph.tails] == summits[graph.indices])
     return graph.with_params(
         builder="wavelet_graph",
-        bins=bins,
+        bins=recorded_bins(bins),
         level=level,
         wavelet=wavelet,
         threshold=threshold,
@@ -128,42 +139,42 @@ def _cascade(taps: Floats, level: int) -> Floats:
     return combined * 2**level
 
 
-def _check_size(n_axes: int, bins: int, level: int) -> None:
-    if n_axes > MOST_COLUMNS:
+def _check_size(shape: list[int], level: int, n_taps: int) -> None:
+    if level >= max(shape, default=2**31).bit_length():
         raise ValueError(
-            f"A wavelet grid takes at most {MOST_COLUMNS} columns that vary, got {n_axes}. "
-            "Project the data first, as with PCA, or use CLIQUE or OptiGrid."
-        )
-    if level >= bins.bit_length():
-        raise ValueError(
-            f"level={level} is coarser than the whole grid of {bins} bins. "
+            f"level={level} is coarser than the whole grid of {max(shape, default=1)} bins. "
             "Lower level, or raise bins."
         )
+    padding = (2 * n_taps + 1) * 2**level / min(shape, default=1)
+    work = f"A wavelet grid of {' x '.join(map(str, shape))} bins"
+    require_memory(24 * prod(shape) * (1 + padding), work, "Lower bins")
 
 
-def _approximation(located: Ints, bins: int, level: int, wavelet: str) -> tuple[Floats, Ints]:
+def _approximation(
+    located: Ints, shape: tuple[int, ...], level: int, wavelet: str
+) -> tuple[Floats, Ints]:
     """Return the smoothed count of each coarse cell, and the flat index of each row's cell."""
     import pywt
 
     taps, side = _low_pass(wavelet), 2**level
-    n_axes, n_coarse, margin = located.shape[1], -(-bins // side), len(taps)
-    work = f"A wavelet grid of {bins:,} bins on {n_axes} columns"
-    n_bytes = 24 * (bins + (2 * margin + 1) * side) * bins ** max(0, n_axes - 1)
-    require_memory(n_bytes, work, "Lower bins")
+    coarse_shape, margin = [-(-bins // side) for bins in shape], len(taps)
     fine_cell, coarse_cell = np.zeros((2, len(located)), dtype=np.int64)
-    for column in located.T:
-        fine_cell, coarse_cell = fine_cell * bins + column, coarse_cell * n_coarse + column // side
-    band = np.bincount(fine_cell, minlength=bins**n_axes).reshape((bins,) * n_axes).astype(float)
+    for column, bins, n_coarse in zip(located.T, shape, coarse_shape, strict=True):
+        fine_cell *= bins
+        fine_cell += column
+        coarse_cell *= n_coarse
+        coarse_cell += column >> level
+    band = np.bincount(fine_cell, minlength=prod(shape)).reshape(shape).astype(np.float64)
 
     # A lopsided filter would move the band off the rows that it counts.
     shift = int(round((len(taps) - 1) / 2 - taps @ np.arange(len(taps)), 6) * (side - 1))
-    padding = margin * side + shift, (n_coarse + margin) * side - bins - shift
-    for _ in range(n_axes):
-        band = np.pad(np.moveaxis(band, 0, -1), [(0, 0)] * (n_axes - 1) + [padding])
+    for bins, n_coarse in zip(shape, coarse_shape, strict=True):
+        padding = margin * side + shift, (n_coarse + margin) * side - bins - shift
+        band = np.pad(np.moveaxis(band, 0, -1), [(0, 0)] * (len(shape) - 1) + [padding])
         for _ in range(level):
             band = pywt.dwt(band, wavelet, mode="periodization")[0] * np.sqrt(2)
         band = band[..., margin : margin + n_coarse]
-    return np.ascontiguousarray(band).reshape((n_coarse,) * n_axes), coarse_cell
+    return np.ascontiguousarray(band).reshape(coarse_shape), coarse_cell
 
 
 def _summits(graph: Graph, chance_depth: float) -> Ints:
