@@ -18,7 +18,7 @@ def ours(X, k=15, **options):
     return gcl.knn_graph(X, k, exact=True, **options).weights.reshape(-1, k)
 
 
-def scikit_learn(X, k=15, n_queries=512, **options):
+def scikit_learn(X, k=15, n_queries=1024, **options):
     from sklearn.neighbors import NearestNeighbors
 
     start = time.perf_counter()
