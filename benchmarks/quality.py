@@ -89,7 +89,7 @@ def run_peer(peer: str, python: str, outcomes: list[Outcome], folder: Path) -> s
     missing = [str(path) for path in problems if not labels_path(path, peer).exists()]
     command = [python, "-m", "benchmarks.quality_peers", peer, *missing]
     root = Path(__file__).parents[1]
-    code = subprocess.run(command, stdout=sys.stderr, cwd=root).returncode if missing else 0
+    code = subprocess.run(command, stdout=subprocess.DEVNULL, cwd=root).returncode if missing else 0
     for outcome, path in zip(outcomes, problems, strict=True):
         if labels_path(path, peer).exists():
             outcome.labels[peer] = np.load(labels_path(path, peer))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 FEATURES_IN_A_NAME = 3
 NEAREST_CLUSTERS = 3
+WHOLE_GRAPHS = "affinity_graph", "knn_graph"  # in which no edge between clusters means no contact
 OPENING = 70  # characters of a text that stand for it
 
 
@@ -146,7 +147,8 @@ class Description(Sequence[Profile]):
         result, source = self.result, self._source
         judge = judge_for(result, source)
         between = weights_between(judge.edges, judge.labels_of(result), len(self))
-        if between.nnz == 0 and len(self) > 1 and judge.rows is None and source is not None:
+        may_be_cut = judge.rows is None and result.graph.params.get("builder") not in WHOLE_GRAPHS
+        if between.nnz == 0 and len(self) > 1 and may_be_cut and source is not None:
             judge = neighbor_judge(source, len(self))  # the method has removed such edges
             between = weights_between(judge.edges, judge.labels_of(result), len(self))
         return Graph.from_edges(

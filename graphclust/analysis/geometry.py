@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy import ndimage, sparse
 
-from graphclust.analysis.sampling import distances_to
+from graphclust.analysis.sampling import distance_blocks
 from graphclust.builders.snn import snn_graph
 from graphclust.measures import get_measure
 from graphclust.measures.base import EmbeddedMeasure
@@ -50,8 +50,8 @@ class Occupancy(NamedTuple):
 def query_distances(source: Source) -> Floats:
     """Return the distances from the first rows to all, with NaN from a row to itself."""
     queries = np.arange(min(N_QUERIES, source.n_rows))
-    measure = distances_to(source, np.arange(source.n_rows))
-    distances = np.vstack(run_in_chunks(lambda a, b: measure(queries[a:b]), len(queries), chunk=50))
+    measure = distance_blocks(source, queries, np.arange(source.n_rows))
+    distances = np.vstack(run_in_chunks(measure, len(queries), chunk=50))
     distances[queries, queries] = np.nan
     return distances
 

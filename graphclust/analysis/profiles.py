@@ -57,8 +57,8 @@ def _gaps_to_means(
     points, positions = measure.embed(source.data[rows]), np.arange(len(rows))
     means = cluster_means(points, Members(owners, positions, n_clusters, len(rows)))
     if sparse.issparse(means):  # rows are far shorter than means, so only their entries are read
-        means.sort_indices()
-        holders = owners_of(points.indptr)
+        holders, is_small = owners_of(points.indptr), np.prod(means.shape) <= 8 * points.nnz
+        means = means.toarray() if is_small else means.sorted_indices()
         found = means[owners[holders], points.indices] if points.nnz else points.data
         return np.bincount(holders, points.data * (points.data - 2 * found), minlength=len(rows))
     return get_measure("sqeuclidean").pairs(points, positions, means, owners)

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
 
 from graphclust.measures.base import EmbeddedMeasure
 from graphclust.model import Source
-from graphclust.runtime.arrays import Floats, Ints, group_by, owners_of
+from graphclust.runtime import kernel
+from graphclust.runtime.arrays import Floats, Ints, Matrix, csr_parts, group_by, owners_of
+
+Parts = tuple[Ints, Ints, Floats]
+WIDE = 100
 
 
 def evenly(rows: Ints, size: int) -> Ints:
@@ -26,8 +29,8 @@ def evenly_by_group(rows: Ints, groups: Ints, quotas: Ints) -> tuple[Ints, Ints]
     return rows[order[offsets[owners] + steps]], owners
 
 
-def distances_to(source: Source, targets: Ints) -> Callable[[Ints], Floats]:
-    """Return a function from rows to their distances from every target.
+def distance_blocks(source: Source, rows: Ints, targets: Ints) -> Callable[[int, int], Floats]:
+    """Return a function that measures from ``rows[start:stop]`` to every target.
 
     It takes a matrix product where the measure allows, whose rounding is of no matter to a mean or
     a histogram.
@@ -35,31 +38,54 @@ def distances_to(source: Source, targets: Ints) -> Callable[[Ints], Floats]:
     measure, data = source.measure, source.data
     if not isinstance(measure, EmbeddedMeasure) or (source.is_sparse and not measure.embeds_sparse):
         others = data[targets]
-        return lambda rows: measure.block(data[rows], others)
+        return lambda start, stop: measure.block(data[rows[start:stop]], others)
 
-    points = measure.embed(data[targets]).astype(np.float64)
-    origin = None if source.is_sparse else points.mean(axis=0)  # or an offset would cancel
-    if origin is not None:
-        points -= origin
-    columns = -2 * (points.T.tocsr() if source.is_sparse else points.T)
-    squares = _squared_lengths(points)
+    needed, places = np.unique(
+        np.append(source.rank[rows], source.rank[targets]), return_inverse=True
+    )
+    points = measure.embed(data[source.order[needed]])
+    prepare = _sparse_gaps if source.is_sparse else _dense_gaps
+    gaps_of = prepare(points, places[: len(rows)], places[len(rows) :])
     at_one, at_two = measure.squared_gap(np.array([1.0, 2.0]))
     is_root = at_two > 3 * at_one  # gaps grow either with the distance or with its square
 
-    def distances(rows: Ints) -> Floats:
-        queries = measure.embed(data[rows])
-        queries = queries.astype(np.float64) if origin is None else queries - origin
-        gaps = queries @ columns
-        gaps = gaps.toarray() if sparse.issparse(gaps) else gaps
-        gaps += squares
-        gaps += _squared_lengths(queries)[:, None]
+    def distances(start: int, stop: int) -> Floats:
+        gaps = gaps_of(start, stop)
         np.maximum(gaps, 0, out=gaps)
         return np.sqrt(gaps, out=gaps) if is_root else np.divide(gaps, at_one, out=gaps)
 
     return distances
 
 
-def _squared_lengths(points: Floats) -> Floats:
-    if sparse.issparse(points):
-        return np.asarray(sparse.csr_array(points).power(2).sum(axis=1))
-    return np.einsum("ij,ij->i", points, points)
+def _dense_gaps(points: Floats, rows: Ints, targets: Ints) -> Callable[[int, int], Floats]:
+    # Wide rows are seldom so close that float32 would cancel, and their product is the whole cost.
+    dtype = points.dtype if points.shape[1] > WIDE else np.float64
+    points = np.subtract(points, points.mean(axis=0), dtype=dtype)
+    squares, ones = np.einsum("ij,ij->i", points, points), np.ones(len(points), dtype)
+    left = np.column_stack([points, squares, ones])[rows]
+    right = np.column_stack([-2 * points, ones, squares])[targets]
+    return lambda start, stop: left[start:stop] @ right.T
+
+
+def _sparse_gaps(points: Matrix, rows: Ints, targets: Ints) -> Callable[[int, int], Floats]:
+    squares = np.bincount(owners_of(points.indptr), np.square(points.data), points.shape[0])
+    left, right = csr_parts(points), csr_parts(points[targets].T.tocsr())
+
+    def gaps(start: int, stop: int) -> Floats:
+        found = np.add.outer(squares[rows[start:stop]], squares[targets], dtype=np.float64)
+        _subtract_products(left, rows[start:stop], right, found)
+        return found
+
+    return gaps
+
+
+@kernel
+def _subtract_products(points: Parts, rows: Ints, postings: Parts, gaps: Floats) -> None:
+    # SciPy would build this product as a sparse matrix, though nearly all of it is filled.
+    (starts, columns, values), (firsts, holders, weights) = points, postings
+    for place in range(len(rows)):
+        line = gaps[place]
+        for entry in range(starts[rows[place]], starts[rows[place] + 1]):
+            column, twice = columns[entry], 2 * values[entry]
+            for other in range(np.uint64(firsts[column]), np.uint64(firsts[column + 1])):
+                line[np.uint32(holders[other])] -= twice * weights[other]

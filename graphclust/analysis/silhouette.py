@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphclust.analysis.sampling import distances_to, evenly, evenly_by_group
+from graphclust.analysis.sampling import distance_blocks, evenly, evenly_by_group
 from graphclust.model import NOISE, Source
 from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, starts_of_runs
@@ -28,13 +28,13 @@ def silhouettes(source: Source, labels: Ints, sample_size: int) -> tuple[Ints, F
     counts, column_of = np.diff(starts, append=len(owners)), np.cumsum(sizes > 0) - 1
     place_of = np.full(source.n_rows, -1)
     place_of[targets] = np.arange(len(targets))
-    distances_of = distances_to(source, targets)
+    distances_of = distance_blocks(source, rows, targets)
 
     def score(start: int, stop: int) -> Floats:
         asked = rows[start:stop]
-        distances, is_target = distances_of(asked), place_of[asked] >= 0
+        distances, is_target = distances_of(start, stop), place_of[asked] >= 0
         distances[is_target, place_of[asked[is_target]]] = 0
-        sums = np.add.reduceat(distances, starts, axis=1)
+        sums = np.add.reduceat(distances, starts, axis=1).astype(np.float64)
         own = np.arange(len(asked)), column_of[labels[asked]]
         n_others = counts[own[1]] - is_target
         inside = sums[own] / np.maximum(n_others, 1)

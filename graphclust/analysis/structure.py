@@ -27,7 +27,7 @@ Draw = Callable[[np.random.Generator], Matrix]
 LEAST_ROWS = 20
 N_MODES = 8
 N_AXES = 64
-REFERENCE_ROWS = 4_000  # over all references: small samples vary more, and so get more of them
+REFERENCE_ROWS = 3_000  # over all references: small samples vary more, and so get more of them
 CLEAR_LEAKAGE, WEAK_LEAKAGE = 0.5, 0.7
 CLEAR_VALLEY, WEAK_VALLEY = 5.0, 3.7
 RESOLUTION = 2e-4  # of the eigenvalues: rows along a line have lower ones by chance
@@ -76,7 +76,7 @@ def find_structure(knn: Graph, seed: int) -> Structure:
     if isinstance(source.measure, EmbeddedMeasure | Minkowski):
         is_euclidean = source.measure.name == "euclidean"  # which is blind to the box's position
         leakage = _leakage(knn, rates, box.coordinates if is_euclidean else box.points, seed)
-        if leakage >= WEAK_LEAKAGE or leakage < CLEAR_LEAKAGE / 5:
+        if leakage >= WEAK_LEAKAGE or not _has_long_tails(source.data):
             return Structure(leakage, valley)
     # The long tails of skewed columns also hold a walk back, so it must beat those too.
     values = np.sort(source.data, axis=0)
@@ -93,6 +93,13 @@ def is_numeric(source: Source) -> bool:
     return not (is_mixed and (encoder.is_nominal.any() or np.isnan(source.data).any()))
 
 
+def _has_long_tails(data: Floats) -> bool:
+    """Tell whether the columns' pooled kurtosis is well above a Gaussian's 3."""
+    gaps = data - data.mean(axis=0)
+    squares = np.square(gaps / np.abs(gaps).max())
+    return bool(np.square(squares).mean(axis=0).sum() > 4 * np.square(squares.mean(axis=0)).sum())
+
+
 def _leakage(knn: Graph, rates: Floats, draw: Draw, seed: int) -> float:
     source, k = knn.require_source(), knn.params["n_neighbors"]
 
@@ -100,7 +107,7 @@ def _leakage(knn: Graph, rates: Floats, draw: Draw, seed: int) -> float:
         reference = replace(source, data=draw(np.random.default_rng([seed, number])))
         return _escape_rates(knn_graph(reference, k))
 
-    n_references = int(np.clip(REFERENCE_ROWS // source.n_rows, 2, 6))
+    n_references = int(np.clip(REFERENCE_ROWS // source.n_rows, 1, 6))
     references = np.array(run_tasks(rates_of_reference, range(n_references)))
     bar = (references.mean(axis=0) + references.min(axis=0)) / 2
     return float(((rates + RESOLUTION) / (bar + RESOLUTION)).min())
@@ -144,7 +151,8 @@ class _Box(NamedTuple):
         from sklearn.utils.extmath import randomized_svd
 
         center, n_axes = data.mean(axis=0, dtype=np.float64), min(N_AXES, *data.shape)
-        _, lengths, axes = randomized_svd(data - center, n_axes, n_iter=2, random_state=0)
+        gaps = data - center.astype(data.dtype)
+        _, lengths, axes = randomized_svd(gaps, n_axes, n_iter=1, random_state=0)
         return cls(center, axes, lengths * np.sqrt(12 / len(data)), len(data))
 
     def coordinates(self, rng: np.random.Generator) -> Floats:

@@ -152,7 +152,9 @@ def _built_once(recipe: Recipe, X: Any, parameter: str, values: list[Any]) -> tu
             return recipe, X
         recipe = recipe.with_options(n_neighbors=max(check_integer(k, parameter) for k in values))
     settings = recipe.settings
-    if recipe.needs_graph and not (recipe.name == "topic_cores" and "n_neighbors" in settings):
+    if recipe.needs_graph and "n_neighbors" in recipe.options:
+        return recipe, knn_graph(X if isinstance(X, Graph) else as_rows(X), settings["n_neighbors"])
+    if recipe.needs_graph:
         return recipe, recipe.input_for(X)
     if not recipe.is_own_estimator or "weighting" not in settings or isinstance(X, Graph):
         return recipe, X
