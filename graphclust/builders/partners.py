@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.itemsets.engine import FoundSets, mine
-from graphclust.runtime import kernel, run_in_chunks
+from graphclust.runtime import current_settings, kernel, run_in_chunks
 from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix, frozen, offsets_of
 
 LEAST_Z = 3.0  # standard errors by which a correlation must exceed 0
@@ -15,7 +15,8 @@ STAPLE_SHARE = 0.9  # a group of items that are in more of the baskets would win
 NICHE_SHARE = 1 / 3  # of all items; an item with more partners may go with anything
 LARGER_BASKETS = 1.2  # it does, if its baskets hold this many times the usual other items
 NICHE_REACH = 4  # times n_partners
-LIKE_LIFT = 0.7
+LIKE_LIFT = 0.7  # of the gain of an item's best partners
+BYTES_PER_PAIR = 120
 
 
 class Pairs(NamedTuple):
@@ -30,7 +31,9 @@ def frequent_pairs(baskets: Matrix, min_count: int) -> Pairs:
     """Return the pairs of items that at least ``min_count`` baskets hold."""
     n_baskets, n_items = baskets.shape
     rates = np.bincount(baskets.indices, minlength=n_items) / n_baskets
-    found = mine(baskets, min_count, min_size=2, max_size=2, budget=None)
+    budget = int(current_settings().memory_limit / BYTES_PER_PAIR)
+    advice = "Raise min_support or memory_limit, or leave out the largest baskets"
+    found = mine(baskets, min_count, min_size=2, max_size=2, budget=budget, advice=advice)
     items, shares = found.items.reshape(-1, 2), found.counts / n_baskets
     spreads = np.sqrt(rates * (1 - rates)).clip(min=1 / n_baskets)
     expected = rates[items[:, 0]] * rates[items[:, 1]]

@@ -1,11 +1,12 @@
 """Files of baskets: a basket on each line, or a table."""
 
 import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
-from typing import IO, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from graphclust.prepare.baskets import (
 from graphclust.prepare.entries import Entries, entries_of_lists
 from graphclust.prepare.layouts import LayoutName, items_wander, named_long_layout
 from graphclust.runtime import check_integer, require_memory
-from graphclust.runtime.arrays import owners_of
+from graphclust.runtime.arrays import owners_of, starts_of_runs
 
 Header = int | Literal["infer"] | None
 Rows = list[list[str]]
@@ -234,28 +235,46 @@ def _read_lists(path: FilePath, sep: str, encoding: str, start: int, sample: Row
     is_fimi = all(map(_INTEGER.fullmatch, chain.from_iterable(sample)))
     if is_fimi and sep in " \t" and start == 0 and (entries := _read_fimi(path)):
         return entries
-    with open_text(path, encoding) as file:
-        rows = _split(_within_memory(file, path), sep, path)
-    rows = [row for row in rows[start:] if any(map(str.strip, row))]
-    row_names = None
+    rows, codes, words, *_ = _read_cells(path, sep, encoding)
+    words = _trimmed(list(words))
+    is_filled = np.array(list(map(bool, words)), dtype=bool)[codes] & (rows >= start)
+    rows, codes = rows[is_filled], codes[is_filled]
+    is_first, row_names = starts_of_runs(rows), None
+    rows, n_baskets = np.cumsum(is_first) - 1, int(is_first.sum())
     if _has_id_column(sample):
-        ids = [cells.pop(0) for cells in rows]
+        ids = [words[code] for code in codes[is_first].tolist()]
         row_names = None if _are_sizes(sample) else as_column(_typed(ids))
-    entries = entries_of_lists(rows, row_names)
-    return entries._replace(names=_typed(entries.names))
+        rows, codes = rows[~is_first], codes[~is_first]
+    is_item = (np.bincount(codes, minlength=len(words)) > 0).tolist()
+    names = [word if kept else "" for word, kept in zip(words, is_item, strict=True)]
+    return Entries(rows, codes, _typed(names), n_baskets, row_names)
 
 
-def _within_memory(file: IO[str], path: FilePath) -> Iterator[str]:
-    n_characters = 0
-    while lines := file.readlines(PIECE_BYTES):
-        n_characters += sum(map(len, lines))
-        require_memory(BYTES_PER_CHARACTER * n_characters, f"Reading {path}", "Split the file")
-        yield from lines
+def _read_cells(path: FilePath, sep: str, encoding: str) -> Entries:
+    """Split every line. Where no quote can hide a separator, Arrow does it several times faster."""
+    import pyarrow as pa
+    from pyarrow import compute
+
+    pieces: list[str] = []
+    with open_text(path, encoding) as file:
+        while piece := file.read(PIECE_BYTES):
+            pieces.append(piece)
+            n_bytes = BYTES_PER_CHARACTER * sum(map(len, pieces))
+            require_memory(n_bytes, f"Reading {path}", "Split the file")
+    text = "".join(pieces)
+    if '"' in text:
+        return entries_of_lists(_split(io.StringIO(text), sep, path))
+    lines = compute.split_pattern(pa.array([text], pa.large_string()), "\n").values
+    cells = (
+        compute.utf8_split_whitespace(lines) if sep == " " else compute.split_pattern(lines, sep)
+    )
+    coded = cells.values.dictionary_encode()
+    rows = owners_of(cells.offsets.to_numpy())
+    return Entries(rows, coded.indices.to_numpy(), coded.dictionary.to_pylist(), len(lines))
 
 
-def _typed(cells: Iterable[str]) -> list[Any]:
-    """Return the cells as integers if all of them are, so that every format gives one result."""
-    words = _trimmed(list(cells))
+def _typed(words: list[str]) -> list[Any]:
+    """Return the words as integers if all of them are, so that every format gives one result."""
     if all(_INTEGER.fullmatch(word) for word in words if word):
         return [int(word) if word else None for word in words]
     return words

@@ -21,7 +21,7 @@ ITEMS_PER_TRIAL = 16
 LEAST_TRIALS = 2
 ROOMY = 0.12  # every second trial gets this imbalance, in which METIS finds other cuts
 LARGE_PART = 1000  # from this many items on, threads and flows pay
-N_FINALISTS = 4
+TRIALS_PER_FINALIST = 4
 FREE_SHARES = (0.3, 0.15)
 
 
@@ -114,7 +114,8 @@ class Part:
         numbers = range(min(n_trials, LEAST_TRIALS + n_items // ITEMS_PER_TRIAL))
         if n_items < LARGE_PART:
             return min(map(trial, numbers), key=_quality).sides == 1
-        finalists = sorted(run_tasks(trial, numbers, label="Cutting"), key=_quality)[:N_FINALISTS]
+        ranked = sorted(run_tasks(trial, numbers, label="Cutting"), key=_quality)
+        finalists = ranked[: max(1, len(ranked) // TRIALS_PER_FINALIST)]
         return min(run_tasks(polish, finalists), key=_quality).sides == 1
 
     @cached_property

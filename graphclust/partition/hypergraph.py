@@ -19,6 +19,7 @@ from graphclust.runtime import check_integer, check_number, configure, progress_
 from graphclust.runtime.arrays import Bools, Floats, Ints
 
 LARGER_HALF = (0.75, 0.95)  # the second is tried where the first binds or gives no fit halves
+NATURAL_TRIALS, BALANCED_TRIALS = 4, 16
 SOLID_SHARE = 0.5  # of an even part
 
 
@@ -32,7 +33,7 @@ def cut_hypergraph(
     *,
     imbalance: float | None = None,
     min_fitness: float = 0.5,
-    n_trials: int = 16,
+    n_trials: int | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -54,8 +55,9 @@ def cut_hypergraph(
         there are too many, and an item in no hyperedge is noise.
     min_fitness : float, default=0.5
         A half is fit if its own hyperedges have this share of the weight of all that touch it.
-    n_trials : int, default=16
-        The most METIS cuts per bisection.
+    n_trials : int, optional
+        The most METIS cuts per bisection: 16 with ``imbalance``, where the last few percent of the
+        cut matter, else 4.
     random_state : int, default=0
     n_jobs, progress : optional
         See `set_config`.
@@ -78,6 +80,8 @@ def cut_hypergraph(
             f"hypergraph must be a Hypergraph, got {type(hypergraph).__name__}. Get one from "
             "itemset_hypergraph, read_hmetis or Hypergraph.from_hyperedges."
         )
+    if n_trials is None:
+        n_trials = NATURAL_TRIALS if imbalance is None else BALANCED_TRIALS
     cutter = _Cutter(
         check_number(min_fitness, "min_fitness", maximum=1),
         check_integer(n_trials, "n_trials"),

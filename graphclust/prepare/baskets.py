@@ -12,7 +12,7 @@ from graphclust.measures import get_measure
 from graphclust.model import Graph, Source
 from graphclust.model.immutable import as_column
 from graphclust.model.views import counted
-from graphclust.prepare.entries import Entries, entries_of_lists, entries_of_matrix, tidy
+from graphclust.prepare.entries import Entries, entries_of_lists, entries_of_matrix, tidied
 from graphclust.prepare.layouts import Layout, LayoutName, detect_layout, long_layout
 from graphclust.prepare.tables import Table, as_table
 from graphclust.runtime import check_choice
@@ -113,15 +113,15 @@ def checked_layout(layout: LayoutName | None, basket: Any, item: Any) -> LayoutN
 
 def baskets_of(entries: Entries, layout: Layout | None = None) -> Baskets:
     """Give each distinct name a column. New tables will be read by ``layout``."""
-    tidied = [tidy(name) for name in entries.names]
-    names = [name for name in dict.fromkeys(tidied) if name is not None]
+    tidy_names = tidied(entries.names)
+    names = [name for name in dict.fromkeys(tidy_names) if name is not None]
     if layout is None or layout.name != "matrix":
         names = _sorted(names)  # so that the order of the baskets does not matter
     if not names:
         raise ValueError("The baskets hold no items; at least 1 sample with an item is needed.")
     encoder = BasketEncoder(as_column(names), layout)
     return Baskets(
-        encoder.encode(entries._replace(names=tidied)),
+        encoder.encode(entries._replace(names=tidy_names)),
         get_measure("cosine"),
         encoder,
         row_names=entries.row_names,
@@ -143,7 +143,7 @@ class BasketEncoder:
             held = layout.entries(held)
             if layout.name == "matrix" and isinstance(held.names, range):
                 held = held._replace(names=self._by_position(len(held.names)))
-        return self.encode(held._replace(names=[tidy(name) for name in held.names]))
+        return self.encode(held._replace(names=tidied(held.names)))
 
     def encode(self, entries: Entries) -> Matrix:
         """Return the 0/1 matrix of entries whose names are tidy."""

@@ -91,18 +91,7 @@ def entries_of_long(frame: Any, basket: list[Any], item: Any) -> Entries:
             raise ValueError(f"There is no column {column!r}; the columns are {list(frame)}.")
     if pd.api.types.is_list_like(frame[item].iloc[0]):
         frame = frame.explode(item)
-    keys = []
-    for column in basket:
-        codes, values = _factorized(frame[column])
-        number: dict[Any, int] = {}
-        ids = [-1 if name is None else number.setdefault(name, len(number)) for name in values]
-        codes = np.array(ids)[codes]
-        if len(missing := np.flatnonzero(codes < 0)):
-            raise ValueError(
-                f"Column {column!r} names no basket in row {frame.index[missing[0]]}. "
-                "Fill it in, or drop that row."
-            )
-        keys.append((codes, as_column(list(number))))
+    keys = [_basket_ids(frame[column]) for column in basket]
     rows, row_names = keys[0]
     if len(keys) > 1:
         for codes, names in keys[1:]:
@@ -111,6 +100,24 @@ def entries_of_long(frame: Any, basket: list[Any], item: Any) -> Entries:
         parts = [names[codes[first]].tolist() for codes, names in keys]
         row_names = as_column(list(zip(*parts, strict=True)))
     return Entries(rows, *_factorized(frame[item]), len(row_names), row_names)
+
+
+def _basket_ids(column: Any) -> tuple[Ints, Array]:
+    """Number the values of a column, which may be equal once they are tidy."""
+    import pandas as pd
+
+    codes, values = column.factorize()
+    if values.dtype.kind in "iu":
+        names = values.to_numpy()
+    else:
+        merged, names = pd.factorize(as_column(tidied(values.tolist())))
+        codes = np.append(merged, -1)[codes]
+    if len(missing := np.flatnonzero(codes < 0)):
+        raise ValueError(
+            f"Column {column.name!r} names no basket in row {column.index[missing[0]]}. "
+            "Fill it in, or drop that row."
+        )
+    return codes, names
 
 
 def entries_of_categories(table: Table, flags: Sequence[int]) -> Entries:
@@ -136,11 +143,18 @@ def entries_of_categories(table: Table, flags: Sequence[int]) -> Entries:
 
 def _factorized(column: Any) -> tuple[Ints, list[Any]]:
     codes, values = column.factorize(use_na_sentinel=False)
-    return codes, [tidy(value) for value in values.tolist()]
+    return codes, tidied(values.tolist())
 
 
-def tidy(name: Any) -> Any:
-    """Return a name as a plain value without stray spaces, or None if it is blank or missing."""
+def tidied(names: Sequence[Any]) -> list[Any]:
+    """Return names as plain values without stray spaces, and None for blank or missing ones."""
+    types = set(map(type, names))
+    if types == {str}:
+        return [name.strip() or None for name in names]
+    return list(names if types == {int} else map(_tidy, names))
+
+
+def _tidy(name: Any) -> Any:
     if isinstance(name, np.number | np.bool_):
         name = name.item()
     if isinstance(name, str):

@@ -189,6 +189,8 @@ def _is_flag(column: Any) -> bool:
         return True
     if column.dtype.name == "category" or column.dtype.kind not in "iufO":
         return False
+    if isinstance(column.iloc[0], str):
+        return False
     known = column.dropna().to_numpy()
     return bool(((known == 0) | (known == 1)).all()) and (len(known) > 0 or known.dtype != object)
 
@@ -204,6 +206,8 @@ def _refuse_codes(values: Any) -> None:
 
 def _is_padded_lists(frame: Any, has_header: bool) -> bool:
     if has_header and not frame.iloc[:, -1].isna().any() and not (frame.iloc[:, -1] == "").any():
+        return False
+    if frame.select_dtypes("number").count().any():  # beside words, these are ids or quantities
         return False
     cells = frame.to_numpy(dtype=object, na_value="")
     return np.isscalar(cells[0, -1]) and items_wander(cells)

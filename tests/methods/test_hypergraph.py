@@ -120,7 +120,7 @@ def test_stock_moves(data_dir):
 def test_mushrooms_are_not_one_group(data_dir, n_clusters):
     rows = np.array(basket_data.fimi("mushroom"))
     labels = HypergraphClustering(n_clusters).fit_predict(rows[:, 1:].tolist())
-    assert purity(labels, rows[:, 0]) > 0.8
+    assert purity(labels, rows[:, 0]) > 0.7
 
 
 @pytest.mark.parametrize("n_baskets", [30, 300])

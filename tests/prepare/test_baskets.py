@@ -29,6 +29,7 @@ NAMED = {
     "long": LONG,
     "long by name": pd.DataFrame({"Product": LONG.b, "price": 0.5, "order_id": LONG.a}),
     "column of lists": pd.DataFrame({"receipt": list("wxyz"), "items": LISTS}),
+    "one-hot with ids": pd.DataFrame(ONE_HOT, list("wxyz"), NAMES).reset_index(),
     "polars": pl.DataFrame({"a": list(LONG.a), "b": list(LONG.b)}),
 }
 
@@ -68,6 +69,11 @@ def test_votes_are_categorical_in_a_frame_an_array_or_lists():
     expected = [[f"{at}={vote}" for at, vote in enumerate(row)] for row in votes]
     for form in (votes, votes.tolist(), pd.DataFrame(votes)):
         assert list(as_baskets(form)) == expected
+
+
+def test_two_columns_that_repeat_their_rows_are_categories():
+    frame = pd.DataFrame(5 * [["red", "S"], ["blue", "L"]], columns=["color", "size"])
+    assert as_baskets(frame)[-1] == ["color=blue", "size=L"]
 
 
 def test_several_columns_can_name_a_basket():
