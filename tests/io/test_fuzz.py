@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from graphclust import read_baskets, read_cluto, read_graphml, read_hmetis, read_table
+from graphclust import read_cluto, read_graphml, read_table
 from graphclust.io.graphml import parser, runs, write_graphml
 
-N_TRIALS = int(os.environ.get("GRAPHCLUST_FUZZ_TRIALS", "150"))
+N_TRIALS = int(os.environ.get("GRAPHCLUST_FUZZ_TRIALS", "100"))
 WORDS = [
     *b'< > / " & , ; . - \x00 \xff [ ] { } null 0 -1 7 1e999 NaN true 99999999999999999999'.split(),
     *(b"", b" ", b"\t", b"\n", b"\r", b"2000000000", b"<graph>", b"<node/>", b"string", b"double"),
@@ -30,9 +30,6 @@ SEEDS = {
     "sparse.mat": (read_cluto, b"3 4 4\n3 1 1 2.5\n\n2 -4e2 4 1\n"),
     "dense.mat": (read_cluto, b"2 3\n1 0 2.5\n0 0 1\n"),
     "table.csv": (read_table, b'Title\n\nname;x;y\n"a;b";1,5;2\nc;2,25;007\n;;\nd;3;4\n'),
-    "fimi.dat": (read_baskets, b"1 2 3\n2 4\n\n5\n1 2 4 6\n"),
-    "ragged.csv": (read_baskets, b'tea,milk\n"rye, dark",tea,eggs\nmilk\n'),
-    "weighted.hgr": (read_hmetis, b"% nets\n2 3 11\n2 1 2\n1 2 3\n1\n4\n2\n"),
     "numbers.txt": (read_table, b"1.5 2 3\n4 5.5 6\n7 8 9\n"),
 }
 

@@ -364,3 +364,12 @@ def test_a_layout_has_the_attributes_that_gephi_reads_and_changes_nothing_else(p
 def test_names_are_strings_since_cytoscape_takes_no_others(path):
     assert_round_trip(square(names=[10, 20, 30, 40]), path)
     assert nx.read_graphml(path).nodes["n1"]["name"] == "20"
+
+
+def test_a_result_of_cluster_in_version_1_still_opens_with_its_tree():
+    result = read_graphml(VERSION_1 / "leveled.graphml")
+    assert result.labels.tolist() == [0] * 5 + [1] * 5
+    assert result.levels == (2, 3, 4)
+    assert result.dendrogram.leaves.tolist() == [0, 0, 2, 1, 4, 6, 5, 7, 3, 7]
+    assert result.dendrogram.cut(2).labels.tolist() == result.labels.tolist()
+    assert list(result.graph.node_attributes) == ["spacing"]
