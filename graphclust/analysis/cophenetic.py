@@ -1,5 +1,6 @@
 """Comparing a tree with its data, or with another tree."""
 
+from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
@@ -7,11 +8,14 @@ import numpy as np
 from graphclust.measures import Measure, Metric
 from graphclust.model import Dendrogram, Graph, Source
 from graphclust.partition.condensed import row_starts
+from graphclust.partition.tiles import Tiles
 from graphclust.prepare import as_source
 from graphclust.runtime import configure, kernel, require_memory, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints
 
-TILE_VALUES = 2**20
+TILE_VALUES = 2**18
+
+Pairs = Callable[[int, int], Floats]  # a new array of the distances from some rows to later ones
 
 
 def cophenetic_distances(tree: Any) -> Floats:
@@ -42,8 +46,7 @@ def cophenetic_distances(tree: Any) -> Floats:
     distances = np.empty(n_pairs)
 
     def fill(start: int, stop: int) -> None:
-        values, first = _later_pairs(heights(start, stop)), starts[start] + start + 1
-        distances[first : first + len(values)] = values
+        heights.fill(start, stop, distances[starts[start] + start + 1 :])
 
     run_in_chunks(fill, n_rows, chunk=_tile_rows(n_rows), label="Cophenetic distances")
     return distances
@@ -90,14 +93,15 @@ def cophenetic_correlation(
     n_rows, sides = heights.n_rows, (heights, _reference(heights, other, metric))
 
     def moments(start: int, stop: int) -> Floats:
-        x, y = (_later_pairs(side(start, stop)) for side in sides)
+        x, y = (side(start, stop) for side in sides)
         if not (np.isfinite(x).all() and np.isfinite(y).all()):
             raise ValueError(
                 "Some rows never share a cluster, so their cophenetic distance is infinite. "
                 "Build the tree on a connected graph, for example with more n_neighbors."
             )
         origins = x[0], y[0]  # so that a constant side has a variance of exactly 0
-        x, y = x - origins[0], y - origins[1]
+        x -= origins[0]
+        y -= origins[1]
         means = x.mean(), y.mean()
         x -= means[0]
         y -= means[1]
@@ -115,7 +119,7 @@ def cophenetic_correlation(
 
 
 class _Heights:
-    """Cophenetic distances, from some rows to those from the first of them on.
+    """The cophenetic distances from a range of rows to all later rows, in condensed order.
 
     With the leaves laid out in a line, two of them meet in the last of the merges between them.
     """
@@ -136,44 +140,48 @@ class _Heights:
         self.heights, self.n_rows = np.ascontiguousarray(tree.to_linkage()[:, 2]), len(leaves)
 
     def __call__(self, start: int, stop: int) -> Floats:
-        tile = np.empty((stop - start, self.n_rows - start))
-        _fill_heights(self.places[start:], self.seams, self.heights, tile)
-        return tile
+        values = np.empty((stop - start) * (2 * self.n_rows - start - stop - 1) // 2)
+        self.fill(start, stop, values)
+        return values
+
+    def fill(self, start: int, stop: int, out: Floats) -> None:
+        _fill_heights(start, stop, self.places, self.seams, self.heights, out)
 
 
-def _reference(heights: _Heights, other: Any, metric: Metric | None) -> Any:
-    """Return the tiles of what a tree is compared with."""
+def _reference(heights: _Heights, other: Any, metric: Metric | None) -> Pairs:
+    """Return the distances that a tree is compared with."""
     own, n_rows = heights.graph.source, heights.n_rows
     if other is None:
         other = heights.graph if own is None else own
     if isinstance(other, Dendrogram) or hasattr(other, "dendrogram_"):
-        tiles: Any = _Heights(other)
-        _check_same_rows(tiles.n_rows, n_rows)
-        return tiles
+        others = _Heights(other)
+        _check_same_rows(others.n_rows, n_rows)
+        return others
     if isinstance(other, Graph) and other.source is None:
         _check_same_rows(other.n_nodes, n_rows)
         graph = other.to_undirected()
         if graph.kind == "similarity":  # an absent edge is 0, and a shift changes no correlation
             matrix = graph.to_scipy()
-            return lambda start, stop: -matrix[start:stop, start:].toarray()
+            return lambda start, stop: -_later_pairs(matrix[start:stop, start:].toarray())
         other = graph.weights[graph.once]
     if isinstance(other, np.ndarray) and other.ndim == 1 and other.dtype.kind in "fiu":
-        return _condensed_tiles(other.astype(np.float64, copy=False), n_rows)
+        return _condensed_pairs(other, n_rows)
     if metric is None and own is not None and not isinstance(other, Graph | Source):
         metric = cast(Measure, own.measure)
     source = as_source(other, metric=metric)
     _check_same_rows(source.n_rows, n_rows)
-    return lambda start, stop: source.measure.block(source.data[start:stop], source.data[start:])
+    tiles = Tiles(source.measure, source.data)
+    return lambda start, stop: _later_pairs(tiles(slice(start, stop), slice(start, None)))
 
 
-def _condensed_tiles(distances: Floats, n_rows: int) -> Any:
+def _condensed_pairs(distances: Floats, n_rows: int) -> Pairs:
     if len(distances) != n_rows * (n_rows - 1) // 2:
         raise ValueError(
-            f"A cophenetic correlation needs the distance of every pair of the {n_rows:,} rows, got "
-            f"{len(distances):,} distances. Pass the data, a complete graph or another tree."
+            f"A cophenetic correlation needs the distance of every pair of the {n_rows:,} rows, "
+            f"got {len(distances):,} distances. Pass the data, a complete graph or another tree."
         )
-    starts = row_starts(n_rows)
-    return lambda start, stop: distances[starts[start:stop, None] + np.arange(start, n_rows)]
+    firsts = row_starts(n_rows) + np.arange(n_rows) + 1
+    return lambda start, stop: distances[firsts[start] : firsts[stop]].astype(np.float64)
 
 
 def _check_same_rows(n_given: int, n_rows: int) -> None:
@@ -202,19 +210,24 @@ def _lay_out(merges: Ints, sizes: Floats, lefts: Ints, seams: Ints) -> None:
 
 
 @kernel
-def _fill_heights(places: Ints, seams: Ints, heights: Floats, tile: Floats) -> None:
-    n_leaves = len(seams) + 1
-    line = np.empty(n_leaves + 1)
-    for row in range(len(tile)):
-        own, last = places[row], 0
-        line[own], line[n_leaves] = 0.0, np.inf
-        for place in range(own + 1, n_leaves):
-            last = max(last, seams[place - 1])
-            line[place] = heights[last]
-        last = 0
-        for place in range(own - 1, -1, -1):
-            if own < n_leaves:
-                last = max(last, seams[place])
-            line[place] = heights[last] if own < n_leaves else np.inf
-        for other in range(len(places)):
-            tile[row, other] = line[places[other]]
+def _fill_heights(
+    start: int, stop: int, places: Ints, seams: Ints, heights: Floats, out: Floats
+) -> None:
+    n_leaves, n_done = len(seams) + 1, 0
+    line = np.empty(n_leaves + 1)  # the last place is for rows in no leaf
+    for row in range(start, stop):
+        own, later = places[row], places[row + 1 :]
+        if own == n_leaves:
+            line[:] = np.inf
+        else:
+            line[own], line[n_leaves], left, right = 0.0, np.inf, 0, 0
+            for place in range(np.uint64(own), np.uint64(n_leaves - 1)):
+                right = seams[place] if seams[place] > right else right
+                line[place + np.uint64(1)] = heights[np.uint64(right)]
+            for place in range(own - 1, -1, -1):
+                left = seams[np.uint64(place)] if seams[np.uint64(place)] > left else left
+                line[np.uint64(place)] = heights[np.uint64(left)]
+        values = out[n_done:]
+        for other in range(len(later)):
+            values[other] = line[np.uint64(later[other])]
+        n_done += len(later)

@@ -45,8 +45,8 @@ class KMeans(PredictingEstimator):
     """Assign each row to its nearest center and move the centers, until no label changes.
 
     Graph: a star around each center, with each row's cost on its edge. The stars are the clusters.
-    A pass costs rows × columns × ``n_clusters``. From about 12,000 rows on, the ``n_init`` runs see
-    a sample, and the one that is cheapest on all rows is then continued on all rows.
+    A pass costs rows × columns × ``n_clusters``. With many rows per cluster, the ``n_init`` runs
+    see a sample, and the one that is cheapest on all rows is then continued on all rows.
 
     Parameters
     ----------
@@ -76,7 +76,7 @@ class KMeans(PredictingEstimator):
     ----------
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
     inertia_ : float
-        The total cost. Each cluster has its ``center`` and ``cost``, and perhaps its ``medoid`` row.
+        The total cost. Each cluster has its ``center``, ``cost`` and perhaps ``medoid`` row.
     n_iter_ : int
         The passes over all rows, or the splits.
 
@@ -192,7 +192,7 @@ class KMeans(PredictingEstimator):
         centers, costs = np.empty((self.n_iter_ + 1, source.n_columns)), np.empty(source.n_rows)
         for leaf, places in enumerate(Members.from_labels(labels[source.order], len(centers))):
             rows = source.order[places]
-            centers[leaf], costs[rows] = mean_and_costs(source.data, rows)
+            centers[leaf], costs[rows] = mean_and_costs(source, rows)
         return centers, labels, costs
 
     def _given_centers(self, shape: tuple[int, int]) -> Floats:

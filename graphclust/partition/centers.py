@@ -1,18 +1,24 @@
 """The kinds of center that k-means can use, each with the cost that it minimizes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from graphclust.model import Source
+from graphclust.partition.row_products import add_rows, multiply_rows
+from graphclust.partition.tiles import Tiles, squared_lengths
 from graphclust.runtime import require_memory, run_in_chunks, run_tasks
 from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, group_by
 
-CHUNK_VALUES = 2**17  # of the rows that a task converts to float64: about a core's cache
+CHUNK_DISTANCES, CHUNK_VALUES = 2**16, 2**21  # the most that one task computes, and reads
 MEDOID_EXACT = 1024  # the largest cluster whose medoid is sought among all members
 MEDOID_JURY, MEDOID_FINALISTS = 256, 32
+
+Ruler = Callable[[Ints], Floats]  # gives the distance from each of some rows to each center
 
 
 class Centers(ABC):
@@ -32,13 +38,15 @@ class Centers(ABC):
         """Return the coordinates of centers."""
         return centers
 
-    def distances(self, rows: Matrix, centers: Array) -> Floats:
-        """Return the distance from each row to each center."""
-        return self.measure.block(rows, self.points(centers))
+    def ruler(self, data: Matrix, centers: Array) -> Ruler:
+        """Prepare to measure rows of ``data`` against these centers."""
+        points = self.points(centers)
+        return lambda rows: self.measure.block(data[rows], points)
 
     def shifts(self, old: Array, new: Array) -> Floats:
         """Return how far each center moved."""
-        return np.linalg.norm(new - old, ord=self.power, axis=1)
+        moves = new - old
+        return np.abs(moves).sum(axis=1) if self.power == 1 else np.sqrt(squared_lengths(moves))
 
     def costs(self, distances: Floats) -> Floats:
         return distances**self.power
@@ -54,8 +62,8 @@ class Centers(ABC):
 
     def chunk(self, n_centers: int) -> int:
         """Return how many rows one task should measure."""
-        width = self.data.nnz / self.data.shape[0] if sparse.issparse(self.data) else None
-        return int(max(256, CHUNK_VALUES / max(n_centers, width or self.data.shape[1])))
+        width = 1 + self.data.size // self.data.shape[0]
+        return max(64, min(CHUNK_DISTANCES // n_centers, CHUNK_VALUES // width))
 
 
 class Means(Centers):
@@ -63,60 +71,67 @@ class Means(Centers):
 
     power = 2
 
-    def distances(self, rows: Matrix, centers: Array) -> Floats:
-        if not sparse.issparse(rows):
-            origin = centers.mean(axis=0)
-            rows, centers = rows - origin, centers - origin
-        squares = rows @ centers.T
-        squares *= -2
-        squares += squared_lengths(centers)
-        squares += squared_lengths(rows)[:, None]
-        return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+    def ruler(self, data: Matrix, centers: Array) -> Ruler:
+        origin = np.zeros(centers.shape[1])
+        if not sparse.issparse(data):  # the median is not drawn away by a remote center
+            origin = np.sort(centers, axis=0)[len(centers) // 2]
+            centers = centers - origin
+        axes, center_squares = np.multiply(centers.T, -2, order="C"), squared_lengths(centers)
+
+        def distances(rows: Ints) -> Floats:
+            squares, row_squares = multiply_rows(data, rows, origin, axes)
+            squares += center_squares
+            squares += row_squares[:, None]
+            return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+
+        return distances
 
     def updated(
         self, centers: Array, rows: Ints, labels: Ints, before: Ints, totals: dict[str, Floats]
     ) -> Array:
-        moved = np.flatnonzero(labels != before)
+        sums = totals.setdefault("sums", np.zeros(centers.shape))
+        for owners, sign in ((labels, 1), (before, -1)):
+            moved = np.flatnonzero((labels != before) & (owners >= 0))
+            add_rows(self.data, rows[moved], sign * self._factors[rows[moved]], owners[moved], sums)
+        divisors = self._divisors(sums, np.bincount(labels, minlength=len(centers)))
+        updated = sums / np.where(divisors > 0, divisors, 1)[:, None]
+        updated[divisors == 0] = centers[divisors == 0]
+        return updated
 
-        def change(start: int, stop: int) -> Floats:
-            part = moved[start:stop]
-            owners = np.column_stack([labels[part], before[part]]).ravel() % (len(centers) + 1)
-            signs = np.tile([1.0, -1.0], len(part)), owners, 2 * np.arange(len(part) + 1)
-            flow = sparse.csc_array(signs, shape=(len(centers) + 1, len(part)))
-            return dense(flow @ self._terms(self.data[rows[part]]))[:-1]
-
-        chunk = max(self.chunk(1), len(moved) // 64 + 1)
-        totals["sums"] = sum(run_in_chunks(change, len(moved), chunk=chunk), totals.get("sums", 0))
-        divisors = self._divisors(totals["sums"], np.bincount(labels, minlength=len(centers)))
-        return np.divide(totals["sums"], divisors, out=centers.copy(), where=divisors > 0)
-
-    def _terms(self, rows: Matrix) -> Matrix:
-        return rows
+    @cached_property
+    def _factors(self) -> Floats:
+        """What each row is multiplied by before it is summed."""
+        return np.ones(self.data.shape[0])
 
     def _divisors(self, sums: Floats, counts: Ints) -> Array:
-        return counts[:, None]
+        return counts
 
 
 class Directions(Means):
     """Spherical k-means. The distance is the chord between unit vectors; the cost, 1 - cosine."""
 
     def at(self, rows: Ints) -> Array:
-        return dense(unit_rows(self.data[rows]))
+        return unit_rows(super().at(rows))
 
-    def distances(self, rows: Matrix, centers: Array) -> Floats:
-        rows = rows.astype(np.float64, copy=False)
-        lengths = np.sqrt(squared_lengths(rows))
-        cosines = rows @ centers.T / np.where(lengths > 0, lengths, 1)[:, None]
-        return np.sqrt(np.maximum(2 - 2 * cosines, 0))
+    def ruler(self, data: Matrix, centers: Array) -> Ruler:
+        origin, axes = np.zeros(centers.shape[1]), np.ascontiguousarray(centers.T)
+
+        def distances(rows: Ints) -> Floats:
+            products, squares = multiply_rows(data, rows, origin, axes)
+            return np.sqrt(np.maximum(2 - products * (2 * _unit_factors(squares))[:, None], 0))
+
+        return distances
 
     def costs(self, distances: Floats) -> Floats:
         return distances**2 / 2
 
-    def _terms(self, rows: Matrix) -> Matrix:
-        return unit_rows(rows)
+    @cached_property
+    def _factors(self) -> Floats:
+        rows, zeros = np.arange(self.data.shape[0]), np.zeros(self.data.shape[1])
+        return _unit_factors(multiply_rows(self.data, rows, zeros, zeros[:, None])[1])
 
     def _divisors(self, sums: Floats, counts: Ints) -> Array:
-        return (np.sqrt(squared_lengths(sums)) * (counts > 0))[:, None]
+        return np.sqrt(squared_lengths(sums)) * (counts > 0)
 
 
 class _Recomputed(Centers):
@@ -178,11 +193,11 @@ class Medoids(_Recomputed):
         return candidates[self._total_distances(candidates, members).argmin()]
 
     def _total_distances(self, rows: Ints, others: Ints) -> Floats:
-        right = self.data[others]
+        tiles = Tiles(self.measure, self.data[np.append(rows, others)])
         totals = run_in_chunks(
-            lambda start, stop: self.measure.block(self.data[rows[start:stop]], right).sum(axis=1),
+            lambda start, stop: tiles(slice(start, stop), slice(len(rows), None)).sum(axis=1),
             len(rows),
-            chunk=max(8, CHUNK_VALUES // len(others)),
+            chunk=max(MEDOID_FINALISTS, CHUNK_DISTANCES // len(others)),
         )
         return np.concatenate(totals)
 
@@ -196,15 +211,10 @@ def dense(rows: Matrix) -> Floats:
     return np.asarray(rows.toarray() if sparse.issparse(rows) else rows, dtype=np.float64)
 
 
-def squared_lengths(rows: Matrix) -> Floats:
-    if sparse.issparse(rows):
-        return rows.power(2).sum(axis=1)
-    return np.einsum("ij,ij->i", rows, rows)
+def unit_rows(rows: Floats) -> Floats:
+    """Scale rows to length 1. A row of zeros stays as it is."""
+    return rows * _unit_factors(squared_lengths(rows))[:, None]
 
 
-def unit_rows(rows: Matrix) -> Matrix:
-    """Scale rows to length 1, in float64. A row of zeros stays as it is."""
-    rows = rows.astype(np.float64, copy=False)
-    lengths = np.sqrt(squared_lengths(rows))
-    scales = 1 / np.where(lengths > 0, lengths, 1)
-    return sparse.diags_array(scales) @ rows if sparse.issparse(rows) else rows * scales[:, None]
+def _unit_factors(squares: Floats) -> Floats:
+    return 1 / np.sqrt(np.where(squares > 0, squares, 1))

@@ -9,9 +9,10 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from graphclust.model import Dendrogram, Graph, Source
-from graphclust.partition.centers import Means, dense, squared_lengths
-from graphclust.partition.lloyd import alternate, best_start
+from graphclust.partition.centers import Means, dense
+from graphclust.partition.lloyd import alternate, assign, best_start
 from graphclust.partition.metis import cut_weight, cuttable, induced, metis_labels
+from graphclust.partition.row_products import mean_of
 from graphclust.partition.stars import graph_with_hubs
 from graphclust.runtime import one_blas_thread, progress_bar, run_in_chunks
 from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix
@@ -94,7 +95,7 @@ def split_by_planes(
     def scatter(places: Ints) -> float | None:
         rows = source.order[places]
         is_uniform = source.groups[rows[0]] == source.groups[rows[-1]]
-        return None if is_uniform else mean_and_costs(source.data, rows)[1].sum()
+        return None if is_uniform else mean_and_costs(source, rows)[1].sum()
 
     def split(places: Ints) -> Bools:
         planes.append(find_plane(source.order[places]))
@@ -165,23 +166,10 @@ def split_by_cuts(
     )
 
 
-def mean_and_costs(data: Matrix, rows: Ints) -> tuple[Floats, Floats]:
+def mean_and_costs(source: Source, rows: Ints) -> tuple[Floats, Floats]:
     """Return the mean of some rows, and the squared distance of each from it."""
-    sums = run_in_chunks(
-        lambda start, stop: data[rows[start:stop]].sum(axis=0, dtype=np.float64),
-        len(rows),
-        chunk=max(512, len(rows) // 64),
-    )
-    mean = np.sum(sums, axis=0) / len(rows)
-    mean_square = np.einsum("i,i", mean, mean)
-
-    def costs(start: int, stop: int) -> Floats:
-        part = data[rows[start:stop]]
-        if sparse.issparse(part):
-            return np.maximum(squared_lengths(part) - 2 * (part @ mean) + mean_square, 0)
-        return squared_lengths(part - mean)
-
-    return mean, np.concatenate(run_in_chunks(costs, len(rows), chunk=512))
+    mean = mean_of(source.data, rows)
+    return mean, assign(Means(source), source.data, rows, mean[None]).distances ** 2
 
 
 def _split_repeatedly(

@@ -8,11 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.partition.centers import Centers, Means
-from graphclust.runtime import progress_bar, run_in_chunks, run_tasks
+from graphclust.partition.row_products import mean_of
+from graphclust.runtime import kernel, one_blas_thread, progress_bar, run_in_chunks, run_tasks
 from graphclust.runtime.arrays import Array, Floats, Ints, Matrix
 
-SAMPLE_ROWS = 8192
-SAMPLE_ROWS_PER_CLUSTER = 200
+SAMPLE_ROWS = 8000
+FEWEST_PER_CLUSTER, MOST_PER_CLUSTER = 200, 800  # of the sample's rows
+SETTLED = 0.002  # a restart ends once this share of its rows moves; only the best goes on
 
 
 class Solution(NamedTuple):
@@ -34,7 +36,9 @@ def best_start(
 
     ``rows`` are in hash order. If they are many, the runs see a sample and are judged on all.
     """
-    n_sampled = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER * n_clusters)
+    n_sampled = min(
+        max(SAMPLE_ROWS, FEWEST_PER_CLUSTER * n_clusters), MOST_PER_CLUSTER * n_clusters
+    )
     n_sampled = len(rows) if len(rows) < 1.5 * n_sampled else n_sampled
     seeds = np.random.SeedSequence(seed).generate_state(n_init).tolist()
     if type(kind) is Means:
@@ -42,32 +46,35 @@ def best_start(
     else:
 
         def run(seed: int) -> Array:
-            start = _spread_out(kind, rows[:n_sampled], n_clusters, np.random.default_rng(seed))
-            return alternate(kind, rows[:n_sampled], start, max_iter).centers
+            start = _spread_out(kind, rows[:n_sampled], np.ones(n_sampled), n_clusters, seed)
+            return alternate(kind, rows[:n_sampled], start, max_iter, SETTLED).centers
 
         starts = run_tasks(run, seeds, label="Restarts")
     if n_init == 1:
         return starts[0]
-    stacked = np.concatenate(starts)
+    ruler = kind.ruler(kind.data, np.concatenate(starts))
 
     def total_costs(start: int, stop: int) -> Floats:
-        distances = kind.distances(kind.data[rows[start:stop]], stacked)
-        return kind.costs(distances.reshape(stop - start, n_init, -1).min(axis=2)).sum(axis=0)
+        nearest = _measure(ruler(rows[start:stop]).reshape(-1, n_clusters)).distances
+        return kind.costs(nearest).reshape(-1, n_init).sum(axis=0)
 
-    totals = run_in_chunks(total_costs, len(rows), chunk=kind.chunk(len(stacked)), label="Costs")
+    chunk = kind.chunk(n_init * n_clusters)
+    totals = run_in_chunks(total_costs, len(rows), chunk=chunk, label="Costs")
     return starts[np.sum(totals, axis=0).argmin()]
 
 
-def alternate(kind: Centers, rows: Ints, centers: Array, max_iter: int) -> Solution:
-    """Move the centers and reassign the rows in turn, until no label changes.
+def alternate(
+    kind: Centers, rows: Ints, centers: Array, max_iter: int, settled: float = 0
+) -> Solution:
+    """Move the centers and reassign the rows in turn, until at most the share ``settled`` moves.
 
     A row is measured again only once the centers have moved far enough to use up its margin.
     """
     labels, _, margins = assign(kind, kind.data, rows, centers)
     before, n_iter = np.full(len(rows), -1), 0
     totals: dict[str, Floats] = {}
-    with progress_bar("Moving centers", None) as advance:
-        while n_iter < max_iter and (labels != before).any():
+    with one_blas_thread(), progress_bar("Moving centers", None) as advance:
+        while n_iter < max_iter and np.count_nonzero(labels != before) > settled * len(rows):
             old, centers = centers, kind.updated(centers, rows, labels, before, totals)
             is_empty = np.bincount(labels, minlength=len(centers)) == 0
             if is_empty.any():
@@ -77,7 +84,8 @@ def alternate(kind: Centers, rows: Ints, centers: Array, max_iter: int) -> Solut
                 margins -= (shifts + shifts.max())[labels]
             unsure = np.flatnonzero(margins <= 0) if kind.is_metric else np.arange(len(rows))
             before = labels.copy()
-            labels[unsure], _, margins[unsure] = assign(kind, kind.data, rows[unsure], centers)
+            if len(unsure):
+                labels[unsure], _, margins[unsure] = assign(kind, kind.data, rows[unsure], centers)
             n_iter += 1
             advance()
     return Solution(centers, labels, n_iter)
@@ -85,18 +93,28 @@ def alternate(kind: Centers, rows: Ints, centers: Array, max_iter: int) -> Solut
 
 def assign(kind: Centers, data: Matrix, rows: Ints, centers: Array) -> Assignment:
     """Find the nearest center of each of these rows of ``data``."""
-    found = Assignment(np.empty(len(rows), np.int64), np.empty(len(rows)), np.empty(len(rows)))
+    ruler, chunk = kind.ruler(data, centers), kind.chunk(len(centers))
+    parts = run_in_chunks(lambda a, b: _measure(ruler(rows[a:b])), len(rows), chunk=chunk)
+    return Assignment(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def measure(start: int, stop: int) -> None:
-        distances = kind.distances(data[rows[start:stop]], centers)
-        nearest = np.arange(stop - start), distances.argmin(axis=1)
-        found.labels[start:stop], found.distances[start:stop] = nearest[1], distances[nearest]
-        distances[nearest] = np.inf
-        second = distances[nearest[0], distances.argmin(axis=1)]
-        found.margins[start:stop] = second - found.distances[start:stop]
 
-    run_in_chunks(measure, len(rows), chunk=kind.chunk(len(centers)))
+def _measure(distances: Floats) -> Assignment:
+    found = Assignment(np.zeros(len(distances), np.int64), *np.empty((2, len(distances))))
+    _two_nearest(np.ascontiguousarray(distances), *found)
     return found
+
+
+@kernel
+def _two_nearest(distances: Floats, labels: Ints, nearest: Floats, margins: Floats) -> None:
+    for row in range(len(distances)):
+        first, second, label = np.inf, np.inf, 0
+        for center in range(distances.shape[1]):
+            distance = distances[row, center]
+            label = center if distance < first else label
+            loser = first if distance < first else distance
+            first = distance if distance < first else first
+            second = loser if loser < second else second
+        labels[row], nearest[row], margins[row] = label, first, second - first
 
 
 def _revived(kind: Centers, rows: Ints, centers: Array, is_empty: Array) -> Array:
@@ -109,27 +127,30 @@ def _revived(kind: Centers, rows: Ints, centers: Array, is_empty: Array) -> Arra
     return centers
 
 
-def _spread_out(kind: Centers, rows: Ints, n_clusters: int, rng: np.random.Generator) -> Array:
+def _spread_out(kind: Centers, rows: Ints, weights: Floats, n_clusters: int, seed: int) -> Array:
     """Greedy k-means++: of a few rows drawn in proportion to their cost, take the most useful."""
-    data, costs, chosen = kind.data[rows], np.full(len(rows), np.inf), []
-    draws = rng.integers(len(rows), size=1)
+    rng, costs, chosen = np.random.default_rng(seed), np.full(len(rows), np.inf), []
+    chances, n_draws = weights, 1
     for _ in range(n_clusters):
-        options = np.minimum(kind.costs(kind.distances(data, kind.at(rows[draws]))), costs[:, None])
-        best = options.sum(axis=0).argmin()
+        ladder = np.cumsum(chances)
+        draws = rows[np.searchsorted(ladder, ladder[-1] * rng.random(n_draws))]
+        distances = np.ascontiguousarray(kind.ruler(kind.data, kind.at(draws))(rows).T)
+        options = np.minimum(kind.costs(distances), costs)
+        best = (options @ weights).argmin()
         chosen.append(draws[best])
-        costs = options[:, best]
-        ladder = np.cumsum(costs)
-        draws = np.searchsorted(ladder, ladder[-1] * rng.random(2 + int(np.log(n_clusters))))
-    return kind.at(rows[chosen])
+        costs = options[best]
+        chances, n_draws = costs * weights, 2 + int(np.log(n_clusters))
+    return kind.at(np.array(chosen))
 
 
 def _runs_of_scikit_learn(
     kind: Means, rows: Ints, n_sampled: int, n_clusters: int, seeds: list[int], max_iter: int
 ) -> list[Array]:
+    from sklearn import config_context
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    weights = None
+    weights: Floats = np.ones(len(rows))
     if n_sampled < len(rows):
         rows, weights = _weighted_sample(kind, rows, n_sampled, np.random.default_rng(seeds))
     sample = kind.data[rows]
@@ -140,8 +161,10 @@ def _runs_of_scikit_learn(
         sample = sample.astype(np.float64, copy=False)
 
     def run(seed: int) -> Array:
-        model = KMeans(n_clusters, n_init=1, max_iter=max_iter, random_state=seed)
-        with _openmp().limit(limits=1):  # its sums round differently on two threads
+        start = _spread_out(kind, rows, weights, n_clusters, seed)
+        model = KMeans(n_clusters, init=start, n_init=1, max_iter=max_iter)
+        unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
+        with unchecked, _openmp().limit(limits=1):  # its sums round differently on two threads
             return model.fit(sample, sample_weight=weights).cluster_centers_.astype(np.float64)
 
     # Too few distinct rows in a sample are no fault: `alternate` revives the spare centers.
@@ -153,8 +176,7 @@ def _weighted_sample(
     kind: Means, rows: Ints, size: int, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
     """Favor far rows, so that a small remote cluster is not missed (Bachem et al. 2018)."""
-    middle = np.asarray(kind.data[rows[:size]].astype(np.float64).mean(axis=0))
-    costs = assign(kind, kind.data, rows, middle[None]).distances ** 2
+    costs = assign(kind, kind.data, rows, mean_of(kind.data, rows[:size])[None]).distances ** 2
     chances = np.minimum(size / 2 * (1 / len(rows) + costs / (costs.sum() or 1)), 1)
     is_drawn = rng.random(len(rows)) < chances
     return rows[is_drawn], 1 / chances[is_drawn]

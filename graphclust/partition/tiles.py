@@ -7,7 +7,6 @@ from scipy import sparse
 
 from graphclust.measures.base import EmbeddedMeasure
 from graphclust.model.source import Distance
-from graphclust.partition.centers import squared_lengths
 from graphclust.runtime.arrays import Floats, Matrix
 
 NEAR = 1e-3  # of a row's squared length; below that, a product has lost over three digits
@@ -45,3 +44,9 @@ class Tiles:
         tails, heads = tails + left.start, heads + right.start
         tile.flat[near] = self.measure.pairs(self.rows, tails, self.rows, heads)
         return tile
+
+
+def squared_lengths(rows: Matrix) -> Floats:
+    if sparse.issparse(rows):
+        return rows.power(2).sum(axis=1)
+    return np.einsum("ij,ij->i", rows, rows)

@@ -18,6 +18,7 @@ from graphclust.runtime import check_choice, check_integer, check_number, run_in
 from graphclust.runtime.arrays import Floats, Ints, Matrix, frozen
 
 KEPT_VARIANCE, MOST_COMPONENTS = 0.9, 100
+CHUNK_VALUES = 2**18
 
 
 def scale(
@@ -125,7 +126,7 @@ def reduce_dimension(
     metric: Metric | None = None,
     weighting: Weighting | None = None,
 ) -> Source:
-    """Project the rows on their leading axes, by scikit-learn's PCA or truncated SVD.
+    """Project the rows on their leading axes, by exact PCA or truncated SVD.
 
     This can hide clusters that each lie in columns of their own.
 
@@ -176,8 +177,13 @@ class _Rescale(NamedTuple):
             scaled = canonical_csr(data)
             scaled.data /= self.divisors[scaled.indices]
             return scaled
-        scaled = np.subtract(data, self.origins, order="C")
-        scaled /= self.divisors
+        scaled = np.empty(data.shape)
+
+        def rescale(start: int, stop: int) -> None:
+            part = np.subtract(data[start:stop], self.origins, out=scaled[start:stop])
+            part /= self.divisors
+
+        run_in_chunks(rescale, len(data), chunk=1 + CHUNK_VALUES // data.shape[1])
         return frozen(scaled)
 
 
@@ -196,11 +202,12 @@ class _Project(NamedTuple):
     def __call__(self, data: Matrix) -> Matrix:
         # BLAS rounds a row by its place in a block, so rows go in hash order, and equal ones once.
         _, rows, groups = np.unique(fingerprint_rows(data), return_index=True, return_inverse=True)
+        shift = np.einsum("i,ij", self.origin, self.axes)
 
         def project(start: int, stop: int) -> Floats:
             part = data[rows[start:stop]]
             if sparse.issparse(part):
-                return part @ self.axes - self.origin @ self.axes
+                return part @ self.axes - shift
             return (part - self.origin) @ self.axes
 
         return frozen(np.vstack(run_in_chunks(project, len(rows), chunk=1024))[groups])

@@ -3,17 +3,18 @@
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from graphclust.model import Source
-from graphclust.runtime import one_blas_thread, progress_bar, run_in_chunks
-from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix, owners_of
+from graphclust.runtime import kernel, one_blas_thread, progress_bar, run_in_chunks
+from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix, frozen, owners_of
 
 Scaling = Literal["standard", "robust", "mad", "mean-absolute", "range"]
 MAD_TO_SD = 1.4826
 CHUNK_VALUES = 2**20
 COMPARED_AT_ONCE = 256
-WIDEST_COVARIANCE = 2000  # columns up to which their covariance matrix is the quickest way
+WIDEST_SCATTER = 2000  # columns up to which their scatter matrix is the quickest way
+SCATTER_ROWS = 1024
 
 
 def origins_and_spreads(source: Source, method: Scaling) -> tuple[Floats, Floats]:
@@ -52,31 +53,52 @@ def uncorrelated(scores: Matrix, means: Floats, limit: float) -> Bools:
 
 def leading_axes(source: Source, n_axes: int, *, centered: bool) -> tuple[Floats, Floats, Floats]:
     """Return the origin, the leading axes, and the share of the sum of squares along each."""
+    if len(source.distinct) == 1 and (centered or not abs(source.data).sum()):
+        raise ValueError("The rows of X are all equal, so they have no axes to project on.")
+    is_narrow = not source.is_sparse and source.n_columns <= min(source.n_rows, WIDEST_SCATTER)
+    with one_blas_thread():
+        origin, axes, shares = (_of_scatter if is_narrow else _of_rows)(source, n_axes, centered)
+    largest = np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1)
+    return origin, axes * np.sign(largest), shares
+
+
+def _of_scatter(source: Source, n_axes: int, centered: bool) -> tuple[Floats, Floats, Floats]:
+    """Sum the scatter matrix in pieces; scikit-learn's would need a sorted copy of all rows."""
+    data, order, n_columns = source.data, source.order, source.n_columns
+    origin = _means(data, order) * centered
+
+    def scatter(start: int, stop: int) -> Floats:
+        total = np.zeros((n_columns, n_columns))
+        for first in range(start, stop, SCATTER_ROWS):
+            part = data[order[first : min(first + SCATTER_ROWS, stop)]] - origin
+            total += part.T @ part
+        return total
+
+    chunk = max(SCATTER_ROWS, -(-len(order) // 16))
+    total = np.sum(run_in_chunks(scatter, len(order), chunk=chunk, label="Covariances"), axis=0)
+    values, axes = linalg.eigh(total, subset_by_index=(n_columns - n_axes, n_columns - 1))
+    return origin, axes.T[::-1], values[::-1] / np.trace(total)
+
+
+def _of_rows(source: Source, n_axes: int, centered: bool) -> tuple[Floats, Floats, Floats]:
     from sklearn.decomposition import PCA, TruncatedSVD
-    from sklearn.utils.extmath import svd_flip
 
     data = source.data[source.order].astype(np.float64, copy=False)
-    origin = np.asarray(data.mean(axis=0)) * centered
-    n_rows, n_columns = data.shape
-    if n_axes == min(data.shape) and source.is_sparse:  # it is then no larger than the result
+    origin, is_full = np.asarray(data.mean(axis=0)) * centered, n_axes == min(data.shape)
+    if is_full and source.is_sparse:  # it is then no larger than the result
         data = data.toarray()
     if sparse.issparse(data):
-        total = data.power(2).sum() - n_rows * np.square(origin).sum()
+        total = data.power(2).sum() - data.shape[0] * np.square(origin).sum()
     else:
         data -= origin
         total = np.einsum("ij,ij", data, data)
-    if total <= 0 or (centered and len(source.distinct) == 1):
-        raise ValueError("The rows of X are all equal, so they have no axes to project on.")
-    with one_blas_thread():
-        if not sparse.issparse(data) and centered and n_columns <= min(n_rows, WIDEST_COVARIANCE):
-            model = PCA(n_axes, svd_solver="covariance_eigh").fit(data)
-        elif n_axes == min(data.shape):  # beyond ARPACK
-            _, values, axes = np.linalg.svd(data, full_matrices=False)
-            return origin, svd_flip(None, axes, u_based_decision=False)[1], values**2 / total
-        elif centered:
-            model = PCA(n_axes, svd_solver="arpack", random_state=0).fit(data)
-        else:
-            model = TruncatedSVD(n_axes, algorithm="arpack", random_state=0).fit(data)
+    if is_full:  # beyond ARPACK
+        _, values, axes = np.linalg.svd(data, full_matrices=False)
+        return origin, axes, values**2 / total
+    if centered:
+        model = PCA(n_axes, svd_solver="arpack", random_state=0).fit(data)
+    else:
+        model = TruncatedSVD(n_axes, algorithm="arpack", random_state=0).fit(data)
     return origin, model.components_, model.singular_values_**2 / total
 
 
@@ -93,29 +115,62 @@ def _sparse_repeats(products: Matrix, own: Floats, means: Floats, limit: float) 
     ]
 
 
-def _of_dense_columns(data: Matrix, rows: Ints | slice, method: Scaling) -> Floats:
-    def measure(start: int, stop: int) -> Floats:
-        block = data[:, start:stop]
-        block = block.toarray() if sparse.issparse(block) else block
-        values = np.ascontiguousarray(block[rows].T, dtype=np.float64)
-        lowest, ranges = values.min(axis=1), np.ptp(values, axis=1)
-        if method == "range":
-            return np.array([lowest, ranges])
-        origins = np.median(values, axis=1) if method in ("robust", "mad") else values.mean(axis=1)
-        origins = np.where(ranges > 0, origins, lowest)  # the mean of equal values may be off
-        values -= origins[:, None]
-        if method == "standard":
-            spreads = np.sqrt(np.square(values).mean(axis=1))
-        elif method == "robust":
-            spreads = np.subtract(*np.percentile(values, [75, 25], axis=1))
-        elif method == "mad":
-            spreads = MAD_TO_SD * np.median(np.abs(values), axis=1)
-        else:
-            spreads = np.abs(values).mean(axis=1)
-        return np.array([origins, spreads])
+def _of_dense_columns(data: Floats, rows: Ints, method: Scaling) -> Floats:
+    if method in ("robust", "mad"):
+        chunk = max(16, CHUNK_VALUES // len(data))
+        parts = run_in_chunks(_by_medians, data.shape[1], data, method, chunk=chunk)
+        return np.hstack([np.empty((2, 0)), *parts])
+    if method == "range":
+        lowest = data.min(axis=0).astype(np.float64)
+        return np.array([lowest, data.max(axis=0) - lowest])
+    means = _means(data, rows)
+    _, absolute, squared = _mean_gaps(data, rows, means)
+    return np.array([means, np.sqrt(squared) if method == "standard" else absolute])
 
-    chunk = max(8, CHUNK_VALUES // data.shape[0])
-    return np.hstack([np.empty((2, 0)), *run_in_chunks(measure, data.shape[1], chunk=chunk)])
+
+def _by_medians(start: int, stop: int, data: Floats, method: Scaling) -> Floats:
+    values = np.array(data[:, start:stop].T, order="C")
+    lower, medians, upper = _quartiles(values)
+    if method == "robust":
+        return np.array([medians, upper - lower])
+    return np.array([medians, MAD_TO_SD * _quartiles(np.abs(values - medians[:, None]))[1]])
+
+
+def _quartiles(values: Floats) -> Floats:
+    """Sort each row in place, which is several times as quick as `np.percentile`'s selection."""
+    values.sort(axis=1)
+    shares, places = np.modf(np.array([0.25, 0.5, 0.75]) * (values.shape[1] - 1))
+    below, above = (
+        values[:, p.astype(int)].astype(np.float64) for p in (places, places + (shares > 0))
+    )
+    return (below + shares * (above - below)).T
+
+
+def _means(data: Floats, rows: Ints) -> Floats:
+    """Average the gaps to one row, so that a constant column gives exactly its value."""
+    first = data[rows[0]].astype(np.float64)
+    return first + _mean_gaps(data, rows, first)[0]
+
+
+def _mean_gaps(data: Floats, rows: Ints, origins: Floats) -> Floats:
+    """Return the mean signed, absolute and squared gap of each column to its origin."""
+    parts = frozen(data), frozen(rows, np.int32), origins
+    chunk = max(256, CHUNK_VALUES // max(1, len(origins)))
+    return sum(run_in_chunks(_sum_gaps, len(rows), *parts, chunk=chunk)) / np.float64(len(rows))
+
+
+@kernel
+def _sum_gaps(start: int, stop: int, data: Floats, rows: Ints, origins: Floats) -> Floats:
+    sums = np.zeros((3, len(origins)))
+    signed, absolute, squared = sums[0], sums[1], sums[2]
+    for place in range(start, stop):
+        x = data[rows[place]]
+        for j in range(len(x)):
+            gap = x[j] - origins[j]
+            signed[j] += gap
+            absolute[j] += abs(gap)
+            squared[j] += gap * gap
+    return sums
 
 
 def _of_sparse_columns(data: Matrix, method: Scaling) -> Floats:
@@ -133,5 +188,5 @@ def _of_sparse_columns(data: Matrix, method: Scaling) -> Floats:
             ((stored + (n_rows - counts) * np.abs(means) ** power) / n_rows) ** (1 / power),
         )
     filled = np.flatnonzero(4 * (counts + 1) >= n_rows)
-    result[:, filled] = _of_dense_columns(data[:, filled], slice(None), method)
+    result[:, filled] = _of_dense_columns(data[:, filled].toarray("C"), np.arange(n_rows), method)
     return result

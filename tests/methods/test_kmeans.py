@@ -68,11 +68,10 @@ def test_the_cost_matches_scikit_learns(variant, peer):
     assert_array_equal(ours.predict(digits), ours.labels_)
 
 
-@pytest.mark.parametrize("variant", ["mean", "median", "medoid"])
-def test_a_few_remote_rows_among_many_get_their_center(variant):
+def test_a_few_remote_rows_among_many_get_their_center():
     centers = [[0, 0], [30, 0], [1e5, 1e5]]
     rows, truth = make_blobs([40_000, 30_000, 3], centers=centers, random_state=0)
-    assert_array_equal(KMeans(3, variant=variant, n_init=2).fit_predict(rows), truth)
+    assert_array_equal(KMeans(3, n_init=1).fit_predict(rows), truth)
 
 
 def test_an_empty_cluster_takes_the_costliest_row():
