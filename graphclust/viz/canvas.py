@@ -18,6 +18,7 @@ INK, FAINT = "#333333", "#e8e8e8"
 SMALL = 8  # points, the size of labels
 CHARACTER = 0.56 * SMALL  # points, the mean width of one
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # for any text from the data
+LABEL = {"ha": "center", "va": "center", "fontsize": SMALL, "color": INK, **LITERAL}
 
 
 def set_heading(ax: Axes, title: str, *notes: str) -> None:
@@ -62,7 +63,8 @@ def draw_dots(ax: Axes, points: Floats, labels: Ints, largest: float = 45) -> No
     order = np.argsort(labels != NOISE, kind="stable")
     area = np.clip(size_in_points(ax).prod() / (8 * max(1, len(points))), 2.5, largest)
     colors = plot_colors(labels[order])
-    ax.scatter(*points[order].T, s=area, c=colors, linewidths=0, zorder=2, gid="rows")
+    x, y = points[order].T
+    ax.scatter(x, y, s=area, c=colors, linewidths=0, zorder=2, gid="rows")
 
 
 def draw_lines(ax: Axes, points: Floats, tails: Ints, heads: Ints, **style: Any) -> None:
@@ -74,14 +76,13 @@ def draw_badges(ax: Axes, clusters: Ints, anchors: Floats) -> None:
     for place, _ in _uncrowded(ax, anchors, np.full((len(anchors), 2), 1.7 * SMALL)):
         rim = plot_colors(clusters[[place]])[0]
         disc = {"boxstyle": "circle,pad=0.22", "fc": "white", "ec": rim, "lw": 1.4}
-        style = {"ha": "center", "va": "center", "fontsize": SMALL, "color": INK, "bbox": disc}
-        ax.text(*anchors[place], str(clusters[place]), zorder=5, clip_on=True, **style)
+        ax.annotate(str(clusters[place]), tuple(anchors[place]), bbox=disc, zorder=5, **LABEL)
 
 
 def draw_names(ax: Axes, points: Floats, names: Sequence[str], over_badges: bool = False) -> None:
     """Write names above or below their points, leaving out any that would cover an earlier one."""
     sizes = np.array([(CHARACTER * (len(name) + 1), 1.2 * SMALL) for name in names])
-    style = {"ha": "center", "va": "center", "fontsize": SMALL, "color": INK, **LITERAL}
+    style = dict(LABEL)
     if over_badges:
         style["bbox"] = {"boxstyle": "round,pad=0.15", "fc": "white", "lw": 0, "alpha": 0.85}
     else:

@@ -16,6 +16,7 @@ NEIGHBORS = 10
 LEAST_MEAN_DEGREE = 4  # of a graph that is more than a forest or a set of stars
 MOST_LOOSE_SHARE = 0.01  # of nodes without an edge
 CODED_MEASURES = ("gower", "hamming", "packed_jaccard")
+MOST_EDGES = 5_000  # that are drawn one by one; more would hide the nodes
 MOST_ANCHORS = 60
 MOST_STRETCH = 3
 LEAST_SAMPLED = 5  # rows of each cluster

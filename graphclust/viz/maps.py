@@ -1,6 +1,6 @@
 """Pictures of graphs and hypergraphs."""
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,6 +13,7 @@ from graphclust.viz import canvas
 from graphclust.viz.captions import headline, leading_terms, shortened, shown_of
 from graphclust.viz.colors import plot_colors
 from graphclust.viz.layout import (
+    MOST_EDGES,
     cluster_anchors,
     is_planar,
     map_rows,
@@ -22,7 +23,6 @@ from graphclust.viz.layout import (
 )
 from graphclust.viz.planes import label_plane
 
-MOST_NODES_WITH_EDGES, MOST_EDGES = 2_000, 20_000
 MOST_NAMED = 200  # nodes; with more, clusters get numbers instead
 COUNTED_EDGES = 500_000
 LEAST_LINK = 0.02  # share of the smaller cluster's edges
@@ -67,8 +67,15 @@ def draw_hypergraph(ax: Axes, result: Clustering) -> None:
     points, labels, is_item = node_positions(part), result.node_labels[nodes], ~part.is_hyperedge
     tails, heads = part.tails[part.once], part.indices[part.once]
     _draw_tinted(ax, points, labels, tails, heads)
-    squares = {"marker": "s", "s": 7, "linewidths": 0, "alpha": 0.7, "gid": "hyperedges"}
-    ax.scatter(*points[~is_item].T, c=plot_colors(labels[~is_item]), **squares)
+    x, y = points[~is_item].T
+    squares: dict[str, Any] = {
+        "marker": "s",
+        "s": 7,
+        "linewidths": 0,
+        "alpha": 0.7,
+        "gid": "hyperedges",
+    }
+    ax.scatter(x, y, c=plot_colors(labels[~is_item]), **squares)
     canvas.draw_dots(ax, points[is_item], labels[is_item])
     _hide_axes(ax)
     if result.n_clusters > 1:
@@ -95,7 +102,7 @@ def _has_row_edges(graph: Graph) -> bool:
 def _draw_edges(ax: Axes, result: Clustering, rows: Ints, points: Floats) -> bool:
     """Draw every edge, unless there are too many."""
     graph, row_points = result.graph, np.zeros((len(result.labels), 2))
-    if graph.n_nodes > MOST_NODES_WITH_EDGES or graph.n_edges > MOST_EDGES:
+    if max(graph.n_nodes, graph.n_edges) > MOST_EDGES:
         return False
     row_points[rows] = points
     if not np.isin(graph.members.rows, rows).all():

@@ -82,7 +82,8 @@ def label_plane(ax: Axes, source: Source, columns: Ints, points: Floats) -> None
     ax.set_ylabel(names[1], **canvas.LITERAL)
     canvas.set_frame(ax, "left", "bottom")
     if wants_one_scale(points):
-        ax.set_aspect("equal")
+        is_shared = len(ax.get_shared_x_axes().get_siblings(ax)) > 1  # its limits are not ours
+        ax.set_aspect("equal", adjustable="box" if is_shared else "datalim")
 
 
 def _draw_rows(

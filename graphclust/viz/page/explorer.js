@@ -92,7 +92,7 @@ class Chart {
     [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
     const pen = canvas.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.strokeStyle = "#00000018";
+    pen.strokeStyle = "#e6e6e6";
     for (const [tail, head] of this.scene.edges) {
       pen.beginPath();
       pen.moveTo(this.x(tail), this.y(tail));
@@ -101,7 +101,7 @@ class Chart {
     }
     const room = Math.sqrt((width * height * this.scale) / this.firstScale / this.points.length);
     const radius = Math.min(5, Math.max(1, 0.18 * room));
-    pen.globalAlpha = marked ? 0.15 : 1;
+    pen.globalAlpha = marked ? 0.25 : 1;
     this.paintDots(pen, this.points, radius);
     pen.globalAlpha = 1;
     if (marked) this.paintDots(pen, marked, marked.length < 200 ? Math.max(4, radius) : radius);
@@ -145,7 +145,8 @@ class Chart {
       const [x, y] = [this.x(point), this.y(point)];
       if (taken.some(([u, v]) => Math.hypot(x - u, y - v) < 20)) continue;
       taken.push([x, y]);
-      Object.assign(pen, { fillStyle: "white", strokeStyle: colorOf(this.scene, this.labels[point]) });
+      pen.fillStyle = "white";
+      pen.strokeStyle = colorOf(this.scene, this.labels[point]);
       pen.beginPath();
       pen.arc(x, y, 9, 0, 2 * Math.PI);
       pen.fill();
@@ -210,8 +211,9 @@ function detailOf(scene, cut, pick, { points = [], total = 0 }) {
   const profile = cut.profiles[pick.cluster];
   if (!profile) return [heading, rows];
   const { features, examples, nearest } = profile;
-  const linked = nearest.length ? [nearest.join(", ")] : [];
-  return [heading, { "Set apart by": features, Typical: examples, "Nearest clusters": linked }];
+  const line = (values) => (values.length ? [values.join(", ")] : []);
+  const sections = { "Set apart by": line(features), Typical: examples };
+  return [heading, { ...sections, "Nearest clusters": line(nearest) }];
 }
 
 function render({ model, el }) {
