@@ -116,7 +116,7 @@ def attract(
         min_density = (
             1 + max(0.0, float(np.median(density[source.groups])) - 1) * NOISE_SHARE[shape]
         )
-    least = min_density * (1 - 1e-9)  # a lone row has a density of 1 up to rounding
+    least = min_density * (1 - 1e-6)  # a lone row has a density of 1 up to rounding
 
     of_hubs, peaks, heights = _attractors(land, land.centers)
     attractor = of_hubs[land.homes]

@@ -78,7 +78,9 @@ class Landscape:
     def climb(self, starts: Floats) -> tuple[Floats, Floats]:
         """Move each point to its weighted mean until that gains nothing; return where, how high."""
         points, density = starts.copy(), np.zeros(len(starts))
-        leaders, active = np.arange(len(starts)), np.arange(len(starts))
+        leaders = np.arange(len(starts))
+        # In the order of a tree, one climber after another reads the same kernels.
+        active = leaders.copy() if self.tree is None else build_tree(starts.copy()).ids
         width = MEETING_GAP / np.sqrt(starts.shape[1])
         with progress_bar("Climbing", None) as advance:
             for _ in range(MOST_STEPS):
@@ -113,16 +115,21 @@ class Landscape:
         self, start: int, stop: int, points: Floats, density: Floats, sums: Floats
     ) -> None:
         block = points[start:stop]
-        exponents = block @ self.centers.T
-        exponents -= self._half_squares
-        exponents -= (block * block).sum(axis=1, keepdims=True) / 2
-        kernels = np.exp(exponents.clip(-50, 0, out=exponents), out=exponents)
-        kernels *= self.masses
-        density[start:stop], sums[start:stop] = kernels.sum(axis=1), kernels @ self.centers
+        extended = np.column_stack([block, np.ones(len(block)), (block * block).sum(axis=1)])
+        kernels = (extended @ self._exponent_terms).astype(np.float32)  # exp is far quicker so
+        np.exp(kernels.clip(-50, 0, out=kernels), out=kernels)
+        totals = kernels.astype(np.float64) @ self._moments
+        density[start:stop], sums[start:stop] = totals[:, 0], totals[:, 1:]
 
     @cached_property
-    def _half_squares(self) -> Floats:
-        return (self.centers * self.centers).sum(axis=1) / 2
+    def _exponent_terms(self) -> Floats:
+        """What turns a point, 1 and its squared norm into the exponent of each kernel."""
+        squares = (self.centers * self.centers).sum(axis=1)
+        return np.vstack([self.centers.T, -squares / 2, np.full(len(squares), -0.5)])
+
+    @cached_property
+    def _moments(self) -> Floats:
+        return np.column_stack([self.masses, self.masses[:, None] * self.centers])
 
 
 def _is_crowded(centers: Floats, slack: float = 1) -> bool:

@@ -22,6 +22,7 @@ FIRST_SAMPLE = 2500
 SAMPLE_FOR_DEFAULT = 10_000
 MOST_PATHS, MOST_LINKS = 1e9, 5e6  # that a sample may grow to
 DENSE_SPEEDUP = 100  # of a matrix product over following each path
+ADVICE = "Raise min_similarity or use fewer rows"
 
 Links = tuple[Ints, Ints, Floats]
 
@@ -126,7 +127,7 @@ def _threshold(source: Source, min_similarity: float | None) -> float:
 
 def _neighbors(source: Source, theta: float) -> sparse.csr_array:
     """Return which distinct rows are neighbors, with each its own."""
-    tails, heads, _ = distinct_pairs(source, 1 - theta + ROUNDING, with_copies=False)
+    tails, heads, _ = distinct_pairs(source, 1 - theta + ROUNDING, with_copies=False, advice=ADVICE)
     own = np.arange(len(source.distinct))
     ends = np.concatenate([tails, heads, own]), np.concatenate([heads, tails, own])
     return sparse.csr_array((np.ones(len(ends[0])), ends))
@@ -162,7 +163,7 @@ def _count_links(neighbors: sparse.csr_array, sizes: Ints, include_self: bool) -
 
 def _require_room(n_links: float) -> None:
     work = f"A link graph of some {n_links:,.0f} edges"
-    require_memory(BYTES_PER_EDGE * n_links, work, "Raise min_similarity or use fewer rows")
+    require_memory(BYTES_PER_EDGE * n_links, work, ADVICE)
 
 
 def _as_graph(source: Source, edges: Links, theta: float, include_self: bool) -> Graph:

@@ -61,7 +61,13 @@ def radius_graph(
     return Graph.from_edges(source.n_rows, *edges, kind="distance", params=params, source=source)
 
 
-def distinct_pairs(source: Source, radius: float, *, with_copies: bool = True) -> Pairs:
+def distinct_pairs(
+    source: Source,
+    radius: float,
+    *,
+    with_copies: bool = True,
+    advice: str = "Lower radius or use knn_graph",
+) -> Pairs:
     """Return the close pairs of distinct rows.
 
     With copies, a repeated row is paired with itself, and all pairs of copies must fit in memory.
@@ -73,7 +79,7 @@ def distinct_pairs(source: Source, radius: float, *, with_copies: bool = True) -
 
     def require_room(count: float) -> None:
         work = f"A radius graph of some {count:,.0f} edges"
-        require_memory(BYTES_PER_EDGE * count, work, "Lower radius or use knn_graph")
+        require_memory(BYTES_PER_EDGE * count, work, advice)
 
     def collect(tails: Ints, heads: Ints, distances: Floats) -> None:
         nonlocal n_edges

@@ -5,15 +5,18 @@ from typing import Any
 from graphclust.measures import Metric
 from graphclust.methods.neighbor_based import NeighborEstimator, neighbor_graph, searched
 from graphclust.model import Clustering, Graph
-from graphclust.partition.chameleon import chameleon_tree
+from graphclust.partition.chameleon import Plan, as_closeness, chameleon_tree
 from graphclust.partition.choice import best_n_clusters
+from graphclust.partition.counts import check_n_clusters
 from graphclust.prepare import Weighting
 from graphclust.runtime import check_integer, check_number
 
-NEIGHBORS = 10
-PART_SHARE = 0.025
+NEIGHBORS, NEIGHBORS_PER_ROOT = 30, 0.6  # with short lists, chance decides the weight of a cut
+PART_SHARE = 0.01
 SMALLEST_LIMIT = 10
 PARTS_PER_CLUSTER = 3
+MINOR_SHARE = 0.15  # of an even cluster's rows
+MOST_RUNS, ROWS_OF_ALL_RUNS = 5, 50_000
 
 
 class Chameleon(NeighborEstimator):
@@ -21,8 +24,11 @@ class Chameleon(NeighborEstimator):
 
     The graph links each row to its nearest neighbors. METIS cuts it into small parts, and the two
     clusters with the highest RI · RC^α merge first: their total and their mean edge weight to each
-    other, relative to those of their own bisections. There is no noise. Each merge bisects its
-    result, so time is that of some twenty bisections of the whole graph.
+    other, relative to those of their own bisections. There is no noise. A run takes the time of
+    some ten bisections of the whole graph.
+
+    Unlike in the paper, a merged cluster is not bisected afresh but sums the bisections of its
+    parts, since one that has a thin neck would otherwise swallow all others.
 
     Parameters
     ----------
@@ -30,9 +36,15 @@ class Chameleon(NeighborEstimator):
         By default the number that separates the graph best. If the graph has more components, the
         nearest of them are joined.
     n_neighbors : int, optional
-        By default 10, or fewer for few rows. A graph is used as it is.
+        By default 30, or fewer for few rows. A graph is used as it is.
     max_part_size : int, optional
-        The most rows of a part. By default 2.5% of the rows, and less for many clusters.
+        The most rows of a part. By default 1% of the rows, and less for many clusters.
+    min_cluster_size : int, optional
+        A smaller cluster with an edge to another does not count toward ``n_clusters`` and is merged
+        in time, so that strays take no place. By default 15% of an even share. The paper has 1.
+    n_init : int, optional
+        The number of runs, of which the one with the lowest normalized cut is kept. With
+        ``n_clusters``, by default 5 up to 10,000 rows, falling to 1 above 25,000.
     alpha : float, default=2
         The weight of closeness against interconnectivity.
     metric, weighting
@@ -62,6 +74,8 @@ class Chameleon(NeighborEstimator):
         *,
         n_neighbors: int | None = None,
         max_part_size: int | None = None,
+        min_cluster_size: int | None = None,
+        n_init: int | None = None,
         alpha: float = 2.0,
         metric: Metric | None = None,
         weighting: Weighting | None = None,
@@ -73,6 +87,8 @@ class Chameleon(NeighborEstimator):
         self.n_clusters = n_clusters
         self.n_neighbors = n_neighbors
         self.max_part_size = max_part_size
+        self.min_cluster_size = min_cluster_size
+        self.n_init = n_init
         self.alpha = alpha
         self.metric = metric
         self.weighting = weighting
@@ -82,28 +98,29 @@ class Chameleon(NeighborEstimator):
         self.progress = progress
 
     def _cluster(self, X: Any) -> Clustering:
-        alpha = check_number(self.alpha, "alpha")
-        seed = check_integer(self.random_state, "random_state", minimum=0)
-        asked = 1 if self.n_clusters is None else check_integer(self.n_clusters, "n_clusters")
         is_built = isinstance(X, Graph) and not (X.directed or X.is_implicit)
-        graph = X if is_built and self.n_neighbors is None else neighbor_graph(self, X, NEIGHBORS)
-        graph = graph.to_undirected().to_similarity()
-        if asked > graph.n_nodes:
-            raise ValueError(f"n_clusters={asked} is more than the {graph.n_nodes} rows.")
-        limit = self._part_limit(int(graph.members.sizes.sum()), asked)
-        while True:
-            params = {"method": "Chameleon", "max_part_size": limit, "alpha": alpha}
-            tree = chameleon_tree(graph, limit, alpha, seed, params | searched(graph))
-            if tree.n_leaves >= asked or limit == 1:
-                break
-            limit //= 2
-        self.dendrogram_ = tree
+        if not is_built or self.n_neighbors is not None:
+            X = neighbor_graph(self, X, NEIGHBORS, per_root=NEIGHBORS_PER_ROOT)
+        graph = as_closeness(X)
+        plan = self._plan(graph)
+        params = {"method": "Chameleon", **plan._asdict(), **searched(graph)}
+        tree = self.dendrogram_ = chameleon_tree(graph, plan, params)
         if self.n_clusters is None:
             return tree.cut(best_n_clusters(tree, graph))
-        return tree.cut(min(asked, tree.n_leaves)).with_params(n_clusters=asked)
+        return tree.cut(min(plan.n_clusters, tree.n_leaves)).with_params(n_clusters=plan.n_clusters)
 
-    def _part_limit(self, n_rows: int, n_clusters: int) -> int:
-        if self.max_part_size is not None:
-            return check_integer(self.max_part_size, "max_part_size")
-        share = min(PART_SHARE, 1 / (PARTS_PER_CLUSTER * n_clusters))
-        return max(SMALLEST_LIMIT, int(share * n_rows))
+    def _plan(self, graph: Graph) -> Plan:
+        n_rows, is_told = int(graph.members.sizes.sum()), self.n_clusters is not None
+        n_clusters = check_n_clusters(self.n_clusters, graph.n_nodes) if is_told else 1
+        part_share = min(PART_SHARE, 1 / (PARTS_PER_CLUSTER * n_clusters))
+        defaults = {
+            "min_cluster_size": max(1, int(MINOR_SHARE * n_rows / n_clusters)) if is_told else 1,
+            "max_part_size": max(SMALLEST_LIMIT, int(part_share * n_rows)),
+            "n_init": min(max(ROWS_OF_ALL_RUNS // max(n_rows, 1), 1), MOST_RUNS) if is_told else 1,
+        }
+        sizes = {
+            name: default if (value := getattr(self, name)) is None else check_integer(value, name)
+            for name, default in defaults.items()
+        }
+        seed = check_integer(self.random_state, "random_state", minimum=0)
+        return Plan(n_clusters, alpha=check_number(self.alpha, "alpha"), random_state=seed, **sizes)

@@ -29,7 +29,7 @@ class DBSCAN(NeighborEstimator):
     ----------
     eps : float, optional
         The largest distance of neighbors. By default the knee of the sorted distances that make
-        each row a core, unless another radius separates the rows far better.
+        each row a core, unless another radius separates the rows better.
     min_samples : int, optional
         The number of rows within ``eps``, itself included, that makes a row a core. By default
         twice the number of columns, from 4 to 20, and less for few rows.

@@ -16,6 +16,7 @@ from graphclust.builders.attractor import (
 from graphclust.builders.knn import knn_graph
 from graphclust.methods.neighbor_based import NeighborEstimator
 from graphclust.model import Clustering, Dendrogram, Graph, Source
+from graphclust.model.degenerate import LEAST_COVERAGE
 from graphclust.partition.choice import Judge, best_n_clusters
 from graphclust.partition.density import LEAST_SEPARATION, components_of_cores
 from graphclust.runtime import configure
@@ -122,6 +123,8 @@ class DENCLUE(NeighborEstimator):
             score = judge.modularity(result.labels[source.distinct])
             if score > best_score:
                 best, best_score = (result, attractors), score
+            elif best[0] is not first or result.coverage < LEAST_COVERAGE:
+                break  # narrower kernels only crumble the clusters further
         return best
 
 

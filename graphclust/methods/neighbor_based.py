@@ -32,7 +32,9 @@ def source_of_rows(X: Any, metric: Metric | None, weighting: Weighting | None) -
     return source
 
 
-def neighbor_graph(estimator: Any, X: Any, most: int) -> Graph:
+def neighbor_graph(
+    estimator: Any, X: Any, most: int, per_root: float = NEIGHBORS_PER_ROOT
+) -> Graph:
     """Return the neighbor graph that an estimator's options ask for.
 
     Without ``n_neighbors``, a neighbor graph is used as it is, and data gets up to ``most``.
@@ -45,9 +47,11 @@ def neighbor_graph(estimator: Any, X: Any, most: int) -> Graph:
     elif k is None and X.directed:
         k = X.params.get("n_neighbors", max(1, int(X.degrees.max(initial=0))))
         keep_ties = keep_ties or "n_ties" in X.params
+    elif k is None and X.params.get("builder") == "snn_graph":
+        k = X.params.get("n_neighbors")
     if k is None:
         n_rows = X.n_nodes if isinstance(X, Graph) else X.n_rows
-        k = max(1, min(most, round(NEIGHBORS_PER_ROOT * n_rows**0.5), n_rows - 1))
+        k = max(1, min(most, round(per_root * n_rows**0.5), n_rows - 1))
     once = isinstance(X, Graph) and X.params.get("duplicates") == "once"
     return knn_graph(
         X,

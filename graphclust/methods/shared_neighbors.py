@@ -13,7 +13,7 @@ from graphclust.partition.components import connected_components
 from graphclust.partition.density import density_cores
 from graphclust.partition.mutual import link_mutual
 from graphclust.prepare import Weighting
-from graphclust.runtime import check_integer
+from graphclust.runtime import check_integer, check_number
 
 SHARED_NEIGHBORS = 20
 MUTUAL_NEIGHBORS = 15
@@ -77,7 +77,9 @@ class JarvisPatrick(NeighborEstimator):
         min_shared = self.min_shared
         if min_shared is not None:
             min_shared = check_integer(min_shared, "min_shared")
-        snn = shared_neighbor_graph(self, X, SHARED_NEIGHBORS)
+        snn = shared_neighbor_graph(self, X, SHARED_NEIGHBORS, least=min_shared)
+        if snn.params.get("weight") != "count":
+            raise ValueError('Jarvis-Patrick needs an SNN graph with weight="count".')
         if min_shared is None:
             min_shared = math.ceil(best_threshold(snn, snn.weights))
         graph = snn.select_edges(snn.weights >= min_shared).with_params(min_shared=min_shared)
@@ -150,9 +152,11 @@ class SNNDensity(NeighborEstimator):
         return self.clustering_.row_attributes["core"].nonzero()[0]
 
     def _cluster(self, X: Any) -> Clustering:
-        snn = shared_neighbor_graph(self, X, SHARED_NEIGHBORS)
+        eps = None if self.eps is None else check_number(self.eps, "eps")
+        least = None if eps is None else max(eps, 1)
+        snn = shared_neighbor_graph(self, X, SHARED_NEIGHBORS, least=least)
         result = density_cores(
-            snn, self.eps, min_samples=self.min_samples, min_cluster_size=self.min_cluster_size
+            snn, eps, min_samples=self.min_samples, min_cluster_size=self.min_cluster_size
         )
         return result.with_params(method="SNNDensity", **searched(snn))
 
@@ -233,11 +237,25 @@ class MutualNeighbors(NeighborEstimator):
 
 
 def shared_neighbor_graph(
-    estimator: Any, X: Any, most: int, weight: Literal["count", "rank"] = "count"
+    estimator: Any,
+    X: Any,
+    most: int,
+    *,
+    least: float | None = None,
+    weight: Literal["count", "rank"] = "count",
 ) -> Graph:
-    """Return ``X`` if it is an SNN graph that fits the estimator's options, else build one."""
+    """Return ``X`` if it is an SNN graph that fits the estimator's options, else build one.
+
+    It does not fit if it has lost edges that share ``least`` neighbors.
+    """
     if isinstance(X, Graph) and X.params.get("builder") == "snn_graph":
         asked = {"n_neighbors": estimator.n_neighbors, "metric": estimator.metric}
-        if all(value in (None, X.params.get(name)) for name, value in asked.items()):
+        is_alike = all(value in (None, X.params.get(name)) for name, value in asked.items())
+        if is_alike and (least is None or least >= X.params.get("min_shared", 1)):
             return X
+        if X.source is None:
+            raise ValueError(
+                "This SNN graph was built with other options, and has no data to rebuild it from. "
+                "Pass the data or its knn_graph."
+            )
     return snn_graph(neighbor_graph(estimator, X, most), weight=weight)

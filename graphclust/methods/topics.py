@@ -130,7 +130,7 @@ class SNNTopics(NeighborEstimator):
             is_cosine = source is not None and (self.metric or source.measure.name) == "cosine"
             refine = is_cosine and all(value is None for value in thresholds.values())
         weight: Literal["rank", "count"] = "rank" if refine else "count"
-        snn = shared_neighbor_graph(self, X, TOPIC_NEIGHBORS, weight)
+        snn = shared_neighbor_graph(self, X, TOPIC_NEIGHBORS, weight=weight)
         result = topic_cores(snn, **thresholds, min_topic_size=self.min_topic_size, refine=refine)
         result = result.with_params(method="SNNTopics", **searched(snn))
         return result if terms is None else _named(result, terms, n_terms)

@@ -98,7 +98,7 @@ def components_of_cores(
 
 
 def choose_eps(knn: Graph, min_samples: int) -> float:
-    """Return DBSCAN's radius: the knee of the core distances, unless another separates far better.
+    """Return DBSCAN's radius: the knee of the core distances, unless another separates better.
 
     ``knn`` is a directed distance graph. In high dimension the knee tends to give one cluster.
     """
@@ -113,7 +113,9 @@ def choose_eps(knn: Graph, min_samples: int) -> float:
     cuts = components_by_threshold(simple, strengths, np.unique(-radii))
     scores = {-threshold: judge.separation(labels) for threshold, labels in cuts}
     best = max(scores, key=scores.__getitem__)
-    return best if scores[best] > max(2 * scores[knee], LEAST_SEPARATION) else float(knee)
+    # The score tends to like pieces, so a smaller radius must win by far.
+    needed = scores[knee] * (2 if best < knee else 1)
+    return best if scores[best] > max(needed, LEAST_SEPARATION) else float(knee)
 
 
 def count_edges(graph: Graph, counted: Bools) -> Ints:

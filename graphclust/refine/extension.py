@@ -1,7 +1,5 @@
 """Extending the clusters of a sample to all rows, as ROCK does."""
 
-import threading
-
 import numpy as np
 from scipy import sparse
 
@@ -24,14 +22,14 @@ def extend_sample(source: Source, labels: Ints, size: int, radius: float, expone
     # Numbered by content, so that ties do not follow the order of the rows.
     _, firsts, clusters = np.unique(of_groups[hosts], return_index=True, return_inverse=True)
     ids, clusters = of_groups[hosts[np.sort(firsts)]], np.argsort(np.argsort(firsts))[clusters]
-    guests, lock = Rows(source.data, source.distinct[size:]), threading.Lock()
+    guests = Rows(source.data, source.distinct[size:])
     shape, tallies = (guests.size, len(ids)), []
 
     def count(queries: Ints, found: Ints, _: Floats) -> None:
-        tally = sparse.coo_array((copies[hosts[found]], (queries, clusters[found])), shape)
-        tally.sum_duplicates()
-        with lock:
-            tallies.append((tally.data, *tally.coords))
+        keys, places = np.unique(
+            queries * np.int64(len(ids)) + clusters[found], return_inverse=True
+        )
+        tallies.append((np.bincount(places, copies[hosts[found]]), *np.divmod(keys, len(ids))))
 
     count(hosts[:0], hosts[:0], np.empty(0))
     index_among(source, source.distinct[hosts]).within(guests, radius, count)

@@ -1,0 +1,108 @@
+"""What every estimator over neighbors promises."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import graphclust as gcl
+
+NAMES = ["JarvisPatrick", "SNNDensity", "SNNTopics", "MutualNeighbors", "Chameleon", "DBSCAN"]
+each_method = pytest.mark.parametrize("name", [*NAMES, "DENCLUE"])
+pytestmark = pytest.mark.filterwarnings("ignore::graphclust.DegenerateClusteringWarning")
+
+
+def blobs(n_rows=300, n_columns=2, seed=0):
+    return make_blobs(n_rows, centers=20 * np.eye(3, n_columns), random_state=seed)
+
+
+@each_method
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learn_checks(name):
+    check_estimator(getattr(gcl, name)())
+
+
+@each_method
+@pytest.mark.parametrize("n_columns", [2, 12])
+def test_partition_ignores_row_order_and_threads(name, n_columns):
+    rng = np.random.default_rng(1)
+    X = np.round(blobs(400, n_columns)[0] * 2)[rng.integers(400, size=500)]  # ties and copies
+    order = rng.permutation(len(X))
+    first = getattr(gcl, name)(n_jobs=1).fit_predict(X)
+    second = getattr(gcl, name)(n_jobs=2).fit_predict(X[order])
+    assert adjusted_rand_score(first[order], second) == 1
+    assert_array_equal(first[order] < 0, second < 0)
+    assert len(np.unique(np.column_stack([X, first]), axis=0)) == len(np.unique(X, axis=0))
+
+
+@each_method
+@pytest.mark.parametrize("n_columns", [2, 12])
+def test_predict_returns_fitted_labels_and_calls_far_rows_noise(name, n_columns):
+    X, truth = blobs(n_columns=n_columns)
+    fitted = pickle.loads(pickle.dumps(getattr(gcl, name)().fit(X)))
+    assert_array_equal(fitted.predict(X), fitted.labels_)
+    assert_array_equal(fitted.predict(X[:3] + 500), -1)
+    new, new_truth = blobs(n_columns=n_columns, seed=1)
+    labels = fitted.predict(new)
+    blob_of = np.array([truth[cluster.members[0]] for cluster in fitted.clustering_.clusters])
+    assert_array_equal(blob_of[labels[labels >= 0]], new_truth[labels >= 0])
+    assert (labels >= 0).mean() > 0.8 * fitted.clustering_.coverage
+
+
+@pytest.mark.parametrize("name", [*sorted(set(NAMES) - {"SNNTopics"}), "DENCLUE"])
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(90, 2), (900, 2), (900, 30)])
+@pytest.mark.filterwarnings("error")
+def test_defaults_find_separate_blobs(name, n_rows, n_columns):
+    X, truth = blobs(n_rows, n_columns)
+    assert adjusted_rand_score(truth, getattr(gcl, name)().fit_predict(X)) > 0.8
+
+
+@each_method
+def test_frames_keep_their_names_and_pipelines_work(name):
+    X = blobs(90)[0]
+    frame = pd.DataFrame(X, index=[f"r{row}" for row in range(90)], columns=["x", "y"])
+    fitted = getattr(gcl, name)().fit(frame)
+    assert list(fitted.clustering_.to_frame().index) == list(frame.index)
+    assert fitted.clustering_.params["method"] == name
+    piped = make_pipeline(StandardScaler(with_std=False), getattr(gcl, name)()).fit_predict(X)
+    assert adjusted_rand_score(piped, fitted.labels_) > 0.99
+
+
+@each_method
+def test_thirty_equal_rows_are_one_cluster(name):
+    assert_array_equal(getattr(gcl, name)().fit_predict(np.ones((30, 4))), 0)
+
+
+@each_method
+def test_many_copies_do_not_hide_the_clusters(name):
+    X, truth = blobs(60)
+    labels = getattr(gcl, name)().fit_predict(np.repeat(X, 30, axis=0))[::30]
+    assert (labels >= 0).mean() > 0.6
+    assert len(set(zip(labels[labels >= 0], truth[labels >= 0], strict=True))) == labels.max() + 1
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_built_graph_gives_the_same_clusters_as_the_data(name):
+    X = blobs()[0]
+    options = {"eps": 1.0, "min_samples": 4} if name == "DBSCAN" else {"n_neighbors": 12}
+    graph = gcl.radius_graph(X, 1.5) if name == "DBSCAN" else gcl.knn_graph(X, 20)
+    imported = gcl.Graph.from_scipy(graph.to_scipy(), kind="distance")
+    expected = getattr(gcl, name)(**options).fit_predict(X)
+    assert_array_equal(getattr(gcl, name)(**options).fit_predict(graph), expected)
+    labels = getattr(gcl, name)(**options).fit_predict(imported)
+    assert adjusted_rand_score(labels, expected) > 0.9  # ties now go by index
+
+
+def test_a_giant_cluster_warns_and_names_the_option():
+    X = np.random.default_rng(0).random((200, 2))
+    with pytest.warns(gcl.DegenerateClusteringWarning, match="min_shared"):
+        gcl.JarvisPatrick(20, min_shared=2).fit(X)
+    with pytest.warns(gcl.DegenerateClusteringWarning, match="Raise eps"):
+        gcl.DBSCAN(1e-6).fit(X)
