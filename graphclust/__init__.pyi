@@ -13,6 +13,7 @@ from .builders.itemset import itemset_hypergraph as itemset_hypergraph
 from .builders.knn import knn_graph as knn_graph
 from .builders.link import link_graph as link_graph
 from .builders.mst import mst_graph as mst_graph
+from .builders.mutual import mutual_graph as mutual_graph
 from .builders.proximity import proximity_graph as proximity_graph
 from .builders.radius import radius_graph as radius_graph
 from .builders.snn import snn_graph as snn_graph
