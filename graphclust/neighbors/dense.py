@@ -27,6 +27,7 @@ CELL_SIZE = 200
 ALIGNMENT = 0.4  # the typical cosine between what a projection leaves out of two neighbors
 MEASURING_COST = 10  # of one column of one pair, in multiply-adds of a matrix product
 SCANNING_COST = 16  # of one bound
+LOOSENESS = 3  # exact search starts from a guess, and so visits more than hindsight would
 
 
 class Effort(NamedTuple):
@@ -117,7 +118,7 @@ class DenseIndex(Index):
         return Shortcut(
             partial(self._approximate, k=k, effort=effort),
             cost=n_guessed * per_row + measuring,
-            exact_cost=min(n_bounded * per_row, self.exact_cost()) + 4 * measuring,
+            exact_cost=min(LOOSENESS * n_bounded * per_row, self.exact_cost()) + 4 * measuring,
         )
 
     def _approximate(self, queries: Rows, k: int, effort: Effort) -> NeighborLists:

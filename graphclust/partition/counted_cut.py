@@ -7,8 +7,10 @@ from graphclust.partition.merge_tree import MergeTree
 from graphclust.runtime.arrays import Floats, Ints
 
 MOST_COMPARED = 300  # clusters; beyond that, one wasted place matters too little to search
-N_DEPTHS = 24
-BALANCE = 1.4
+N_DEPTHS = 16
+N_FINALISTS = 3
+MOST_MOVES = 200
+BALANCE = 1.2
 LEAST_LEAK = 1e-4
 N_LEVELS = 5
 LEVEL_RATIO = 1.3
@@ -19,13 +21,16 @@ def counted_cut(tree: MergeTree, n_clusters: int) -> Ints:
 
     In a plain cut, a small tight group can take a place while two large classes stay fused. So
     deeper cuts are tried too, their smallest clusters joining the neighbor that they link to most.
+    The best few then trade leaves for as long as that improves them.
     """
     deepest = min(2 * n_clusters + 6, tree.n_leaves)
     if not 1 < n_clusters <= MOST_COMPARED:
         return level_labels(tree.dendrogram, n_clusters)
     depths = np.unique(np.linspace(n_clusters, deepest, N_DEPTHS).round().astype(int))
-    candidates = [_absorbed(tree, depth, n_clusters) for depth in depths]
-    return max(candidates, key=lambda candidate: _quality(candidate[1]))[0]
+    cuts = [_absorbed(tree, depth, n_clusters) for depth in depths]
+    by_quality = {round(_quality(tree, cut), 9): cut for cut in cuts}
+    finalists = [_climbed(tree, by_quality[key]) for key in sorted(by_quality)[-N_FINALISTS:]]
+    return max(finalists, key=lambda cut: _quality(tree, cut))
 
 
 def stable_levels(dendrogram: Dendrogram, chosen: int) -> tuple[int, ...]:
@@ -48,8 +53,8 @@ def level_labels(dendrogram: Dendrogram, n_clusters: int) -> Ints:
     return np.unique(roots, return_inverse=True)[1]
 
 
-def _absorbed(tree: MergeTree, depth: int, n_clusters: int) -> tuple[Ints, Floats]:
-    """Cut into ``depth`` clusters and absorb the smallest. Returns leaf labels and their links."""
+def _absorbed(tree: MergeTree, depth: int, n_clusters: int) -> Ints:
+    """Cut into ``depth`` clusters, and absorb the smallest."""
     labels = level_labels(tree.dendrogram, depth)
     links = tree.links.contracted(labels, depth).to_scipy().toarray()
     hosts, volumes = np.arange(depth), links.sum(axis=1)
@@ -64,8 +69,7 @@ def _absorbed(tree: MergeTree, depth: int, n_clusters: int) -> tuple[Ints, Float
         links[:, host] += links[:, guest]
         volumes[host], volumes[guest] = volumes[host] + volumes[guest], np.inf
         hosts[hosts == guest] = host
-    kept, hosts = np.unique(hosts, return_inverse=True)
-    return hosts[labels], links[np.ix_(kept, kept)]
+    return np.unique(hosts, return_inverse=True)[1][labels]
 
 
 def _nearest_in_tree(dendrogram: Dendrogram, labels: Ints, guest: int, depth: int) -> Floats:
@@ -77,8 +81,39 @@ def _nearest_in_tree(dendrogram: Dendrogram, labels: Ints, guest: int, depth: in
     return np.bincount(labels[is_near & ~is_guest], minlength=depth).astype(float)
 
 
-def _quality(links: Floats) -> float:
+def _climbed(tree: MergeTree, labels: Ints) -> Ints:
+    """Move one leaf at a time to a linked cluster, taking the move that gains most."""
+    labels, volumes, links = labels.copy(), tree.volumes, tree.links
+    tails, heads, weights = links.tails, links.indices, links.weights
+    loops, n_clusters = links.to_scipy().diagonal(), int(labels.max()) + 1
+    for _ in range(MOST_MOVES):
+        slots = tails * np.int64(n_clusters) + labels[heads]
+        pulls = np.bincount(slots, weights, tree.n_leaves * n_clusters).reshape(-1, n_clusters)
+        can_move = (labels[tails] != labels[heads]) & (np.bincount(labels) > 1)[labels[tails]]
+        leaves, new = tails[can_move], labels[heads[can_move]]
+        if not len(leaves):
+            break
+        old, volume, loop = labels[leaves], volumes[leaves], loops[leaves]
+        shares = np.bincount(labels, volumes)
+        inside = np.bincount(labels, pulls[np.arange(len(labels)), labels])
+        before = _worth(shares, inside)
+        gains = _worth(shares[new] + volume, inside[new] + 2 * pulls[leaves, new] + loop)
+        gains += _worth(shares[old] - volume, inside[old] - 2 * pulls[leaves, old] + loop)
+        gains -= before[new] + before[old]
+        if gains.max() < 1e-6:
+            break
+        labels[leaves[gains.argmax()]] = new[gains.argmax()]
+    return labels
+
+
+def _quality(tree: MergeTree, labels: Ints) -> float:
+    owners, weights = labels[tree.links.tails], tree.links.weights
+    inside = np.bincount(owners, weights * (owners == labels[tree.links.indices]))
+    return float(_worth(np.bincount(owners, weights), inside).sum())
+
+
+def _worth(shares: Floats, inside: Floats) -> Floats:
     """Reward clusters that leak little and are of similar size, each by its share of the weight."""
-    shares = np.clip(links.sum(axis=1), 1e-12, 1 - 1e-12)
-    leaks = np.maximum(shares - links.diagonal(), 0) / (shares * (1 - shares))
-    return float(-shares @ (np.log(leaks + LEAST_LEAK) + BALANCE * np.log(shares)))
+    shares = np.clip(shares, 1e-12, 1 - 1e-12)
+    leaks = np.maximum(shares - inside, 0) / (shares * (1 - shares))
+    return -shares * (np.log(leaks + LEAST_LEAK) + BALANCE * np.log(shares))
