@@ -54,7 +54,9 @@ def read_cluto(
         lines = read_numbers(path, comment="%")
     filled = np.flatnonzero(lines.lengths)
     header = lines.line(filled[0]) if len(filled) else np.empty(0)
-    if len(header) not in (2, 3) or not _is_between(header, 0, 2**53).all():
+    if len(header) not in (2, 3) or not all(
+        0 <= n <= 2**53 and n % 1 == 0 for n in header.tolist()
+    ):
         raise ValueError(
             f"{path} must start with the line 'rows columns nonzeros', or 'rows columns' if dense."
         )
@@ -85,15 +87,18 @@ def _sparse_matrix(
         raise _miscount(path, "rows", n_rows, len(lengths))
     if len(body.values) != 2 * n_stored:
         raise _miscount(path, "nonzeros", n_stored, len(body.values) // 2)
-    columns, values = np.ascontiguousarray(body.values.reshape(-1, 2).T)
-    if not (is_valid := _is_between(columns, 1, n_columns)).all():
+    given, values = body.values.reshape(-1, 2).T
+    index = np.int32 if max(n_stored, n_columns) < 2**31 else np.int64
+    with np.errstate(invalid="ignore"):
+        columns = given.astype(index)
+    if not (is_valid := (columns == given) & (columns >= 1) & (columns <= n_columns)).all():
         pair = int(is_valid.argmin())
         raise ValueError(
-            f"Line {body.line_number_of(2 * pair)} of {path} has column {columns[pair]:g}, but "
+            f"Line {body.line_number_of(2 * pair)} of {path} has column {given[pair]:g}, but "
             f"columns are numbered from 1 to {n_columns}."
         )
-    index = np.int32 if max(n_stored, n_columns) < 2**31 else np.int64
-    parts = values.copy(), columns.astype(index) - 1, (offsets // 2).astype(index)
+    columns -= 1
+    parts = values.copy(), columns, (offsets // 2).astype(index)
     return LabeledMatrix(parts, (n_rows, n_columns))
 
 
@@ -108,10 +113,6 @@ def _dense_matrix(body: NumberLines, n_rows: int, n_columns: int, path: FilePath
     if np.count_nonzero(lengths) != n_rows:
         raise _miscount(path, "rows", n_rows, np.count_nonzero(lengths))
     return LabeledMatrix(body.values.reshape(n_rows, n_columns))
-
-
-def _is_between(numbers: Array, lowest: int, highest: int) -> Array:
-    return (numbers >= lowest) & (numbers <= highest) & (numbers == np.floor(numbers))
 
 
 def _miscount(path: FilePath, things: str, promised: int, found: int | np.integer) -> ValueError:

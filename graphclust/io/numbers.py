@@ -74,6 +74,7 @@ def read_numbers(path: FilePath, *, whole: bool = False, comment: str | None = N
         return values, lengths[:n_lines].copy()
 
     blocks = run_tasks(scan, list(pairwise(sorted({0, len(content), *cuts}))), label="Reading")
+    content = b""  # frees the text before the numbers are copied
     values = np.concatenate([np.empty(0), *(values for values, _ in blocks)])
     lengths = np.concatenate([np.empty(0, np.int32), *(lengths for _, lengths in blocks)])
     kept = np.flatnonzero(lengths >= 0)

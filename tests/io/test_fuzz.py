@@ -79,7 +79,8 @@ def test_the_shortcut_reads_a_damaged_file_as_the_xml_parser_does(tmp_path, monk
         *edges,
         "</graph></graphml>",
     ]
-    monkeypatch.setattr(runs, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(runs, "BLOCK_BYTES", 400)
+    monkeypatch.setattr(parser, "LEAST_SPLIT_BYTES", 100)
     for _ in range(N_TRIALS):
         path.write_bytes(damaged("\n".join(lines).encode(), rng))
         with monkeypatch.context() as patch:

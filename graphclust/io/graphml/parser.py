@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from graphclust.io.graphml.document import Document, Hyperedges
 from graphclust.io.graphml.records import Key, Records
-from graphclust.io.graphml.runs import as_run, blocks_of
+from graphclust.io.graphml.runs import LEAST_SPLIT_BYTES, as_run, blocks_of, last_element
 from graphclust.runtime import progress_bar
 from graphclust.runtime.arrays import Bools, Ints
 
@@ -72,6 +72,13 @@ class _Parser:
             if run.tag == "edge":
                 self.is_directed += bytes([self.open[-1][1]]) * count
             self.n_lines_skipped += block.count(b"\n")
+        elif (
+            is_idle
+            and len(block) > LEAST_SPLIT_BYTES
+            and (cut := last_element(block, len(block) // 2)) > len(block) // 4
+        ):
+            self.feed(block[:cut])  # one half may still be a run
+            self.feed(block[cut:])
         else:
             self._parse(block, is_last=False)
 

@@ -14,7 +14,8 @@ import pyarrow as pa
 from graphclust.runtime import kernel
 from graphclust.runtime.arrays import Array, Ints
 
-BLOCK_BYTES = 2**17
+BLOCK_BYTES = 2**18
+LEAST_SPLIT_BYTES = 2**14
 
 _SPACE = r"[ \t\r\n]*+"
 _VALUE = r"[ !#-%'-;=?-~]*+"  # printable, and none of " & < >
@@ -43,14 +44,19 @@ def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
     rest, size = b"", BLOCK_BYTES
     while piece := stream.read(size):
         block = rest + piece
-        cut = block.rfind(b"<edge ")
-        cut = cut if cut > 0 else block.rfind(b"<node ")
+        cut = last_element(block, len(block))
         # expat scans an unfinished tag or comment anew with each block, so blocks must grow.
         size = BLOCK_BYTES if cut > 0 else min(2 * size, 2**26)
         cut = cut if cut > 0 else len(block)
         yield block[:cut]
         rest = block[cut:]
     yield rest
+
+
+def last_element(block: bytes, stop: int) -> int:
+    """Return where the last edge, or else node, before ``stop`` seems to begin; or -1."""
+    start = block.rfind(b"<edge ", 1, stop)
+    return start if start > 0 else block.rfind(b"<node ", 1, stop)
 
 
 def as_run(block: bytes) -> Run | None:
