@@ -21,7 +21,7 @@ from graphclust.prepare.baskets import (
     baskets_of,
     checked_layout,
 )
-from graphclust.prepare.entries import Entries, entries_of_lists
+from graphclust.prepare.entries import Entries, coded_integers, entries_of_lists
 from graphclust.prepare.layouts import LayoutName, items_wander, named_long_layout
 from graphclust.runtime import check_integer, require_memory
 from graphclust.runtime.arrays import owners_of, starts_of_runs
@@ -282,12 +282,9 @@ def _typed(words: list[str]) -> list[Any]:
 
 def _read_fimi(path: FilePath) -> Entries | None:
     """Scan the file as integers. Return None if it has other words too."""
-    import pandas as pd
-
     try:
         lines = read_numbers(path, whole=True)
     except NotANumberError:
         return None
     offsets = np.append(0, lines.offsets[1:][lines.lengths > 0])
-    codes, names = pd.factorize(lines.values)
-    return Entries(owners_of(offsets), codes, names.tolist(), len(offsets) - 1)
+    return Entries(owners_of(offsets), *coded_integers(lines.values), len(offsets) - 1)

@@ -9,14 +9,15 @@ import numpy as np
 
 from graphclust.itemsets.groups import clustering_of_items
 from graphclust.model import NOISE, Clustering, Members, warns_if_degenerate
-from graphclust.model.degenerate import warn_caller
+from graphclust.model.degenerate import DegenerateClusteringWarning, warn_caller
 from graphclust.model.hypergraph import Hypergraph
+from graphclust.model.views import counted
 from graphclust.partition.bisection import Part
 from graphclust.partition.components import component_labels
 from graphclust.partition.joining import join_by_sales
 from graphclust.partition.metis import MINOR_SHARE
 from graphclust.runtime import check_integer, check_number, configure, progress_bar
-from graphclust.runtime.arrays import Bools, Floats, Ints
+from graphclust.runtime.arrays import Bools, Floats, Ints, inverse_of
 
 LARGER_HALF = (0.75, 0.95)  # the second is tried where the first binds or gives no fit halves
 NATURAL_TRIALS, BALANCED_TRIALS = 4, 16
@@ -89,6 +90,9 @@ def cut_hypergraph(
     )
     if n_clusters is not None:
         n_clusters = check_integer(n_clusters, "n_clusters")
+        if n_clusters > hypergraph.n_items:
+            items = counted(hypergraph.n_items, "item")
+            raise ValueError(f"n_clusters={n_clusters} is more than the {items}. Lower n_clusters.")
     if imbalance is not None:
         imbalance = check_number(imbalance, "imbalance")
     params = {"n_clusters": n_clusters, "imbalance": imbalance, **vars(cutter)}
@@ -189,10 +193,14 @@ def _natural_labels(hypergraph: Hypergraph, n_clusters: int, cutter: _Cutter) ->
     parts = _components(hypergraph, hypergraph.item_weights * np.sqrt(sales))
     n_held = sum(len(part.items) for part in parts)
     if n_clusters > n_held:
-        raise ValueError(
-            f"n_clusters={n_clusters} is more than the {n_held} items that are in hyperedges. "
-            "Lower n_clusters or min_support."
+        warn_caller(
+            f"The hyperedges hold only {counted(n_held, 'item')}, so each group "
+            "is a single item. Lower n_clusters or min_support.",
+            DegenerateClusteringWarning,
         )
+        labels = _labels_of(parts, hypergraph)
+        places = inverse_of(np.lexsort((-sales, labels == NOISE)))
+        return np.where(places < n_clusters, places, NOISE)
     even = sum(part.weight for part in parts) / n_clusters
     n_major = sum(part.weight >= MINOR_SHARE * even for part in parts)
     n_splits = min(n_clusters - n_major, n_held - len(parts))
@@ -224,8 +232,6 @@ def _pack(weights: list[float], n_bins: int) -> Ints:
 def _balanced_labels(
     hypergraph: Hypergraph, n_clusters: int, imbalance: float, cutter: _Cutter
 ) -> Ints:
-    if n_clusters > hypergraph.n_items:
-        raise ValueError(f"n_clusters={n_clusters} is more than the {hypergraph.n_items} items.")
     weights = hypergraph.item_weights
     whole = Part.whole(hypergraph, weights)
     even = whole.weight / n_clusters

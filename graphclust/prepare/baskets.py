@@ -68,7 +68,7 @@ def as_baskets(
         - ``"lists"``: a basket's items in each row, padded with blanks.
         - ``"matrix"``: a column per item, with counts or true and false.
         - ``"long"``: a row per purchase. Taken for two columns, for columns with names such as
-          ``order_id`` and ``product``, and for ids and dates followed by names.
+          ``order_id`` and ``product``, and for three columns of ids, dates and names.
         - ``"categorical"``: each ``column=value`` is an item. Unless this layout is named, a
           column of true and false, or of 0 and 1, is a single item.
 
@@ -149,7 +149,7 @@ class BasketEncoder:
         """Return the 0/1 matrix of entries whose names are tidy."""
         column_of = {name: column for column, name in enumerate(self.item_names.tolist())}
         known = np.array([column_of.get(name, -1) for name in entries.names], dtype=np.int32)
-        rows, columns = entries.rows, known[entries.codes]
+        rows, columns = entries.rows, known.take(entries.codes)
         if known.min(initial=0) < 0:
             rows, columns = rows[columns >= 0], columns[columns >= 0]
         return _binary_matrix(rows, columns, (entries.n_rows, len(column_of)))
@@ -175,8 +175,8 @@ class BasketEncoder:
 
 
 def _binary_matrix(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
-    coordinates = rows.astype(np.int32, copy=False), columns
-    matrix = sparse.csr_array((np.ones(len(rows), dtype=bool), coordinates), shape)
+    marks = np.ones(len(rows), dtype=bool)
+    matrix = sparse.csr_array((marks, (rows.astype(np.int32, copy=False), columns)), shape)
     matrix.data = np.ones(matrix.nnz)
     return matrix
 

@@ -1,8 +1,11 @@
 """Each layout of baskets, reduced to pairs of a basket and an item."""
 
-from collections import defaultdict
+import unicodedata
+from array import array
+from collections import defaultdict, deque
 from collections.abc import Sequence
-from itertools import chain, count
+from contextlib import suppress
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,14 +43,30 @@ def entries_of_lists(baskets: Sequence[Any], row_names: Array | None = None) -> 
             "an empty basket as []."
         )
     offsets = offsets_of(np.fromiter(map(len, baskets), np.int64, len(baskets)))
+    items: list[Any] = []
+    deque(map(items.extend, baskets), maxlen=0)  # twice as quick as chaining them
+    return Entries(owners_of(offsets), *_coded(items), len(baskets), row_names)
+
+
+def _coded(items: list[Any]) -> tuple[Ints, list[Any]]:
+    with suppress(TypeError, OverflowError):  # unless all are integers from 0 to 2**32
+        return coded_integers(np.asarray(array("I", items)))
     code_of: dict[Any, int] = defaultdict(count().__next__)
     try:
-        codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(baskets)), np.int32)
+        return np.fromiter(map(code_of.__getitem__, items), np.int32, len(items)), list(code_of)
     except TypeError as error:
         raise TypeError(
             f"Items must be names or numbers ({error}). Give each basket as one flat list."
         ) from None
-    return Entries(owners_of(offsets), codes, list(code_of), len(baskets), row_names)
+
+
+def coded_integers(values: Ints) -> tuple[Ints, list[int]]:
+    """Return each value's position among the distinct values, and those."""
+    if values.min(initial=0) < 0 or values.max(initial=0) > 4 * len(values):
+        names, codes = np.unique(values, return_inverse=True)
+        return codes, names.tolist()
+    is_used = np.bincount(values) > 0
+    return (np.cumsum(is_used, dtype=np.int32) - 1).take(values), np.flatnonzero(is_used).tolist()
 
 
 def entries_of_matrix(table: Table) -> Entries:
@@ -149,7 +168,7 @@ def _factorized(column: Any) -> tuple[Ints, list[Any]]:
 def tidied(names: Sequence[Any]) -> list[Any]:
     """Return names as plain values without stray spaces, and None for blank or missing ones."""
     types = set(map(type, names))
-    if types == {str}:
+    if types == {str} and all(map(str.isascii, names)):
         return [name.strip() or None for name in names]
     return list(names if types == {int} else map(_tidy, names))
 
@@ -157,8 +176,8 @@ def tidied(names: Sequence[Any]) -> list[Any]:
 def _tidy(name: Any) -> Any:
     if isinstance(name, np.number | np.bool_):
         name = name.item()
-    if isinstance(name, str):
-        return name.strip() or None
+    if isinstance(name, str):  # names that look the same are the same
+        return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip() or None
     if isinstance(name, float):  # pandas turns integers into floats beside a missing value
         return None if np.isnan(name) else int(name) if name.is_integer() else name
     return None if type(name).__name__ in ("NAType", "NaTType") else name

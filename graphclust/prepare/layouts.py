@@ -131,8 +131,8 @@ def detect_layout(table: Table) -> Layout:
     if is_numeric:
         _refuse_codes(frame)
         return Layout("matrix")
-    if _is_keys_then_items(frame):
-        return long_layout(list(frame))
+    if dated := _dated_long_layout(frame):
+        return dated
     if _is_purchases(frame):
         raise ValueError(
             f"The columns {list(frame)} look like one line per purchase. Name the ones to use in "
@@ -170,11 +170,12 @@ def _is_purchases(frame: Any) -> bool:
     return bool(is_named) or np.count_nonzero(is_varied & is_whole) >= max(2, len(is_varied) / 3)
 
 
-def _is_keys_then_items(frame: Any) -> bool:
-    """Whether an id and a date, which some lines share, stand before a column of names."""
-    kinds = [_kind_of(column) for _, column in frame.items()] if frame.shape[1] == 3 else []
-    is_keyed = sorted(kinds[:2]) == ["date", "id"] and kinds[2] == "name"
-    return is_keyed and bool(frame.iloc[:, :2].duplicated().any())
+def _dated_long_layout(frame: Any) -> Layout | None:
+    """Return the layout of a column of names beside an id and a date that some lines share."""
+    kinds = {_kind_of(column): label for label, column in frame.items() if frame.shape[1] == 3}
+    if len(kinds) < 3 or not frame.duplicated(basket := [kinds["id"], kinds["date"]]).any():
+        return None
+    return Layout("long", basket, kinds["name"])
 
 
 def _kind_of(column: Any) -> str:

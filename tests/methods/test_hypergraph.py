@@ -93,6 +93,12 @@ def test_baskets_that_share_nothing_warn():
     assert_array_equal(model.predict([["a"]]), [-1])
 
 
+def test_best_sellers_make_up_the_number_where_hyperedges_hold_too_few_items():
+    with pytest.warns(gcl.DegenerateClusteringWarning, match="only 2 items"):
+        model = HypergraphClustering(3).fit(3 * [["a", "b"]] + [["c"], ["d"], ["d"]])
+    assert sorted(cluster.name for cluster in model.clustering_.clusters) == ["a", "b", "d"]
+
+
 def test_groceries(data_dir):
     model = HypergraphClustering().fit(basket_data.groceries())
     groups = [set(cluster.items) for cluster in model.clustering_.clusters]

@@ -76,6 +76,16 @@ def test_two_columns_that_repeat_their_rows_are_categories():
     assert as_baskets(frame)[-1] == ["color=blue", "size=L"]
 
 
+def test_names_that_look_the_same_are_one_item():
+    baskets = as_baskets([["caf\xe9 noir"], ["cafe\u0301\xa0noir"]])
+    assert baskets.item_names.tolist() == ["caf\xe9 noir"]
+
+
+@pytest.mark.parametrize("odd", [3, 10**9, 2**70, -1, 2.5, "x"])
+def test_integers_keep_their_values_beside_any_other_item(odd):
+    assert list(map(set, as_baskets([[2, 7], [odd], np.array([7])]))) == [{2, 7}, {odd}, {7}]
+
+
 def test_several_columns_can_name_a_basket():
     frame = pd.DataFrame({"who": [1, 1, 2, 1], "day": ["a", "b", "a", "a "], "what": list("wxyz")})
     baskets = as_baskets(frame, basket=["who", "day"], item="what")
