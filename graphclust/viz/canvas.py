@@ -1,7 +1,7 @@
 """The strokes that all pictures share."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,19 +13,21 @@ from graphclust.model import NOISE
 from graphclust.runtime.arrays import Floats, Ints
 from graphclust.viz.colors import plot_colors
 
+Style: TypeAlias = dict[str, Any]  # keywords for matplotlib
+
 MOST_ROWS = 10_000  # that a picture draws
 INK, FAINT = "#333333", "#e8e8e8"
 SMALL = 8  # points, the size of labels
 CHARACTER = 0.56 * SMALL  # points, the mean width of one
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # for any text from the data
-LABEL = {"ha": "center", "va": "center", "fontsize": SMALL, "color": INK, **LITERAL}
+LITERAL: Style = {"parse_math": False, "usetex": False}  # for any text from the data
+LABEL: Style = {"ha": "center", "va": "center", "fontsize": SMALL, "color": INK, **LITERAL}
 
 
 def set_heading(ax: Axes, title: str, *notes: str) -> None:
     """Write a title, and under it what the picture leaves out."""
     note = "; ".join(filter(None, notes))
     set_title(ax, title)
-    place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+    place: Style = {"xycoords": "axes fraction", "textcoords": "offset points"}
     text = ax.annotate(note, (0, 1), (0, 5), fontsize=SMALL, color="#666666", gid="note", **place)
     text.set(in_layout=False, **LITERAL)
 

@@ -70,7 +70,7 @@ def _partners(edges: Adjacency) -> Ints:
     strengths = edges.strengths
     is_linked = strengths > 0
     shares = edges.weights / np.where(is_linked, strengths, 1)[edges.tails]
-    counts = np.diff(np.rint(np.cumsum(shares) * PARTNERS).astype(np.int64), prepend=0)
+    counts = np.diff(np.rint(np.cumsum(shares) * PARTNERS), prepend=0).astype(np.int64)
     partners[is_linked] = np.repeat(edges.indices, counts).reshape(-1, PARTNERS)
     return partners
 

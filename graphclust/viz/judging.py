@@ -70,8 +70,8 @@ def draw_sweep(ax: Axes, table: "pd.DataFrame") -> None:
         _count_on_log_scale(counts)
     for score, color, marker in zip(SWEPT_SCORES, PALETTE, MARKERS, strict=False):
         if score in table and table[score].notna().any():
-            style = {"color": color, "marker": marker, "markersize": 4, "clip_on": False}
-            scores.plot(places, table[score], label=score.replace("_", " "), **style)
+            style: canvas.Style = {"color": color, "marker": marker, "markersize": 4}
+            scores.plot(places, table[score], label=score.replace("_", " "), clip_on=False, **style)
     scores.set_ylim(min(0, scores.dataLim.y0), 1)
     scores.legend(frameon=False, fontsize=canvas.SMALL, loc="upper left", bbox_to_anchor=(1, 1))
     if is_numeric and _spans_magnitudes(places):

@@ -19,6 +19,7 @@ BAR_SHARE = 0.22  # of the width; the terms take the rest
 BAR_SPACING, TRACK_SPACING = 1.7, 2.0  # font sizes
 MOST_COLUMNS = 30
 TRACK = 0.84  # of a column's width
+SLANTED = canvas.LITERAL | {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 USUAL = (5, 95)  # percentiles that stand in for a box
 
 
@@ -40,12 +41,12 @@ def _draw_bars(ax: Axes, result: Clustering, terms: list[list[str]]) -> None:
     thickness = min(0.7, len(lines) / 12)
     ax.barh(lines, BAR_SHARE * sizes / sizes.max(initial=1), thickness, color=plot_colors(lines))
     room = int((0.97 - BAR_SHARE) * canvas.size_in_points(ax)[0] / canvas.CHARACTER)
-    style = {"va": "center", "fontsize": canvas.SMALL + 0.5, "color": canvas.INK, "clip_on": True}
-    for line in lines:
+    style = canvas.LABEL | {"ha": "left", "fontsize": canvas.SMALL + 0.5, "clip_on": True}
+    for line in lines.tolist():
         words = [shortened(term, 30) for term in terms[line]]
         while len(words) > 1 and len(", ".join(words)) > room:
             words.pop()
-        ax.text(BAR_SHARE + 0.02, line, ", ".join(words), **style, **canvas.LITERAL)
+        ax.text(BAR_SHARE + 0.02, line, ", ".join(words), **style)
     ax.set(xlim=(0, 1), xticks=[])
     canvas.set_heading(ax, headline(result), shown_of(len(lines), result.n_clusters, "clusters"))
 
@@ -74,14 +75,13 @@ def draw_subspaces(ax: Axes, result: Clustering) -> None:
             text = " to ".join(map(_rounded, (ranges.min(), ranges.max())))
             text = text if len(text) <= room else text.replace(" to ", "\nto ")
             if max(map(len, text.splitlines())) <= 1.3 * room and has_headroom:
-                style = {"ha": "center", "fontsize": canvas.SMALL - 1.5, "color": canvas.INK}
+                style = canvas.LABEL | {"va": "baseline", "fontsize": canvas.SMALL - 1.5}
                 spot = place, cluster.label
                 ax.annotate(text, spot, (0, 6), textcoords="offset points", **style)
 
     names = [shortened(name, 20) for name in np.array(column_labels(source), object)[columns]]
     is_tight = max(map(len, names), default=0) > room - 1
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_tight else {}
-    ax.set_xticks(range(len(columns)), names, **slant, **canvas.LITERAL)
+    ax.set_xticks(range(len(columns)), names, **(SLANTED if is_tight else canvas.LITERAL))
     ax.set_xlim(-0.5, max(1, len(columns)) - 0.5)
     canvas.set_heading(
         ax,

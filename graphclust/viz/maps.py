@@ -1,6 +1,6 @@
 """Pictures of graphs and hypergraphs."""
 
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -68,7 +68,7 @@ def draw_hypergraph(ax: Axes, result: Clustering) -> None:
     tails, heads = part.tails[part.once], part.indices[part.once]
     _draw_tinted(ax, points, labels, tails, heads)
     x, y = points[~is_item].T
-    squares: dict[str, Any] = {
+    squares: canvas.Style = {
         "marker": "s",
         "s": 7,
         "linewidths": 0,

@@ -39,7 +39,7 @@ def draw_cells(ax: Axes, result: Clustering) -> None:
     )
     fills = np.column_stack([colors, 0.2 * is_clustered])
     rims = np.column_stack([colors, np.full(len(cells), 0.6)])
-    style = {"facecolors": fills, "edgecolors": rims, "linewidths": 0.4, "zorder": 1}
+    style: canvas.Style = {"facecolors": fills, "edgecolors": rims, "linewidths": 0.4, "zorder": 1}
     ax.add_collection(PolyCollection(list(corners), gid="cells", **style))
     _finish(ax, result, points, labels, shown_of(len(cells), len(distinct), "cells"))
 

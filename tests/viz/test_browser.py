@@ -93,8 +93,8 @@ def notebook_url(browser, tmp_path):
 
 
 def _address(server, runtime):
-    deadline = time.monotonic() + PATIENCE
-    while server.poll() is None and time.monotonic() < deadline:
+    for _ in range(5 * PATIENCE):
+        assert server.poll() is None, "JupyterLab has stopped"
         time.sleep(0.2)
         for path in runtime.glob("jpserver-*.json"):
             if path.with_name(f"{path.stem}-open.html").exists():  # it is written second
@@ -168,6 +168,7 @@ def test_clicks_and_slides_in_jupyterlab_reach_python(page, notebook_url):
     page.keyboard.up("Shift")
     expect(detail).to_contain_text("20 rows selected")
     expect_in_python("2 20 300")
+    expect(page.locator(".gcl [type=search]")).to_have_value("")
 
 
 def open_offline(page, view, folder):
