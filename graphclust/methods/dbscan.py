@@ -8,7 +8,8 @@ from graphclust.builders.cores import core_forest
 from graphclust.builders.knn import knn_graph
 from graphclust.measures import Metric
 from graphclust.methods.neighbor_based import NeighborEstimator, source_of_rows
-from graphclust.model import Clustering, Graph
+from graphclust.model import Clustering, Graph, Source
+from graphclust.model.degenerate import GIANT_SHARE
 from graphclust.partition.density import choose_eps, components_of_cores, density_cores
 from graphclust.prepare import Weighting
 from graphclust.refine.placement import place_near_cores
@@ -32,7 +33,7 @@ class DBSCAN(NeighborEstimator):
         each row a core, unless another radius separates the rows better.
     min_samples : int, optional
         The number of rows within ``eps``, itself included, that makes a row a core. By default
-        twice the number of columns, from 4 to 20, and less for few rows.
+        twice the number of columns, kept between √n / 4 and √n / 2, and then between 4 and 20.
     min_cluster_size : int, default=1
         Smaller clusters are noise.
     metric, weighting
@@ -87,9 +88,18 @@ class DBSCAN(NeighborEstimator):
         min_samples = self._min_samples(source.n_rows, source.n_columns)
         if isinstance(X, Graph) and X.source is source and _holds_pairs_within(X, eps):
             return self._cut(X, eps, min_samples)
-        if eps is None:
-            k = min(max(min_samples, JUDGED_NEIGHBORS), source.n_rows - 1)
-            eps = choose_eps(knn_graph(source, k), min_samples)
+        if eps is not None:
+            return self._span(source, eps, min_samples)
+        knn = knn_graph(source, min(max(min_samples, JUDGED_NEIGHBORS), source.n_rows - 1))
+        eps = choose_eps(knn, min_samples)
+        result = self._span(source, eps, min_samples)
+        if _is_giant(result):  # outliers can set a radius that bridges gaps which no list crosses
+            closer = self._span(source, choose_eps(knn, min_samples, eps / 2), min_samples)
+            if closer.coverage >= GIANT_SHARE and not _is_giant(closer):
+                return closer
+        return result
+
+    def _span(self, source: Source, eps: float, min_samples: int) -> Clustering:
         params = {"method": "DBSCAN", "eps": eps, "min_samples": min_samples}
         forest = core_forest(source, eps, min_samples)
         return components_of_cores(forest, params, self.min_cluster_size)
@@ -110,11 +120,16 @@ class DBSCAN(NeighborEstimator):
 
     def _min_samples(self, n_rows: int, n_columns: int) -> int:
         if self.min_samples is None:
-            return max(4, min(2 * n_columns, 20, round(n_rows**0.5 / 2)))
+            root = n_rows**0.5
+            return round(np.clip(np.clip(2 * n_columns, root / 4, root / 2), 4, 20))
         return check_integer(self.min_samples, "min_samples")
 
     def _predict(self, rows: Any) -> Ints:
         return place_near_cores(self.clustering_, rows)
+
+
+def _is_giant(result: Clustering) -> bool:
+    return bool(np.mean(result.labels == 0) >= GIANT_SHARE * result.coverage)
 
 
 def _holds_pairs_within(graph: Graph, eps: float | None) -> bool:

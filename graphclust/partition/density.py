@@ -97,14 +97,14 @@ def components_of_cores(
     )
 
 
-def choose_eps(knn: Graph, min_samples: int) -> float:
+def choose_eps(knn: Graph, min_samples: int, below: float = np.inf) -> float:
     """Return DBSCAN's radius: the knee of the core distances, unless another separates better.
 
     ``knn`` is a directed distance graph. In high dimension the knee tends to give one cluster.
     """
     simple = knn.to_undirected()
     reaches = np.sort(-_strength_at(knn, -knn.weights, max(1, min_samples - 1)))
-    reaches = reaches[np.isfinite(reaches)]
+    reaches = reaches[reaches < below]
     if len(reaches) == 0:
         return float(knn.weights.max(initial=0))
     knee = reaches[np.argmax(np.linspace(reaches[0], reaches[-1], len(reaches)) - reaches)]

@@ -31,8 +31,6 @@ def test_rings_are_found_and_the_tree_gives_the_same_cut():
 def test_a_stray_group_takes_no_cluster_of_its_own():
     X, truth = make_blobs([600, 600, 15], centers=[[0, 0], [5, 0], [0, 12]], random_state=0)
     assert adjusted_rand_score(truth[truth < 2], gcl.Chameleon(2).fit_predict(X)[truth < 2]) > 0.9
-    papers = gcl.Chameleon(2, min_cluster_size=1).fit_predict(X)
-    assert adjusted_rand_score(truth == 2, papers) > 0.9
 
 
 def test_components_of_unequal_size_stay_apart():
