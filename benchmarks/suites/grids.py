@@ -65,20 +65,20 @@ def elki_clique(data):
     return Timed(int(re.search(r"CLIQUE\.runtime: (\d+) ms", output)[1]) / 1000)
 
 
-def binned_with_threshold(name):
-    """The rows as items, and the least count of a dense unit under CLIQUE's defaults."""
+def binned_with_threshold(name, **options):
+    """The rows as items, and the least count of a dense unit."""
     import graphclust as gcl
 
     X, truth = subspace_data.open_subspace(name)
     bins = np.minimum(9, (10 * (X - X.min(axis=0)) / np.ptp(X, axis=0)).astype(int))
-    least = int(gcl.subspace_graph(X).params["density"] * len(X)) + 1
+    least = int(gcl.subspace_graph(X, **options).params["density"] * len(X)) + 1
     return X, truth, (bins + 10 * np.arange(X.shape[1])).tolist(), least
 
 
-def pyfim_maximal(data, least=None):
+def pyfim_maximal(data):
     import fim
 
-    fim.fpgrowth(data[2], target="m", supp=-(least or data[3]))
+    fim.fpgrowth(data[2], target="m", supp=-data[3])
 
 
 def pyclustering_grid(data):
@@ -152,6 +152,13 @@ CASES = [
             OURS: partial(fit, "CLIQUE"),
             "pyfim, maximal sets": pyfim_maximal,
         },
+        f1_score,
+        {"pyfim, maximal sets": 0.2},
+    ),
+    Case(
+        "CLIQUE at density 0.063, D50",
+        partial(binned_with_threshold, "D50", **RAW),
+        {OURS: partial(fit, "CLIQUE", **RAW), "pyfim, maximal sets": pyfim_maximal},
         f1_score,
         {"pyfim, maximal sets": 0.2},
     ),

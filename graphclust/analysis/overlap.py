@@ -106,4 +106,4 @@ def _best_matches(
         return score, score
     f1 = sparse.coo_array(shared)
     f1.data = 2 * f1.data / (sizes[f1.row] + true_sizes[f1.col])
-    return float(f1.max(axis=0).mean()), float(f1.max(axis=1).mean())
+    return float(f1.max(axis=0).toarray().mean()), float(f1.max(axis=1).toarray().mean())

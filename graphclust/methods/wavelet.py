@@ -16,7 +16,7 @@ from graphclust.partition.components import component_labels
 
 
 class WaveCluster(CellEstimator):
-    """Clusters of any shape in up to 4 columns (Sheikholeslami, Chatterjee and Zhang 1998).
+    """Clusters of any shape in a few columns (Sheikholeslami, Chatterjee and Zhang 1998).
 
     The graph is `wavelet_graph` and the cut is `connected_components`. Time is linear in the rows.
     Unlike in the paper, the default filter is smoother and links do not cross deep valleys.
@@ -38,7 +38,7 @@ class WaveCluster(CellEstimator):
     """
 
     _builder = "wavelet_graph"
-    _finer = "Raise bins or threshold, or lower level"
+    _finer = "Raise bins or threshold, or lower level; with over 4 columns, apply PCA first"
     _fuller = "Lower bins or threshold, or raise level"
 
     def __init__(
@@ -47,7 +47,7 @@ class WaveCluster(CellEstimator):
         *,
         level: int = 1,
         wavelet: str = "rbio3.1",
-        threshold: float = 0.5,
+        threshold: float = 0.4,
         split_valleys: bool = True,
         min_cluster_size: int = 5,
         n_jobs: int | None = None,

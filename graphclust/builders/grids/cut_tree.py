@@ -49,7 +49,8 @@ def cut_tree(
     usual, steps = usual_ranges(values), least_gaps(values)
 
     cells = [_Cell(-1, source.order, np.column_stack([lows, np.nextafter(highs, np.inf)]))]
-    cuts, levels, leaves = [], [], {}
+    cuts: list[list[_Valley]] = []
+    levels, leaves = [], {}
     with progress_bar("Cutting", None) as advance:
         for node, cell in enumerate(cells):  # children join the list as it is read
             inside, ranges = data[cell.rows], tuple(np.clip(cell.box.T, *usual))
@@ -58,7 +59,9 @@ def cut_tree(
                 valleys, n_peaks, level = _survey(inside, ranges, steps, noise_level)
             chosen = sorted(valleys)[:n_cuts]
             cells += _children(node, cell, inside, chosen)
-            if n_peaks and not chosen:
+            # Each side of a lone cut has a peak, though its own finer bins may not show it.
+            has_peak = n_peaks or (node and len(cuts[cell.parent]) == 1)
+            if has_peak and not chosen and len(inside) >= min_cluster_size:
                 # New rows may lie past the data's extremes, so only cuts limit a leaf.
                 limits = np.where(cell.box == cells[0].box, [-np.inf, np.inf], cell.box)
                 features, bounds = peak_bounds(_thinned(inside), *ranges)

@@ -13,11 +13,11 @@ from graphclust.prepare import as_source
 from graphclust.runtime import check_integer, check_number, configure, kernel, require_memory
 from graphclust.runtime.arrays import Floats, Ints
 
-MOST_COLUMNS = 4
+MOST_COLUMNS = 10
 ROWS_PER_CELL = 2.5  # at level 1
 MOST_DEFAULT_CELLS = 2**22
-VALLEY_HEIGHT = 0.6  # a valley lies below this share of the lower peak
-VALLEY_DEPTH = 1.45  # the highest of N cells of noise lies under √(2 ln N) deviations up
+VALLEY_HEIGHT = 0.65  # a valley lies below this share of the lower hill's level
+VALLEY_DEPTH = 0.55  # and this many deviations of noise below it, times √(ln cells)
 
 
 def wavelet_graph(
@@ -26,14 +26,15 @@ def wavelet_graph(
     *,
     level: int = 1,
     wavelet: str = "rbio3.1",
-    threshold: float = 0.5,
+    threshold: float = 0.4,
     split_valleys: bool = True,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Graph:
     """Count the rows on a grid, smooth the counts by a wavelet, and link the significant cells.
 
-    Time is linear in the rows and in the ``bins ** d`` cells, so at most 4 columns may vary.
+    Time is linear in the rows and in the ``bins ** d`` cells. So it is meant for up to 4
+    columns, and more than 10 are refused.
 
     Parameters
     ----------
@@ -46,7 +47,7 @@ def wavelet_graph(
     wavelet : str, default="rbio3.1"
         Any discrete wavelet of PyWavelets. The default's low-pass filter is (1, 3, 3, 1) / 8.
         The paper's "bior2.2" has negative taps, which let much more noise through.
-    threshold : float, default=0.5
+    threshold : float, default=0.4
         A cell is significant above this multiple of the mean positive coefficient.
     split_valleys : bool, default=True
         Leave cells unlinked across a valley too deep for chance, so that a thin bridge does not
@@ -63,7 +64,7 @@ def wavelet_graph(
 
     Examples
     --------
-    >>> graph = wavelet_graph([[0], [1], [2], [3], [14], [16]], wavelet="haar")
+    >>> graph = wavelet_graph([[0], [1], [2], [3], [14], [16]], 16, wavelet="haar")
     >>> graph.n_edges, graph.node_attributes["count"]
     (1, array([2, 2, 2]))
     """
@@ -102,7 +103,7 @@ def wavelet_graph(
         if split_valleys:
             # The root of a smoothed Poisson count has this deviation, whatever its mean.
             error = np.linalg.norm(_cascade(taps, level)) ** n_axes / 2 ** (1 + level * n_axes / 2)
-            summits = _summits(graph, error * np.sqrt(VALLEY_DEPTH * np.log(band.size)))
+            summits = _summits(graph, VALLEY_DEPTH * error * np.sqrt(np.log(band.size)))
             is_high = graph.node_attributes["coefficient"][summits] >= 2 * least - 1e-9
             hill_rows = np.bincount(summits, graph.members.sizes)[summits]
             is_high &= hill_rows >= min(len(data) / 20, max(5, np.sqrt(len(data)) / 4))
@@ -198,13 +199,18 @@ def _climb(summits: Ints, node: int) -> int:
 
 @kernel
 def _join_hills(tails: Ints, heads: Ints, heights: Floats, depth: float, summits: Ints) -> None:
+    mass, squares = heights.copy(), heights * heights
     for edge in range(len(tails)):
         saddle = min(heights[tails[edge]], heights[heads[edge]])
         high, low = _climb(summits, tails[edge]), _climb(summits, heads[edge])
         if heights[high] < heights[low]:
             high, low = low, high
-        is_deep = np.sqrt(heights[low]) - np.sqrt(saddle) >= depth
-        if not (is_deep and saddle <= VALLEY_HEIGHT * heights[low]):
+        # The height at a hill's average row is far steadier than that of its summit.
+        level = min(squares[high] / mass[high], squares[low] / mass[low])
+        is_valley = saddle <= VALLEY_HEIGHT * level and np.sqrt(level) - np.sqrt(saddle) >= depth
+        if high != low and not is_valley:
             summits[low] = high
+            mass[high] += mass[low]
+            squares[high] += squares[low]
     for node in range(len(summits)):
         summits[node] = _climb(summits, node)
