@@ -5,7 +5,7 @@ from scipy import sparse
 
 from graphclust.measures.base import EmbeddedMeasure
 from graphclust.measures.folding import Parts, fold_block, fold_pairs
-from graphclust.measures.formulas import SquaredGaps
+from graphclust.measures.formulas import Angles, SquaredGaps
 from graphclust.runtime import kernel, summing_kernel
 from graphclust.runtime.arrays import Floats, Ints, Matrix, csr_parts, frozen
 
@@ -64,12 +64,15 @@ class Cosine(EmbeddedMeasure):
             _dense_cosine(frozen(left), rows, frozen(right), others, out)
         return out
 
+    def block(self, left: Matrix, right: Matrix) -> Floats:
+        if sparse.issparse(left):
+            return super().block(left, right)
+        return fold_block(Angles(), self.embed(left)[:, :-1], self.embed(right)[:, :-1])
+
     def embed(self, rows: Matrix) -> Matrix:
         """Scale rows to unit length. A row of zeros gets an axis of its own."""
         if sparse.issparse(rows):
-            lengths = np.sqrt(rows.multiply(rows).sum(axis=1))
-            units = sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows
-            return sparse.hstack([units, sparse.csr_array(lengths[:, None] == 0)], format="csr")
+            return _sparse_units(rows)
         units = np.empty((len(rows), rows.shape[1] + 1))
         units[:, :-1] = rows
         lengths = np.sqrt(np.einsum("ij,ij->i", units[:, :-1], units[:, :-1]))
@@ -79,6 +82,19 @@ class Cosine(EmbeddedMeasure):
 
     def squared_gap(self, distances: Floats) -> Floats:
         return 2 * distances + 1e-14  # the subtraction from 1 leaves an absolute error
+
+
+def _sparse_units(rows: Matrix) -> Matrix:
+    (n_rows, n_columns), structure = rows.shape, (rows.indices, rows.indptr)
+    squares = sparse.csr_array((rows.data * rows.data, *structure), rows.shape)
+    lengths = np.sqrt(squares @ np.ones(n_columns))
+    values = rows.data / np.repeat(np.where(lengths > 0, lengths, 1), np.diff(rows.indptr))
+    units = sparse.csr_array((values, *structure), (n_rows, n_columns + 1))
+    empty = np.flatnonzero(lengths == 0).astype(rows.indices.dtype)
+    if not len(empty):
+        return units
+    axis = np.ones(len(empty)), (empty, np.full_like(empty, n_columns))
+    return units + sparse.csr_array(axis, units.shape)
 
 
 def _squared_gaps(left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floats:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
+from graphclust.model.adjacency import Adjacency
 from graphclust.runtime import require_memory
-from graphclust.runtime.arrays import Array, Floats, Ints
+from graphclust.runtime.arrays import Array, Floats, Ints, offsets_of, owners_of
 
 if TYPE_CHECKING:
     from graphclust.model.graph import Graph
@@ -48,9 +49,8 @@ def checked_weights(weights: Any, n_edges: int) -> Floats:
     return values
 
 
-def edges_of_matrix(matrix: Any, kind: str, directed: bool | None, names: Any) -> dict[str, Any]:
-    if names is None and hasattr(matrix, "columns"):
-        names = list(matrix.columns)
+def adjacency_of_matrix(matrix: Any, kind: str, directed: bool | None) -> tuple[Adjacency, bool]:
+    """Return the entries off the diagonal, and whether they are directed."""
     if not sparse.issparse(matrix):
         matrix = np.asarray(matrix)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
@@ -58,42 +58,47 @@ def edges_of_matrix(matrix: Any, kind: str, directed: bool | None, names: Any) -
             f"A matrix of {kind} values must be square, got shape {matrix.shape}. "
             "For rows of data, use a builder such as knn_graph."
         )
-    entries = _stored_entries(matrix, kind)
-    mirrored = entries.T.tocsr()
-    symmetric = (
-        np.array_equal(entries.indptr, mirrored.indptr)
-        and np.array_equal(entries.indices, mirrored.indices)
-        and np.allclose(entries.data, mirrored.data, rtol=1e-10, atol=0, equal_nan=True)
-    )
-    if directed is None:
-        directed = not symmetric
-    elif not directed and not symmetric:
+    read = _sparse_entries if sparse.issparse(matrix) else _dense_entries
+    edges, mirrored = read(matrix, kind)
+    is_finite = np.isfinite(edges.weights)
+    if not is_finite.all():
+        edge = np.argmin(is_finite)
+        raise ValueError(
+            f"The matrix has {edges.weights[edge]} in row {edges.tails[edge]}, column "
+            f"{edges.indices[edge]}; weights cannot be NaN or infinite. Leave such edges out."
+        )
+    is_exact = mirrored is not None and np.array_equal(edges.weights, mirrored)
+    if is_exact or (mirrored is not None and np.allclose(edges.weights, mirrored, 1e-10, 0)):
+        if not is_exact and not directed:
+            edges = edges._replace(weights=np.minimum(edges.weights, mirrored))
+        return edges, bool(directed)
+    if directed is False:
         raise ValueError(
             "The matrix is not symmetric. Import it with directed=True and call to_undirected()."
         )
-    edges = entries.tocoo()
-    kept = edges.row != edges.col if directed else edges.row < edges.col
-    return {
-        "n_nodes": matrix.shape[0],
-        "tails": edges.row[kept],
-        "heads": edges.col[kept],
-        "weights": edges.data[kept],
-        "kind": kind,
-        "directed": directed,
-        "names": names,
-    }
+    return edges, True
 
 
-def _stored_entries(matrix: Any, kind: str) -> sparse.csr_array:
-    if sparse.issparse(matrix):
-        entries = sparse.csr_array(matrix, dtype=np.float64, copy=True)
-        entries.sum_duplicates()
-        return entries
-    require_memory(
-        64 * matrix.size, f"A graph of {len(matrix):,} x {len(matrix):,} values", "Use knn_graph"
-    )
+def _sparse_entries(matrix: Any, kind: str) -> tuple[Adjacency, Floats | None]:
+    """Return the edges and, if each has one, the weights of their opposites."""
+    entries = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+    entries.sum_duplicates()
+    tails = owners_of(entries.indptr)
+    kept = tails != entries.indices
+    listed = tails[kept], entries.indices[kept], entries.data[kept]
+    edges = Adjacency.from_sorted(*listed, matrix.shape[0])
+    back = edges.transposed()
+    return edges, back.weights if all(map(np.array_equal, edges[:2], back[:2])) else None
+
+
+def _dense_entries(matrix: Array, kind: str) -> tuple[Adjacency, Floats | None]:
+    n = len(matrix)
+    require_memory(24 * n * n, f"A graph of {n:,} x {n:,} values", "Use knn_graph")
     is_edge = matrix != (np.inf if kind == "distance" else 0)
-    return sparse.csr_array((matrix[is_edge], np.nonzero(is_edge)), matrix.shape, np.float64)
+    np.fill_diagonal(is_edge, False)
+    heads = np.broadcast_to(np.arange(n, dtype=np.int32), (n, n))[is_edge]
+    edges = Adjacency.of(offsets_of(is_edge.sum(axis=1)), heads, matrix[is_edge])
+    return edges, matrix.T[is_edge] if np.array_equal(is_edge, is_edge.T) else None
 
 
 def edges_of_networkx(graph: Any, kind: str | None, weight: str) -> dict[str, Any]:

@@ -124,7 +124,13 @@ class Graph(Immutable):
         DataFrame, an infinite distance or a similarity of 0 means no edge. Unless ``directed``
         says otherwise, a symmetric matrix gives an undirected graph.
         """
-        return cls.from_edges(**convert.edges_of_matrix(matrix, kind, directed, names))
+        if names is None and hasattr(matrix, "columns"):
+            names = list(matrix.columns)
+        edges, directed = convert.adjacency_of_matrix(matrix, kind, directed)
+        if not directed:
+            return cls(edges, kind=kind, names=names)
+        listed = edges.n_nodes, edges.tails, edges.indices, edges.weights
+        return cls.from_edges(*listed, kind=kind, directed=True, names=names)
 
     @classmethod
     def from_networkx(cls, graph: Any, *, kind: Kind | None = None, weight: str = "weight") -> Self:
@@ -342,10 +348,11 @@ def _all_pairs(source: Source) -> Adjacency:
     indices, weights = np.empty((n, n - 1), dtype=np.int32), np.empty((n, n - 1))
 
     def fill(start: int, stop: int) -> None:
-        is_other = np.arange(start, stop)[:, None] != np.arange(n)
         block = source.measure.block(source.data[start:stop], source.data)
-        indices[start:stop] = np.nonzero(is_other)[1].reshape(stop - start, n - 1)
-        weights[start:stop] = block[is_other].reshape(stop - start, n - 1)
+        for row, distances in enumerate(block, start):
+            indices[row, :row], indices[row, row:] = nodes[:row], nodes[row + 1 :]
+            weights[row, :row], weights[row, row:] = distances[:row], distances[row + 1 :]
 
-    run_in_chunks(fill, n, chunk=64, label="Distances")
+    nodes = np.arange(n, dtype=np.int32)
+    run_in_chunks(fill, n, chunk=256, label="Distances")
     return Adjacency.of(np.arange(n + 1) * (n - 1), indices.ravel(), weights.ravel())

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model.immutable import Immutable
-from graphclust.runtime.arrays import Ints, frozen, group_by
+from graphclust.runtime.arrays import Ints, frozen, group_by, inverse_of, starts_of_runs
 
 
 class Members(Immutable):
@@ -56,21 +56,22 @@ class Members(Immutable):
 
     def merged(self, labels: Ints, n_sets: int) -> "Members":
         """Unite the sets that share a label, and drop those whose label is negative."""
-        owners, rows = labels[self.owners], self.rows
-        owners, rows = owners[owners >= 0], rows[owners >= 0]
-        if not (rows[1:] > rows[:-1]).all():
-            rows, owners = np.divmod(np.unique(rows.astype(np.int64) * n_sets + owners), n_sets)
+        owners, rows = labels.astype(np.int32)[self.owners], self.rows
+        if labels[: self.n_sets].min(initial=0) < 0:
+            owners, rows = owners[owners >= 0], rows[owners >= 0]
+        unites = np.bincount(labels[labels >= 0]).max(initial=0) > 1
+        if unites and not (rows[1:] > rows[:-1]).all():
+            pairs = np.sort(owners.astype(np.int64) << 32 | rows, kind="stable")  # nearly sorted
+            pairs = pairs[starts_of_runs(pairs)]
+            owners, rows = pairs >> 32, pairs & 0xFFFFFFFF
         return Members(owners, rows, n_sets, self.n_rows)
 
     def to_labels(self) -> Ints:
         """Return the largest set that holds each row (the first among equals), or -1."""
-        labels = np.full(self.n_rows, -1, dtype=np.int64)
-        if not self.overlaps:
-            labels[self.rows] = self.owners
-            return labels
-        for owner in np.argsort(-self.sizes, kind="stable")[::-1]:
-            labels[self[owner]] = owner
-        return labels
+        order = np.argsort(-self.sizes, kind="stable")
+        places = np.full(self.n_rows, self.n_sets)
+        np.minimum.at(places, self.rows, inverse_of(order)[self.owners])
+        return np.append(order, -1)[places]
 
     def to_scipy(self) -> sparse.csr_array:
         """Return the 0/1 matrix of sets by rows."""

@@ -15,6 +15,7 @@ import numpy as np
 from graphclust.measures.base import EmbeddedMeasure
 from graphclust.model import Source
 from graphclust.model.remote import remote_call
+from graphclust.neighbors.choice import MOST_TREE_COLUMNS
 from graphclust.neighbors.index import Index, Rows, Shortcut, Visitor
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.neighbors.routing import Router, sample_size
@@ -23,7 +24,6 @@ from graphclust.runtime.arrays import Floats, Ints
 
 SHARD_BYTES = 2**27
 LEAST_SHARDS = 4
-MOST_TREE_COLUMNS = 6
 
 
 class DistributedIndex(Index):

@@ -25,7 +25,7 @@ def appended(source: Source, X: Any, rows: Matrix) -> Source:
         dtype = np.result_type(source.data, rows)
         data = scratch_array((n_rows, source.n_columns), dtype, like=source.data)
         np.concatenate([source.data, rows], out=data)
-    table, names, texts = as_table(X, mixed=True), None, None
+    table, names, texts = as_table(X), None, None
     if source.row_names is not None or table.row_names is not None:
         old = _or_positions(source.row_names, 0, source.n_rows)
         names = np.append(old, _or_positions(table.row_names, source.n_rows, n_rows))
