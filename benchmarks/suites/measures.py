@@ -21,12 +21,15 @@ def ours(X, k=15, **options):
 def scikit_learn(X, k=15, n_queries=1024, **options):
     from sklearn.neighbors import NearestNeighbors
 
-    start = time.perf_counter()
-    index = NearestNeighbors(n_neighbors=k + 1, n_jobs=-1, **options).fit(X)
-    fitted = time.perf_counter()
-    distances = index.kneighbors(X[:n_queries])[0][:, 1:]
-    searching = (time.perf_counter() - fitted) * X.shape[0] / len(distances)
-    return Timed(fitted - start + searching, distances)
+    index = NearestNeighbors(n_neighbors=k + 1, n_jobs=-1, **options)
+    times = [time.perf_counter()]
+    index.fit(X)
+    for queries in X[:2], X[:2], X[: n_queries + 2]:  # what any call costs must not be scaled up
+        times.append(time.perf_counter())
+        distances = index.kneighbors(queries)[0][:, 1:]
+    fitting, _, any_call, searching = np.diff([*times, time.perf_counter()])
+    per_query = (searching - any_call) / (len(distances) - 2)
+    return Timed(fitting + any_call + per_query * X.shape[0], distances)
 
 
 def last_distance(_, distances):
@@ -124,7 +127,12 @@ CASES = [
     search("hamming 20000 x 50", lambda: amounts().round(), "hamming"),
     search("jaccard 20000 x 50", lambda: amounts() > 1, "jaccard"),
     *(
-        search(f"cityblock {n} x {d}", partial(amounts, n, d), "cityblock")
+        search(
+            f"cityblock {n} x {d}",
+            partial(amounts, n, d),
+            "cityblock",
+            {"p": 1, "n_queries": 30_000 // d},
+        )
         for n, d in (
             (2_000, 50),
             (20_000, 3),
@@ -156,6 +164,14 @@ CASES = [
             },
         )
         for metric in ("euclidean", "cosine", "correlation", "cityblock", "canberra")
+    ),
+    Case(
+        "all pairs, jaccard 1000 x 2048",
+        partial(fingerprints, 1_000),
+        {
+            "graphclust": partial(all_pairs, metric="jaccard"),
+            "scikit-learn": partial(pairwise_distances, metric="jaccard"),
+        },
     ),
     *(
         Case(f"gate, {name}", load, {"graphclust": gate, "scikit-learn": check_array})

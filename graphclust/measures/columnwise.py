@@ -131,6 +131,13 @@ class Jaccard(ColumnwiseMeasure):
     def formula(self, n_columns: int) -> Formula:
         return formulas.UnsharedItems()
 
+    def block(self, left: Matrix, right: Matrix) -> Floats:
+        dtype = np.float32 if left.shape[1] < 2**24 else np.float64  # either counts exactly
+        left, right = (left != 0).astype(dtype), (right != 0).astype(dtype)
+        shared = (right @ left.T).T.toarray() if sparse.issparse(left) else left @ right.T
+        unions = np.add.outer(left.sum(axis=1), right.sum(axis=1), dtype=np.float64) - shared
+        return np.divide(unions - shared, np.maximum(unions, 1), order="C")
+
 
 class PackedJaccard(ColumnwiseMeasure):
     """Jaccard distance between rows that hold eight items in each column."""
