@@ -1,4 +1,4 @@
-"""Search of rows with few columns, in a k-d tree."""
+"""A k-d tree, and the gaps between points and its boxes."""
 
 from typing import NamedTuple
 
