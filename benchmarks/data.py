@@ -54,6 +54,19 @@ def manifold_blobs(n_rows: int, n_columns: int, n_clusters: int = 50, seed: int 
     return Labelled(X, truth)
 
 
+def flat_blobs(n_rows: int, n_columns: int, n_clusters: int = 50, seed: int = 0) -> Labelled:
+    """Float32 Gaussian clusters that all lie in the same 16 directions, plus noise."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(n_clusters, size=n_rows)
+    latent = 3 * rng.normal(size=(n_clusters, 16))[truth] + rng.normal(size=(n_rows, 16))
+    X = rng.standard_normal((n_rows, n_columns), dtype=np.float32)
+    X *= 0.05
+    axes = (rng.normal(size=(16, n_columns)) / 4).astype(np.float32)
+    for start in range(0, n_rows, 10_000):
+        X[start : start + 10_000] += latent[start : start + 10_000].astype(np.float32) @ axes
+    return Labelled(X, truth)
+
+
 def shape(name: str) -> Labelled:
     X = np.loadtxt(DATA / "shapes" / f"{name}.data.gz")
     return Labelled(X, np.loadtxt(DATA / "shapes" / f"{name}.labels0.gz", dtype=int) - 1)

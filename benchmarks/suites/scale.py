@@ -38,7 +38,7 @@ def cluster_score(given, output):
 def mapped(n_rows, n_columns):
     with tempfile.TemporaryFile() as file:
         X = np.memmap(file, np.float32, "w+", shape=(n_rows, n_columns))
-    X[:] = data.manifold_blobs(n_rows, n_columns).X
+    X[:] = data.flat_blobs(n_rows, n_columns).X
     return X
 
 
@@ -92,12 +92,13 @@ def distributed_case(name, load):
 CASES = [
     *(
         Case(
-            f"cluster, {n_rows} x 128",
-            partial(data.manifold_blobs, n_rows, 128),
+            f"cluster, {n_rows} x 128, {kind}",
+            partial(generator, n_rows, 128),
             {"graphclust": ours, "PyNNDescent + Leiden": descent_and_leiden},
             cluster_score,
             {"PyNNDescent + Leiden": 3},
         )
+        for kind, generator in (("one flat", data.flat_blobs), ("50 flats", data.manifold_blobs))
         for n_rows in (100_000, 1_000_000)
     ),
     Case(
@@ -106,6 +107,6 @@ CASES = [
         {"graphclust": traced},
         lambda _, report: report,
     ),
-    distributed_case("400000 x 128", lambda: data.manifold_blobs(400_000, 128).X),
+    distributed_case("400000 x 128", lambda: data.flat_blobs(400_000, 128).X),
     distributed_case("Fashion-MNIST", lambda: data.fashion().X),
 ]

@@ -62,7 +62,8 @@ class Adjacency(NamedTuple):
     def contracted(self, groups: Ints, n_groups: int, combine: np.ufunc = np.add) -> "Adjacency":
         """Make each group one node, and ``combine`` parallel edges into one.
 
-        Edges inside a group become a loop. Nodes of group -1 are dropped.
+        Edges inside a group become a loop. Nodes of group -1 are dropped. Directed edges come out
+        reversed.
         """
         offsets, nodes = group_by(groups + 1, n_groups + 1)
         indptr, room = np.zeros(n_groups + 1, dtype=np.int64), len(self.indices)
@@ -70,8 +71,7 @@ class Adjacency(NamedTuple):
         rule, slots = COMBINERS.index(combine), np.full(n_groups, -1)
         grouping = frozen(groups, np.int32), offsets[1:], nodes
         _contract(*Adjacency.of(*self), *grouping, rule, slots, indptr, indices, weights)
-        unsorted = Adjacency.of(indptr, indices[: indptr[-1]], weights[: indptr[-1]])
-        return unsorted.transposed().transposed()
+        return Adjacency.of(indptr, indices[: indptr[-1]], weights[: indptr[-1]]).transposed()
 
     def transposed(self) -> "Adjacency":
         """Reverse every edge, which also sorts every row."""

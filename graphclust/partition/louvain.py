@@ -7,7 +7,10 @@ from graphclust.runtime import kernel, progress_bar
 from graphclust.runtime.arrays import Floats, Ints
 
 VISITS_PER_CALL = 500_000  # short enough to answer Ctrl-C
-MOST_VISITS_PER_NODE = 30
+# Late visits move few nodes, and on a large graph the next level does that more cheaply.
+VISITS_PER_NODE = 3
+SPARE_VISITS = 1_000_000
+MOST_RUNS = 100_000
 
 
 def louvain(edges: Adjacency, resolution: float, seed: int = 0) -> Ints:
@@ -16,14 +19,20 @@ def louvain(edges: Adjacency, resolution: float, seed: int = 0) -> Ints:
     volumes = edges.strengths
     price = resolution / max(volumes.sum(), 1e-300)
     while True:
-        moved = move_nodes(
-            edges, np.arange(edges.n_nodes), volumes, price, rng.permutation(edges.n_nodes)
-        )
+        order = _shuffled(edges.n_nodes, rng)
+        moved = move_nodes(edges, np.arange(edges.n_nodes), volumes, price, order)
         n_communities = int(moved.max(initial=-1)) + 1
         if n_communities == edges.n_nodes:
             return labels
         labels, edges = moved[labels], edges.contracted(moved, n_communities)
         volumes = np.bincount(moved, volumes)
+
+
+def _shuffled(n_nodes: int, rng: np.random.Generator) -> Ints:
+    """Shuffle the nodes; very many in short runs, whose edges are read from memory together."""
+    length = 1 + n_nodes // MOST_RUNS
+    order = (length * rng.permutation(-(-n_nodes // length))[:, None] + np.arange(length)).ravel()
+    return order[order < n_nodes]
 
 
 def move_nodes(edges: Adjacency, labels: Ints, volumes: Floats, price: float, order: Ints) -> Ints:
@@ -37,7 +46,7 @@ def move_nodes(edges: Adjacency, labels: Ints, volumes: Floats, price: float, or
     is_queued, touched = np.ones(n_nodes, dtype=np.uint8), np.empty(n_nodes + 1, dtype=np.int32)
     front, back = 0, n_nodes
     with progress_bar("Communities", None) as advance:
-        while front < min(back, MOST_VISITS_PER_NODE * n_nodes):
+        while front < min(back, VISITS_PER_NODE * n_nodes + SPARE_VISITS):
             front, back = _visit(
                 *edges,
                 volumes,
