@@ -21,13 +21,15 @@ class PROCLUS(PredictingEstimator):
     medoid's columns, so the columns should share a scale. The stars are the clusters.
 
     Unlike the paper, the search for medoids sees at most a few thousand rows, and the refinement
-    is repeated and moves each medoid to the middle of its cluster. All rows are read once more.
+    is repeated and moves each medoid to the middle of its cluster. A constant column is not taken
+    for a tight one.
 
     Parameters
     ----------
     n_clusters : int, default=3
     subspace_size : float, optional
-        The mean number of columns per cluster (l), at least 2. By default a quarter of them.
+        The mean number of columns per cluster (l), at least 2. By default each cluster takes the
+        columns in which it is clearly tighter than the data as a whole.
     mark_noise : bool, default=True
         Call a row noise if, for every medoid, it is farther from it than the nearest other medoid.
     n_init : int, default=5
@@ -80,14 +82,14 @@ class PROCLUS(PredictingEstimator):
             raise ValueError("PROCLUS needs dense data, not sparse data or texts. Use X.toarray().")
         check_choice(self.mark_noise, "mark_noise", (True, False))
         n_clusters = check_n_clusters(self.n_clusters, source.n_rows)
-        least, size = min(2, source.n_columns), self.subspace_size
-        size = max(least, round(source.n_columns / 4)) if size is None else size
-        size = check_number(size, "subspace_size", minimum=least, maximum=source.n_columns)
+        size, most = self.subspace_size, source.n_columns
+        if size is not None:
+            size = check_number(size, "subspace_size", minimum=min(2, most), maximum=most)
         n_medoids = min(n_clusters, len(source.distinct))
         self._model = model = find_subspaces(
             source,
             n_medoids,
-            round(size * n_medoids),
+            size,
             n_init=check_integer(self.n_init, "n_init"),
             seed=check_integer(self.random_state, "random_state", minimum=0),
         )
@@ -96,6 +98,7 @@ class PROCLUS(PredictingEstimator):
             {"features": np.flatnonzero(columns), "medoid": int(row), "center": point}
             for row, point, columns in zip(*model, strict=True)
         ]
+        size = size or float(model.columns.sum() / n_medoids)
         params = {"n_clusters": n_clusters, "subspace_size": size, "mark_noise": self.mark_noise}
         result = star_clustering(source, labels, costs, models, {"method": "PROCLUS", **params})
         self.medoid_indices_ = np.array([cluster["medoid"] for cluster in result.models])

@@ -13,6 +13,7 @@ SEARCH_ROWS, SEARCH_ROWS_PER_CLUSTER = 4000, 200
 SMALL_SHARE = 0.1  # of the mean size; the medoid of a smaller cluster is replaced
 PATIENCE = 20
 MOST_REFINEMENTS = 10
+NARROWEST = 0.01  # so that one column of equal values does not outweigh all others
 
 
 class Subspaces(NamedTuple):
@@ -43,19 +44,31 @@ class Subspaces(NamedTuple):
 
 
 def find_subspaces(
-    source: Source, n_clusters: int, n_columns: int, *, n_init: int, seed: int
+    source: Source, n_clusters: int, subspace_size: float | None, *, n_init: int, seed: int
 ) -> Subspaces:
-    """Return the best of ``n_init`` searches for medoids with ``n_columns`` columns in all."""
+    """Return the best of ``n_init`` searches for medoids with this many columns on average.
+
+    Without a size, the searches start from different ones and each cluster then finds its own.
+    """
     rows = source.order[: max(SEARCH_ROWS, SEARCH_ROWS_PER_CLUSTER * n_clusters)]
     rows = np.append(rows, source.distinct[len(np.unique(source.groups[rows])) : n_clusters])
     data = frozen(source.data[rows], np.float64)
     distinct = np.unique(source.groups[rows], return_index=True)[1]
+    overall = _means_and_spreads(data, np.zeros(len(data), dtype=np.int64), 1)[1]
+    overall[:, np.ptp(data, axis=0) == 0] = 0  # whatever the rounding of the mean
+    if subspace_size:  # the paper compares columns as they are
+        overall[overall > 0] = overall.max()
+    sizes = np.geomspace(max(2, source.n_columns / 4), 2, n_init + 2)[1:-1]
+    sizes[1:2] = source.n_columns  # for clusters that fill the whole space
+    rngs = np.random.default_rng(seed).spawn(n_init)
 
-    def search(rng: np.random.Generator) -> tuple[float, Subspaces]:
+    def search(trial: int) -> tuple[float, Subspaces]:
+        n_columns, rng = round(n_clusters * (subspace_size or sizes[trial])), rngs[trial]
         candidates = _far_apart(data, distinct, n_clusters, rng)
-        return _refined(data, _climb(data, candidates, n_clusters, n_columns, rng), n_columns)
+        model = _climb(data, overall, candidates, n_clusters, n_columns, rng)
+        return _refined(data, overall, model, n_columns if subspace_size else None)
 
-    searches = run_tasks(search, np.random.default_rng(seed).spawn(n_init), label="Restarts")
+    searches = run_tasks(search, range(n_init), label="Restarts")
     best = min(searches, key=lambda result: result[0])[1]
     return best._replace(medoids=rows[best.medoids])
 
@@ -71,14 +84,20 @@ def _far_apart(data: Floats, rows: Ints, n_clusters: int, rng: np.random.Generat
 
 
 def _climb(
-    data: Floats, candidates: Ints, n_clusters: int, n_columns: int, rng: np.random.Generator
+    data: Floats,
+    overall: Floats,
+    candidates: Ints,
+    n_clusters: int,
+    n_columns: int,
+    rng: np.random.Generator,
 ) -> Subspaces:
     """Swap the medoids of small clusters for other candidates, while that lowers the objective."""
     medoids, least, n_failures = rng.choice(candidates, n_clusters, replace=False), np.inf, 0
     while n_failures < PATIENCE:
         spreads = np.zeros((n_clusters, data.shape[1]))
         _spread_of_localities(data, medoids, spreads)
-        model = Subspaces(medoids, data[medoids], _tightest_columns(spreads, n_columns))
+        columns = _tightest_columns(_narrowing(spreads, overall), n_columns)
+        model = Subspaces(medoids, data[medoids], columns)
         labels = model.assign(data, mark_noise=False)[0]
         objective, n_failures = _objective(data, labels, model.columns), n_failures + 1
         if objective < least:
@@ -92,12 +111,15 @@ def _climb(
     return best
 
 
-def _refined(data: Floats, model: Subspaces, n_columns: int) -> tuple[float, Subspaces]:
+def _refined(
+    data: Floats, overall: Floats, model: Subspaces, n_columns: int | None
+) -> tuple[float, Subspaces]:
     """Choose columns from the clusters, recenter the medoids in them and reassign, repeatedly."""
     labels, least, best = model.assign(data, mark_noise=False)[0], np.inf, model
     for _ in range(MOST_REFINEMENTS):
         means, spreads = _means_and_spreads(data, labels, len(model.medoids))
-        columns = _tightest_columns(spreads, n_columns)
+        shares = _narrowing(spreads, overall)
+        columns = _tightest_columns(shares, n_columns) if n_columns else _tight_columns(shares)
         to_means = Subspaces(model.medoids, means, columns).distances(data)
         to_means[labels[:, None] != np.arange(len(means))] = np.inf
         medoids = np.where(
@@ -105,7 +127,7 @@ def _refined(data: Floats, model: Subspaces, n_columns: int) -> tuple[float, Sub
         )
         model = Subspaces(medoids, data[medoids], columns)
         labels = model.assign(data, mark_noise=False)[0]
-        objective = _objective(data, labels, columns)
+        objective = _objective(data, labels, columns, overall if n_columns is None else None)
         if objective >= least:
             break
         best, least = model, objective
@@ -123,11 +145,30 @@ def _tightest_columns(spreads: Floats, n_columns: int) -> Bools:
     return columns.reshape(scores.shape)
 
 
-def _objective(data: Floats, labels: Ints, columns: Bools) -> float:
-    """Return the mean segmental distance from a row to the mean of its cluster."""
+def _tight_columns(narrowing: Floats) -> Bools:
+    """Give each cluster two columns, and all that narrow at least half as much as its best."""
+    ranked = np.sort(narrowing, axis=1)
+    second = ranked[:, :2].max(axis=1, keepdims=True)
+    return narrowing <= np.maximum((1 + ranked[:, :1]) / 2, second)
+
+
+def _narrowing(spreads: Floats, overall: Floats) -> Floats:
+    """Return each cluster's spread in each column as a share of the spread of all rows."""
+    return np.divide(spreads, overall, out=np.ones_like(spreads), where=overall > 0)
+
+
+def _objective(data: Floats, labels: Ints, columns: Bools, overall: Floats | None = None) -> float:
+    """Return the mean segmental distance from a row to the mean of its cluster.
+
+    That would favor few columns, so given the ``overall`` spreads it is the negative log likelihood
+    of Laplace distributions instead, relative to one cluster.
+    """
     spreads = _means_and_spreads(data, labels, len(columns))[1]
-    sizes = np.bincount(labels, minlength=len(columns))
-    return float((sizes * spreads.mean(axis=1, where=columns)).sum() / len(data))
+    shares = np.bincount(labels, minlength=len(columns)) / len(data)
+    if overall is None:
+        return float(shares @ spreads.mean(axis=1, where=columns))
+    gains = np.log(np.maximum(_narrowing(spreads, overall), NARROWEST)).sum(axis=1, where=columns)
+    return float(shares @ (gains - np.log(np.where(shares > 0, shares, 1))))
 
 
 def _means_and_spreads(data: Floats, labels: Ints, n_clusters: int) -> tuple[Floats, Floats]:
@@ -162,17 +203,21 @@ def _city_block(x: Floats, y: Floats) -> float:
 
 @kernel
 def _spread_of_localities(data: Floats, medoids: Ints, spreads: Floats) -> None:
-    """Sum each column's differences over the rows no farther than the nearest other medoid."""
+    """Average each column's differences over the rows no farther than the nearest other medoid."""
     for i in range(len(medoids)):
         point, spread, radius = data[medoids[i]], spreads[i], np.inf
+        n_near = 0
         for other in medoids:
             if other != medoids[i]:
                 radius = min(radius, _city_block(data[other], point))
         for row in range(len(data)):
             x = data[row]
             if _city_block(x, point) <= radius:
+                n_near += 1
                 for j in range(len(x)):
                     spread[j] += abs(x[j] - point[j])
+        for j in range(len(spread)):
+            spread[j] /= n_near
 
 
 @kernel

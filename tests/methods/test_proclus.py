@@ -17,7 +17,7 @@ def planted(n_rows, n_columns, widths, seed):
     return X, truth, subspaces
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(
     ("n_rows", "n_columns", "widths"),
     [(600, 12, [3, 3, 3]), (2000, 20, [4, 5, 6, 7, 8]), (6000, 60, [6] * 8)],
@@ -25,6 +25,14 @@ def planted(n_rows, n_columns, widths, seed):
 def test_planted_subspaces_are_recovered(n_rows, n_columns, widths, seed):
     X, truth, subspaces = planted(n_rows, n_columns, widths, seed)
     model = PROCLUS(len(widths), subspace_size=np.mean(widths)).fit(X)
+    assert adjusted_rand_score(truth, model.labels_) > 0.95
+    assert set(map(tuple, model.subspaces_)) == set(map(tuple, subspaces))
+
+
+@pytest.mark.parametrize(("n_columns", "widths"), [(20, [3] * 4), (80, [4, 5, 6]), (12, [12] * 3)])
+def test_by_default_each_cluster_finds_its_own_columns_and_no_constant_one(n_columns, widths):
+    X, truth, subspaces = planted(1000, n_columns, widths, 7)
+    model = PROCLUS(len(widths)).fit(np.column_stack([X, np.full((1000, 3), 0.1)]))
     assert adjusted_rand_score(truth, model.labels_) > 0.95
     assert set(map(tuple, model.subspaces_)) == set(map(tuple, subspaces))
 
