@@ -90,7 +90,7 @@ def _sparse_matrix(
     given, values = body.values.reshape(-1, 2).T
     index = np.int32 if max(n_stored, n_columns) < 2**31 else np.int64
     with np.errstate(invalid="ignore"):
-        columns = given.astype(index)
+        columns: Array = given.astype(index)
     if not (is_valid := (columns == given) & (columns >= 1) & (columns <= n_columns)).all():
         pair = int(is_valid.argmin())
         raise ValueError(
