@@ -153,7 +153,8 @@ class Description(Sequence[Profile]):
             between = weights_between(judge.edges, judge.labels_of(result), len(self))
         return Graph.from_edges(
             len(self),
-            *between.coords,
+            between.row,
+            between.col,
             between.data,
             kind="similarity",
             node_attributes={"size": result.sizes},
@@ -258,7 +259,7 @@ def _best_connected(result: Clustering, judge: Judge, count: int) -> list[Ints]:
     """Return the rows of each cluster whose nodes have most weight inside it."""
     inside = node_weights(judge.edges, result.node_labels)[0]
     nodes, members = result.graph.members, result.members
-    of_rows = np.bincount(nodes.rows, inside[nodes.owners], nodes.n_rows)
+    of_rows = np.bincount(nodes.rows, inside[nodes.owners], nodes.n_rows).astype(float)
     return lowest_by_owner(
         members.owners, members.rows, -of_rows[members.rows], len(members), count
     )

@@ -234,7 +234,8 @@ def _measured(knn: Graph, n_rows: int, seed: int) -> Diagnosis:
 
 def _with_impurity(found: Diagnosis, knn: Graph, classes: Ints) -> Diagnosis:
     nearest, listed = geometry.impurities(knn, classes)
-    shares = np.bincount(classes[classes != NOISE]) / max(1, np.count_nonzero(classes != NOISE))
+    known = classes[classes != NOISE]
+    shares = np.bincount(known) / max(1, len(known))
     return replace(
         found,
         impurity=nearest,

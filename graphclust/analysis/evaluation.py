@@ -12,6 +12,7 @@ from graphclust.analysis.inputs import Classes, as_classes, labels_of_clusters
 from graphclust.analysis.reports import Line, html_report, text_report
 from graphclust.analysis.silhouette import silhouettes
 from graphclust.model import Clustering, Graph, Source
+from graphclust.model.immutable import as_column
 from graphclust.model.views import counted
 from graphclust.runtime.arrays import Floats, Ints
 
@@ -136,7 +137,7 @@ def score(
     if truth is not None:
         scores |= scores_against(labels, truth.codes)
         classes, purity = main_classes(labels, truth.codes, n_clusters)
-        columns |= {"main_class": np.append(truth.names.astype(object), None)[classes]}
+        columns |= {"main_class": as_column([*truth.names.tolist(), None])[classes]}
         columns |= {"purity": purity}
     index = pd.Index(labels_of_clusters(result), name="cluster")
     title = f"{counted(n_clusters, 'cluster')} of {counted(len(labels), 'row')}, in {judge.name}"

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphclust.measures import Metric
+from graphclust.measures import Metric, get_measure
 from graphclust.model import NOISE, Clustering, Graph, Source
 from graphclust.prepare import Weighting, as_source
 from graphclust.prepare.baskets import as_baskets
@@ -23,11 +23,14 @@ class Classes(NamedTuple):
 
 def as_rows(X: Any, metric: Metric | None = None, weighting: Weighting | None = None) -> Source:
     """Prepare data as `as_source` does, and read lists of items as baskets."""
-    is_baskets = weighting is None and metric not in ("gower", "hamming") and _holds_items(X)
+    is_baskets = weighting is None and holds_items(X, metric)
     return as_source(as_baskets(X) if is_baskets else X, metric=metric, weighting=weighting)
 
 
-def _holds_items(X: Any) -> bool:
+def holds_items(X: Any, metric: Metric | None) -> bool:
+    """Tell whether ``X`` is a list of sets, or of lists of words that are not categories."""
+    if metric is not None and get_measure(metric).takes_categories:
+        return False
     if not isinstance(X, list) or not X or not isinstance(X[0], list | tuple | set | frozenset):
         return False
     if isinstance(X[0], set | frozenset):
@@ -111,6 +114,7 @@ def as_classes(labels: Any, n_rows: int, row_names: Array | None, name: str) -> 
     if np.shape(labels) != (n_rows,):
         raise ValueError(
             f"{name} needs one label per row ({n_rows:,}), got shape {np.shape(labels)}."
+            + (" Pass data as X." if np.ndim(labels) > 1 else "")
         )
     order = _order_by_name(labels.index, row_names) if isinstance(labels, pd.Series) else None
     codes, found = pd.factorize(pd.Series(labels), sort=True)

@@ -60,7 +60,9 @@ def _gaps_to_means(
         holders, is_small = owners_of(points.indptr), np.prod(means.shape) <= 8 * points.nnz
         means = means.toarray() if is_small else means.sorted_indices()
         found = means[owners[holders], points.indices] if points.nnz else points.data
-        return np.bincount(holders, points.data * (points.data - 2 * found), minlength=len(rows))
+        return np.bincount(holders, points.data * (points.data - 2 * found), len(rows)).astype(
+            float
+        )
     return get_measure("sqeuclidean").pairs(points, positions, means, owners)
 
 

@@ -8,6 +8,7 @@ from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, starts_of_runs
 
 LEAST_PER_CLUSTER = 10
+MANY_CLUSTERS = 2_000  # beyond which both samples shrink, to bound the work
 BLOCK_VALUES = 2**18
 
 
@@ -21,8 +22,10 @@ def silhouettes(source: Source, labels: Ints, sample_size: int) -> tuple[Ints, F
     sizes = np.bincount(labels[clustered])
     if np.count_nonzero(sizes) < 2:
         return clustered[:0], np.empty(0)
-    rows = evenly(clustered, sample_size)
-    quotas = np.maximum(LEAST_PER_CLUSTER, -(-sizes * sample_size // len(clustered)))
+    relief = min(1.0, MANY_CLUSTERS / len(sizes))
+    rows = evenly(clustered, max(sample_size // 10, round(relief * sample_size)))
+    least = max(2, round(relief * LEAST_PER_CLUSTER))
+    quotas = np.maximum(least, -(-sizes * sample_size // len(clustered)))
     targets, owners = evenly_by_group(clustered, labels[clustered], quotas)
     starts = np.flatnonzero(starts_of_runs(owners))
     counts, column_of = np.diff(starts, append=len(owners)), np.cumsum(sizes > 0) - 1

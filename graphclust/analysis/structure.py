@@ -89,8 +89,9 @@ def is_numeric(source: Source) -> bool:
     encoder = source.transform
     if source.is_sparse or source.measure.name in SET_MEASURES:
         return False
-    is_mixed = isinstance(encoder, MixedEncoder)
-    return not (is_mixed and (encoder.is_nominal.any() or np.isnan(source.data).any()))
+    if isinstance(encoder, MixedEncoder):
+        return not (encoder.is_nominal.any() or np.isnan(source.data).any())
+    return True
 
 
 def _has_long_tails(data: Floats) -> bool:

@@ -9,11 +9,12 @@ from typing import Any
 from sklearn.base import clone
 
 import graphclust
-from graphclust.analysis.inputs import as_clustering, as_rows
+from graphclust.analysis.inputs import as_clustering, as_rows, holds_items
 from graphclust.builders.knn import knn_graph
 from graphclust.builders.snn import snn_graph
 from graphclust.methods.base import GraphEstimator
-from graphclust.model import Clustering, Dendrogram, Graph, Source
+from graphclust.model import Clustering, Dendrogram, Graph, Source, check_graph
+from graphclust.prepare.baskets import as_baskets
 
 NEIGHBORS = 15
 OF_A_CUT = "n_clusters", "height", "min_cluster_size"
@@ -87,6 +88,8 @@ class Recipe:
         """Build the graph that a partitioner needs, if ``X`` is not one already."""
         if not self.needs_graph:
             return X
+        if type(X).__module__.startswith(("networkx", "igraph")):
+            check_graph(X, "X")
         k = None if "n_neighbors" in self._signature else self.options.get("n_neighbors")
         if isinstance(X, Graph) and k is None:
             return X
@@ -107,7 +110,8 @@ class Recipe:
             return self.method(self.input_for(X), **options)
         estimator = clone(self.method).set_params(**options)
         if self.is_own_estimator:
-            return estimator.fit(X)
+            is_baskets = holds_items(X, self.settings.get("metric"))
+            return estimator.fit(as_baskets(X) if is_baskets else X)
         is_raw = hasattr(estimator, "steps") or not isinstance(X, list)
         is_raw = is_raw and not isinstance(X, Source | Graph)
         return estimator.fit_predict(X if is_raw else as_rows(X).data)
@@ -129,7 +133,7 @@ def method_named(name: Any) -> Any:
     """Return the estimator class or the partitioner of that name, in any case, or None."""
     if not isinstance(name, str):
         return None
-    for known in graphclust.__all__:
+    for known in dir(graphclust):
         if known.lower() == name.lower():
             found = getattr(graphclust, known)
             if hasattr(found, "fit") or known in (*PARTITIONERS, "cluster"):

@@ -159,7 +159,7 @@ def stabilities(
     jaccards = [np.full((n_resamples, trial.result.n_clusters), np.nan) for trial in trials]
     for draw, (rows, refits) in enumerate(_refits(trials[0], fits, n_resamples, share, seed)):
         for place, ((result, *_), refit) in enumerate(zip(trials, refits, strict=True)):
-            if refit is not None:
+            if refit is not None and result.n_clusters:
                 labels = result.labels[rows], refit.labels
                 scores[place, draw] = adjusted_rand(*labels)
                 jaccards[place][draw] = best_jaccards(*labels, result.n_clusters)

@@ -142,7 +142,11 @@ def _recipe_and_input(method: Any, X: Any, parameter: str) -> tuple[Recipe, Any]
         if method in (None, X) and recipe is not None and recipe.accepts(parameter):
             return recipe, data
         X = getattr(X, "clustering_", X).graph
-    return as_recipe(METHOD_OF.get(parameter, "cluster") if method is None else method), X
+    if method is None:
+        method = METHOD_OF.get(parameter, "cluster")
+        if method == "DBSCAN" and isinstance(X, Graph) and X.kind == "similarity":
+            method = "density_cores"
+    return as_recipe(method), X
 
 
 def _built_once(recipe: Recipe, X: Any, parameter: str, values: list[Any]) -> tuple[Recipe, Any]:

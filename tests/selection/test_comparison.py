@@ -64,6 +64,13 @@ def test_texts_reach_each_method_in_the_form_it_takes():
     assert gcl.compare(texts, methods, truth=[0] * 10 + [1] * 10).ari.tolist() == [1, 1, 1]
 
 
+def test_baskets_suit_every_method():
+    rng = np.random.default_rng(0)
+    baskets = [{f"{'ab'[i % 2]}{item}" for item in rng.integers(8, size=4)} for i in range(200)]
+    table = gcl.compare(baskets, [gcl.ROCK, gcl.cluster], truth=np.arange(200) % 2, n_clusters=2)
+    assert table.ari.min() > 0.95
+
+
 def test_the_default_methods_need_only_data():
     table = gcl.compare(X, truth=TRUTH, n_resamples=0)
     assert len(table) == 4

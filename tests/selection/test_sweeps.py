@@ -90,7 +90,15 @@ def test_a_value_too_large_for_a_resample_has_no_stability():
 
 @pytest.mark.filterwarnings("error")
 def test_degenerate_lines_do_not_warn():
-    assert gcl.sweep(gcl.DBSCAN, X, eps=[1e-9, 99]).largest_share.tolist() == [0, 1]
+    table = gcl.sweep(gcl.DBSCAN, X, eps=[1e-9, 99])
+    assert table.largest_share.tolist() == [0, 1]
+    assert np.isnan(table.stability[0])
+
+
+def test_eps_on_a_similarity_graph_counts_shared_neighbors():
+    snn = gcl.snn_graph(gcl.knn_graph(X))
+    expected = [gcl.density_cores(snn, eps).coverage for eps in (8, 13)]
+    assert gcl.sweep(snn, eps=[8, 13], n_resamples=0).coverage.tolist() == expected
 
 
 @pytest.mark.parametrize(
