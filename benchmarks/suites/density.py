@@ -120,7 +120,7 @@ def fitted_with_new_rows(n_rows):
     import graphclust as gcl
 
     X = data.manifold_blobs(n_rows + n_rows // 100, 50, 10).X
-    return gcl.SNNDensity(**SNN_DENSITY).fit(X[:n_rows]), X[n_rows:]
+    return gcl.SNNDensity().fit(X[:n_rows]), X[n_rows:]
 
 
 def assign_noise(case):
@@ -194,5 +194,5 @@ def compare_with_r(name, case):
 if __name__ == "__main__":
     print("| Data | jpclust | sNNclust cores | Their clusters | Noise |\n|---|---|---|---|---|")
     compare_with_r("5000 of F50", data.fashion_50(5000))
-    compare_with_r("chameleon_t4_8k", data.shape("chameleon_t4_8k"))
+    compare_with_r("2000 x 30", blobs(2000, 30)())
     compare_with_r("pbmc", data.dense("pbmc"))

@@ -9,7 +9,7 @@ from benchmarks import data
 from benchmarks.case import Case
 
 MAIN = ["la1", "tr31", "tr45", "wap", "bbc"]
-OTHERS = ["r8-test", "re0", "tr11", "tr23", "classic3", "hitech", "k1b", "20news"]
+OTHERS = ["r8-test", "re0", "tr11", "tr23", "classic3"]
 COLLEGE = {"georgetown", "seton", "syracus", "louisvill", "wolfpack", "ncaa", "hoya", "duke"}
 PROFESSIONAL = {"laker", "knick", "hornet", "cavali", "pacer", "piston", "nba", "clipper", "celtic"}
 
@@ -56,12 +56,6 @@ def ours(case, **options):
     return major_labels(gcl.SNNTopics(**options).fit(case.X))
 
 
-def nmf(case, n_topics):
-    from sklearn.decomposition import NMF
-
-    return NMF(n_topics, random_state=0).fit_transform(case.X).argmax(axis=1)
-
-
 def kmeans(case, n_topics):
     from sklearn.cluster import KMeans
 
@@ -83,8 +77,8 @@ def concepts(n_documents):
 
 
 def versus(name, load, n_topics):
-    """The peers are told about as many topics as SNNTopics finds."""
-    peers = {"k-means": partial(kmeans, n_topics=n_topics), "NMF": partial(nmf, n_topics=n_topics)}
+    """The peer is told about as many topics as SNNTopics finds."""
+    peers = {"k-means": partial(kmeans, n_topics=n_topics)}
     return Case(name, load, {"graphclust": ours, **peers}, purity_score, dict.fromkeys(peers, 2))
 
 
