@@ -97,7 +97,7 @@ def itemset_hypergraph(
             found, max_size = _sets_within_budget(source, min_count, max_size, budget, miner)
         else:
             found = _global_sets(source, min_count, max_size, budget, miner)
-    params = {"selection": selection, "min_count": min_count, "max_size": max_size}
+    params: dict[str, Any] = {"selection": selection, "min_count": min_count, "max_size": max_size}
     params |= {"miner": miner} if selection == "global" else {"n_partners": n_partners}
     return _hypergraph(found, source.item_names, params, source)
 
@@ -127,7 +127,7 @@ def _default_count(source: Baskets) -> tuple[int, float]:
 def _global_sets(
     source: Baskets, min_count: int, max_size: int, budget: int, miner: Miner
 ) -> FoundSets:
-    n_singles = np.count_nonzero(np.bincount(source.data.indices) >= min_count)
+    n_singles = int(np.sum(np.bincount(source.data.indices) >= min_count))
     try:
         return frequent_itemsets(
             source,

@@ -50,15 +50,15 @@ def partner_sets(baskets: Matrix, min_count: int, n_partners: int, max_size: int
     found = frequent_pairs(baskets, min_count)
     is_staple = totals > STAPLE_SHARE * baskets.shape[0]
     kept = np.flatnonzero(found.is_real & ~is_staple[found.items].any(axis=1))
-    pairs, counts, phi, gains = (part[kept] for part in found[:4])
-    ranks = _ranks(pairs, phi, n_items, NICHE_REACH * n_partners)
+    pairs, counts, gains = found.items[kept], found.counts[kept], found.gains[kept]
+    ranks = _ranks(pairs, found.phi[kept], n_items, NICHE_REACH * n_partners)
     is_mutual = (ranks < n_partners).all(axis=1)
     is_broad = _goes_with_anything(baskets, pairs, totals)
     is_kept = is_mutual | _within_a_niche(pairs, ranks, gains, is_broad, n_partners)
     triples = _triangles(pairs[is_mutual] if max_size > 2 else pairs[:0], n_items)
     triple_counts = _counts_of(triples, baskets)
     triples, triple_counts = (part[triple_counts >= min_count] for part in (triples, triple_counts))
-    sizes = np.repeat([1, 2, 3], [n_items, np.count_nonzero(is_kept), len(triples)])
+    sizes = np.repeat([1, 2, 3], [n_items, int(is_kept.sum()), len(triples)])
     return FoundSets(
         offsets_of(sizes),
         np.concatenate([np.arange(n_items), pairs[is_kept].ravel(), triples.ravel()]),

@@ -49,4 +49,4 @@ def sets_of_frame(frame: Any) -> tuple[FoundSets, Array]:
             f"Row {frame.index[is_sound.argmin()]} of the itemset frame needs at least one item "
             "and a support above 0. Drop it."
         )
-    return FoundSets(sets.data.indptr, sets.data.indices, supports), sets.item_names  # type: ignore[arg-type]
+    return FoundSets(sets.data.indptr, sets.data.indices, supports), sets.item_names

@@ -7,7 +7,7 @@ before it had their turn, and stay only to tell whether the head is closed or ma
 found set is ever looked up again (LCM, Uno, Kiyomi and Arimura 2004).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -268,7 +268,7 @@ def _intersect(bits: Array, left: int, right: int, target: int, words: int) -> i
     count = 0
     for word in range(np.uint64(words)):
         bits[into + word] = both = bits[a + word] & bits[b + word]
-        count += np.int64(count_bits(both))
+        count += _count_bits(both)
     return count
 
 
@@ -276,5 +276,11 @@ def _intersect(bits: Array, left: int, right: int, target: int, words: int) -> i
 def _count_in_scratch(bits: Array, slot: int, words: int) -> int:
     start, count = np.uint64(slot * words), 0
     for word in range(np.uint64(words)):
-        count += np.int64(count_bits(bits[word] & bits[start + word]))
+        count += _count_bits(bits[word] & bits[start + word])
     return count
+
+
+@kernel
+def _count_bits(word: Any) -> Any:
+    """Return a signed count, since an unsigned one would turn sums into floats."""
+    return np.int64(count_bits(word))  # type: ignore[call-arg]

@@ -175,7 +175,7 @@ class _Cutter:
                 for half in part.halves(sides):
                     heapq.heappush(untried, (-half.weight, next(ticket), half))
                     n_solid -= half.weight >= solid
-        return [entry[2] for entry in (*untried, *unfit)] + singles
+        return [entry[2] for entry in untried] + [entry[2] for entry in unfit] + singles
 
 
 def _components(hypergraph: Hypergraph, item_weights: Floats) -> list[Part]:
@@ -184,7 +184,7 @@ def _components(hypergraph: Hypergraph, item_weights: Floats) -> list[Part]:
     labels = component_labels(hypergraph.adjacency)[hypergraph.item_nodes]
     components = Members.from_labels(np.where(is_held, labels, NOISE), hypergraph.n_nodes)
     whole = Part.whole(hypergraph, item_weights)
-    return [whole.subset(components[label]) for label in np.flatnonzero(components.sizes)]
+    return [whole.subset(components[label]) for label in np.flatnonzero(components.sizes).tolist()]
 
 
 def _natural_labels(hypergraph: Hypergraph, n_clusters: int, cutter: _Cutter) -> Ints:

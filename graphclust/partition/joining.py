@@ -47,7 +47,7 @@ def _merge(totals: Floats, n_groups: int) -> Ints:
         return costs
 
     roots, is_root = np.arange(len(totals)), np.ones(len(totals), dtype=bool)
-    costs = np.array([costs_of(group) for group in roots])
+    costs = np.array([costs_of(group) for group in range(len(totals))])
     for _ in range(len(totals) - n_groups):
         kept, gone = divmod(int(costs.argmin()), len(totals))
         totals[kept] += totals[gone]

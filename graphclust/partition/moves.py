@@ -1,7 +1,7 @@
 """Moving single items between the two sides of a hypergraph, judged by the true cut."""
 
 import heapq
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,7 +89,7 @@ def _one_pass(pins: Pins, sides: Array, limits: Floats, patience: int) -> tuple[
             if_behind = int(joined == 0) + int(left == 1)
             if_ahead = -int(left == 0) - int(joined == 1)
             for pin in range(edge_offsets[edge], edge_offsets[edge + 1]):
-                other = np.int64(items[pin])
+                other: Any = np.int64(items[pin])
                 change = if_behind if sides[other] == side else if_ahead
                 if change and stamps[other] >= 0:
                     gains[other] += change * edge_weights[edge]

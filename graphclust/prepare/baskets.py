@@ -1,7 +1,7 @@
 """The gate for baskets: sets of items, in whichever way the user holds them."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
@@ -159,11 +159,16 @@ class BasketEncoder:
         if sparse.issparse(table.values):
             return Layout("matrix")
         fitted = self.layout
-        if fitted is None or fitted.name == "matrix":
+        if fitted is None or (fitted.name == "matrix" and not self._is_like_fitted(table)):
             return detect_layout(table)
         if fitted.name == "long" and fitted.item not in _column_labels(table):
             return detect_layout(table)
         return fitted
+
+    def _is_like_fitted(self, table: Table) -> bool:
+        if table.column_names is None:
+            return not hasattr(table.values, "iloc") and table.values.dtype.kind in "biuf"
+        return set(tidied(table.column_names.tolist())) == set(self.item_names.tolist())
 
     def _by_position(self, n_columns: int) -> list[Any]:
         if n_columns != len(self.item_names):
@@ -186,7 +191,7 @@ def _unwrapped(X: Any, layout: LayoutName | None) -> Entries | Table:
     if isinstance(X, Source):
         entries = entries_of_matrix(Table(X.data, X.row_names, X.column_names))
         return entries._replace(names=list(entries.names))
-    if isinstance(X, str | bytes | os.PathLike) or not isinstance(X, Iterable):
+    if isinstance(X, str | bytes | os.PathLike) or not hasattr(X, "__iter__"):
         raise TypeError(
             "Baskets must be lists of items, a matrix or a DataFrame, got "
             f"{type(X).__name__}. To load a file, use read_baskets."

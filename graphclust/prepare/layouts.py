@@ -167,7 +167,7 @@ def _is_purchases(frame: Any) -> bool:
     is_varied = (frame.nunique() > MANY_VALUES).to_numpy()
     is_whole = [dtype.kind != "f" for dtype in frame.dtypes]
     is_named = _matching(_ITEM, frame.columns)
-    return bool(is_named) or np.count_nonzero(is_varied & is_whole) >= max(2, len(is_varied) / 3)
+    return bool(is_named or np.sum(is_varied & is_whole) >= max(2, len(is_varied) / 3))
 
 
 def _dated_long_layout(frame: Any) -> Layout | None:

@@ -50,6 +50,7 @@ def test_a_bare_matrix_has_numbered_items(convert):
     baskets = as_baskets(convert(ONE_HOT))
     assert list(baskets) == [[0, 1, 2], [1], [0, 2], [1, 2]]
     assert_array_equal(baskets.transform([[2], [0, 7]]).toarray(), [[0, 0, 1], [1, 0, 0]])
+    assert_array_equal(baskets.transform(np.array([[2, 1, 3]])).toarray(), [[1, 1, 1]])
     with pytest.raises(ValueError, match="expecting 3"):
         baskets.transform(ONE_HOT[:, :2])
 
