@@ -19,6 +19,7 @@ from graphclust.runtime import check_integer, check_number, progress_bar
 from graphclust.runtime.arrays import Floats, Ints
 
 SAMPLE_ROWS = 5000  # enough to place the bounds of a leaf
+FEW_ROWS = 200  # too few for a histogram to show every peak
 
 
 class _Cell(NamedTuple):
@@ -57,6 +58,8 @@ def cut_tree(
             valleys, n_peaks, level = [], 0, np.nan
             if len(inside) >= min_cluster_size:
                 valleys, n_peaks, level = _survey(inside, ranges, steps, noise_level)
+                if not valleys and noise_level is None and len(inside) <= FEW_ROWS:
+                    valleys = _empty_gaps(inside, steps, min_cluster_size)
             chosen = sorted(valleys)[:n_cuts]
             cells += _children(node, cell, inside, chosen)
             # Each side of a lone cut has a peak, though its own finer bins may not show it.
@@ -116,6 +119,24 @@ def _survey(
         n_peaks += len(peaks)
         levels.append(level)
     return valleys, n_peaks, float(np.median(levels or [0]))
+
+
+def _empty_gaps(inside: Floats, steps: Floats, least_rows: int) -> list[_Valley]:
+    """Return each column's best gap between values, if the rows on both sides are far denser."""
+    values = np.sort(inside.astype(np.float64), axis=0)
+    gaps, n_below = np.diff(values, axis=0) - steps, np.arange(1, len(values))[:, None]
+    sides = (n_below, values[:-1] - values[0]), (n_below[::-1], values[-1] - values[1:])
+    with np.errstate(invalid="ignore", divide="ignore"):  # constant columns have no step
+        evidence = np.minimum(*(n * np.log1p(gaps / (span + steps)) for n, span in sides))
+    evidence = np.where(
+        (np.minimum(n_below, n_below[::-1]) >= least_rows) & (gaps > 0), evidence, 0
+    )
+    valleys = []
+    for column in np.flatnonzero(evidence.max(axis=0, initial=0) > 3 + np.log(values.size)):
+        place = evidence[:, column].argmax()
+        position = _short_number(*values[place : place + 2, column])
+        valleys.append(_Valley(0.0, -evidence[place, column], int(column), position))
+    return valleys
 
 
 def _peaks(heights: list[float], noise_level: float) -> list[int]:

@@ -16,8 +16,8 @@ from graphclust.runtime.arrays import Floats, Ints
 MOST_COLUMNS = 10
 ROWS_PER_CELL = 2.5  # at level 1
 MOST_DEFAULT_CELLS = 2**22
-VALLEY_HEIGHT = 0.65  # a valley lies below this share of the lower hill's level
-VALLEY_DEPTH = 0.55  # and this many deviations of noise below it, times √(ln cells)
+VALLEY_HEIGHT = 0.55  # a valley lies below this share of the lower hill's level
+VALLEY_DEPTH = 0.62  # and this many deviations of noise below it, times √(ln cells)
 
 
 def wavelet_graph(
