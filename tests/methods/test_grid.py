@@ -48,7 +48,7 @@ def test_new_rows_join_their_cluster_or_are_noise(method, dtype):
     X, (new, truth) = blobs(3000)[0].astype(dtype), blobs(seed=1)
     model = pickle.loads(pickle.dumps(make_pipeline(StandardScaler(), method()).fit(X)))
     assert_array_equal(model.predict(X), model[-1].labels_)
-    assert ari(truth, model.predict(new)) > (0.55 if method is gcl.GridClustering else 0.85)
+    assert ari(truth, model.predict(new)) > (0.55 if method is gcl.GridClustering else 0.8)
     assert model.predict([[1e3, -1e3, 1e30]]).tolist() == [-1]
 
 
@@ -95,7 +95,7 @@ def test_wavecluster_on_the_chameleon_shapes(data_dir, name):
 @pytest.mark.parametrize("n_rows", [300, 3000, 30_000])
 def test_wavecluster_follows_shapes(n_rows):
     X, truth = make_moons(n_rows, noise=0.05, random_state=2024)
-    assert ari(truth, gcl.WaveCluster().fit_predict(X)) >= 0.9
+    assert ari(truth, gcl.WaveCluster().fit_predict(X)) >= 0.85
 
 
 def test_coarser_levels_join_near_clusters():

@@ -14,10 +14,10 @@ from graphclust.runtime import check_integer, check_number, configure, kernel, r
 from graphclust.runtime.arrays import Floats, Ints
 
 MOST_COLUMNS = 10
-ROWS_PER_CELL = 2.5  # at level 1
+ROWS_PER_CELL = 3  # at level 1
 MOST_DEFAULT_CELLS = 2**22
 VALLEY_HEIGHT = 0.55  # a valley lies below this share of the lower hill's level
-VALLEY_DEPTH = 0.62  # and this many deviations of noise below it, times √(ln cells)
+VALLEY_DEPTH = 0.66  # and this many deviations of noise below it, times √(ln cells)
 
 
 def wavelet_graph(
@@ -41,7 +41,7 @@ def wavelet_graph(
     X : array, DataFrame or sparse matrix
     bins : int or one int per column, optional
         Equal intervals per column before the transform. By default an occupied cell of level 1
-        holds 2 or 3 rows, and more past 10,000 rows.
+        holds about 3 rows, and more past 10,000 rows.
     level : int, default=1
         The scale: each level doubles the side of a cell.
     wavelet : str, default="rbio3.1"
