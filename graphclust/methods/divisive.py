@@ -174,7 +174,9 @@ class PDDP(PredictingEstimator):
 def bisect_by_means(source: Source, n_clusters: int, **options: int) -> PlaneTree:
     """Split by two-means, with the options of `two_means_plane`."""
     require_room_for_centers(source, n_clusters)
-    return split_by_planes(source, n_clusters, partial(two_means_plane, source, **options))
+    return split_by_planes(
+        source, n_clusters, lambda rows: two_means_plane(source, rows, **options)
+    )
 
 
 def euclidean_source(

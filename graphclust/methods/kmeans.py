@@ -124,7 +124,7 @@ class KMeans(PredictingEstimator):
             "seed": check_integer(self.random_state, "random_state", minimum=0),
         }
         params = {"method": "KMeans", "variant": variant, "n_clusters": n_clusters}
-        vars(self).pop("dendrogram_", None)
+        self.__dict__.pop("dendrogram_", None)
         if variant == "bisecting":
             centers, labels, costs = self._bisect(source, n_clusters, options, params)
         else:
@@ -160,7 +160,7 @@ class KMeans(PredictingEstimator):
         fitting = [
             v for v, name in METRICS.items() if get_measure(name).params == source.measure.params
         ]
-        variant = self.variant or next(iter(fitting), "medoid")
+        variant = self.variant or (fitting[0] if fitting else "medoid")
         if implied and variant not in fitting:
             raise ValueError(
                 f'variant="{variant}" minimizes {implied} distance, got metric='

@@ -1,7 +1,7 @@
 """Hierarchies from the top: split the most promising leaf until there are enough."""
 
 import heapq
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -200,7 +200,7 @@ def _split_repeatedly(
     return Splits(_labels_of(parts), parents, scores)
 
 
-def _labels_of(parts: list[Ints]) -> Ints:
+def _labels_of(parts: Sequence[Ints]) -> Ints:
     labels = np.empty(sum(map(len, parts)), dtype=np.int64)
     for label, items in enumerate(parts):
         labels[items] = label

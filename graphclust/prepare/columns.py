@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from scipy import sparse
@@ -168,7 +168,8 @@ def reduce_dimension(
     return replace(reduced, texts=None)  # the columns are no longer terms
 
 
-class _Rescale(NamedTuple):
+@dataclass(frozen=True)
+class _Rescale:
     origins: Floats
     divisors: Floats
 
@@ -187,7 +188,8 @@ class _Rescale(NamedTuple):
         return frozen(scaled)
 
 
-class _Select(NamedTuple):
+@dataclass(frozen=True)
+class _Select:
     columns: Ints
 
     def __call__(self, data: Matrix) -> Matrix:
@@ -195,7 +197,8 @@ class _Select(NamedTuple):
         return canonical_csr(selected) if sparse.issparse(data) else frozen(selected)
 
 
-class _Project(NamedTuple):
+@dataclass(frozen=True)
+class _Project:
     origin: Floats
     axes: Floats
 
