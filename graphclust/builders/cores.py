@@ -135,7 +135,7 @@ def _nearest_pairs(
     length = max(min_samples, SHORTEST_LIST) if is_listable else SHORTEST_LIST
     ids, distances = index.nearest(index.rows, min(length, len(sizes)))
     is_close = (distances <= eps) & (ids != np.arange(len(sizes))[:, None])
-    pairs = np.nonzero(is_close)[0], ids[is_close], distances[is_close]
+    pairs: Pairs = np.nonzero(is_close)[0], ids[is_close], distances[is_close]
     if is_listable:
         return pairs, own + np.bincount(pairs[0], sizes[pairs[1]], len(sizes)) >= min_samples
 

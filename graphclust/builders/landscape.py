@@ -39,6 +39,8 @@ class Landscape:
         The kernels' centers.
     """
 
+    hubs: Ints
+
     def __init__(self, source: Source, sigma: float) -> None:
         self.source, self.sigma = source, sigma
         self.origin = source.data[source.distinct[0]].astype(np.float64)
@@ -102,7 +104,7 @@ class Landscape:
         if _is_crowded(centers):
             self.hubs, cells = _cells_of(centers, CELL_WIDTH)
             sums = [np.bincount(cells, masses * column) for column in centers.T]
-            masses = np.bincount(cells, masses)
+            masses = np.bincount(cells, masses).astype(np.float64)
             centers = np.column_stack(sums) / masses[:, None]
             if _is_crowded(centers, slack=4):
                 return False

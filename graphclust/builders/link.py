@@ -152,7 +152,7 @@ def _count_links(neighbors: sparse.csr_array, sizes: Ints, include_self: bool) -
         paths = (paths if include_self else paths - 2 * block).tocoo()
         tails = paths.row + start
         kept = (paths.col > tails - (sizes[tails] > 1)) & (paths.data > 0)
-        counts.append(np.count_nonzero(kept))
+        counts.append(int(kept.sum()))
         _require_room(sum(counts))
         return tails[kept], paths.col[kept], paths.data[kept]
 

@@ -88,7 +88,7 @@ class DENCLUE(NeighborEstimator):
             return tree_over_sigma(self.graph_, self.attractors_)
 
     def _cluster(self, X: Any) -> Clustering:
-        vars(self).pop("dendrogram_", None)
+        self.__dict__.pop("dendrogram_", None)
         source = as_euclidean_source(X)
         result, attractors = self._cut(source, self.sigma)
         if self.sigma is None and source.n_rows > 1:

@@ -18,6 +18,7 @@ def lists_of_rows(source: Source, lists: NeighborLists, k: int, *, once: bool) -
     own_distances = np.zeros(len(sizes))  # not always 0: under cosine, zeros are unlike themselves
     own_distances[sizes > 1] = source.distances(repeated, repeated)
     result = NeighborLists(np.empty((source.n_rows, k), np.int32), np.empty((source.n_rows, k)))
+    starts: Ints
     if once or not source.has_duplicates:
         listed, starts = source.distinct, np.arange(len(sizes) + 1)
     else:

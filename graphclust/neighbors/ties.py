@@ -19,7 +19,9 @@ def lists_with_ties(source: Source, index: Index, lists: NeighborLists, *, once:
     Rows that have nothing in common all tie under a bounded measure, and are not added.
     """
     last = lists.distances[source.distinct, -1]
-    is_open = (last != 1) if index.measure.bounded else np.ones(len(last), dtype=bool)
+    is_open = (
+        (last != 1) if source.measure.params.get("bounded") else np.ones(len(last), dtype=bool)
+    )
     tails, heads = _tied_groups(index, last, np.flatnonzero(is_open), lists.ids.shape[1])
     sizes = np.bincount(source.groups)
     _require_room(float(sizes[tails] @ (np.minimum(sizes, 1) if once else sizes)[heads]))

@@ -8,7 +8,7 @@ from scipy import sparse
 from graphclust.measures.base import EmbeddedMeasure
 from graphclust.model import NOISE, Members, Source
 from graphclust.runtime import run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, Matrix
+from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix
 
 N_PASSES = 4
 KEPT_SHARE = 2 / 3  # of the documents, which stay in their topic however close the runner-up is
@@ -38,7 +38,7 @@ def settle_topics(source: Source, cores: Ints, min_size: int) -> Ints:
     return np.where(is_kept & (labels != NOISE), topics[labels], minor)[source.groups]
 
 
-def _is_clear(best: Floats, second: Floats) -> Floats:
+def _is_clear(best: Floats, second: Floats) -> Bools:
     return (best > CLEAR_LEAD * second) & (second > 0)
 
 
