@@ -83,7 +83,8 @@ def make_concepts(
     rng = np.random.default_rng(random_state)
     mixing = _mixing(n_clusters, 1 if model == "pure" else concepts_per_cluster, general_share)
     step = n_specialized - round(overlap * n_specialized)
-    vocabularies: list[Ints] = [np.arange(n_general)] + [
+    vocabularies: list[Ints] = [np.arange(n_general)]
+    vocabularies += [
         n_general + concept * step + rng.permutation(n_specialized)
         for concept in range(mixing.shape[1] - 1)
     ]
