@@ -5,8 +5,6 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks import data
 from benchmarks.case import OURS, Case
 
@@ -54,11 +52,6 @@ def lay_out(loaded):
     return node_positions(loaded[1].graph_)
 
 
-def igraph_umap(loaded):
-    network = loaded[1].graph_.to_igraph()
-    return np.array(network.layout_umap(weights=network.es["weight"], epochs=100).coords)
-
-
 def neighbor_agreement(loaded, points):
     from scipy.spatial import KDTree
 
@@ -89,9 +82,8 @@ CASES = [
     Case(
         "layout-5k",
         partial(fitted, partial(data.dense, "mnist")),
-        {OURS: lay_out, "igraph UMAP": igraph_umap},
+        {OURS: lay_out},
         neighbor_agreement,
-        {"igraph UMAP": 2},
     ),
     Case("layout-70k", partial(fitted, data.fashion_50), {OURS: lay_out}, neighbor_agreement),
 ]
