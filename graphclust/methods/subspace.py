@@ -54,7 +54,8 @@ class SubspaceEstimator(PredictingEstimator):
 
 def _by_rising_claim(models: Any, sizes: Ints, ids: Ints) -> list[int]:
     """A row takes its cluster with the most features, then the most members."""
-    return np.lexsort((-ids, sizes, [len(model["features"]) for model in models])).tolist()
+    n_features = np.array([len(model["features"]) for model in models])
+    return np.lexsort((-ids, sizes, n_features)).tolist()
 
 
 class CLIQUE(SubspaceEstimator):

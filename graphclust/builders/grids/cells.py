@@ -75,7 +75,8 @@ def column_ranges(data: Floats) -> tuple[Floats, Floats]:
 
 def occupied_cells(located: Ints) -> tuple[Ints, Ints]:
     """Return the distinct rows of ``located`` in lexical order, and the place of each row there."""
-    keys, n_keys = np.zeros(len(located), dtype=np.int64), 1
+    keys: Ints = np.zeros(len(located), dtype=np.int64)
+    n_keys = 1
     for bins in located.T:
         radix = int(bins.max(initial=0)) - OUTSIDE + 1
         if n_keys * radix >= 2**63:  # renumbering what is occupied keeps the key from overflowing

@@ -75,7 +75,8 @@ def _lone_peaks(columns: Columns, unexplained: Bools, least_evidence: float) -> 
             box.fit(np.array([column, column]), least_evidence)
             if not len(rows := box.rows) or not len(box.features):
                 break
-            if _is_sharp(columns, unexplained, column, *box.bounds[column], least_evidence):
+            low, high = box.bounds[column]
+            if _is_sharp(columns, unexplained, column, low, high, least_evidence):
                 _grow(box, active, least_evidence)
                 if column in box.features and unexplained[box.rows].mean() >= LEAST_NOVELTY:
                     boxes.append(box)

@@ -55,7 +55,8 @@ def cut_tree(
     with progress_bar("Cutting", None) as advance:
         for node, cell in enumerate(cells):  # children join the list as it is read
             inside, ranges = data[cell.rows], tuple(np.clip(cell.box.T, *usual))
-            valleys, n_peaks, level = [], 0, np.nan
+            valleys: list[_Valley] = []
+            n_peaks, level = 0, np.nan
             if len(inside) >= min_cluster_size:
                 valleys, n_peaks, level = _survey(inside, ranges, steps, noise_level)
                 if not valleys and noise_level is None and len(inside) <= FEW_ROWS:

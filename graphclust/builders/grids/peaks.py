@@ -4,7 +4,7 @@ A column bounds the box if the rows that meet all its other bounds crowd into on
 column: more than they would if spread evenly, and more than the remaining rows do.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -20,6 +20,9 @@ NARROWEST_VALLEY = 2 / SCAN_BINS  # as a share of its column's range
 # In interquartile ranges from the median, of which a Gaussian has 1.35 standard deviations:
 FLANK_START = 2.25
 FARTHEST_EDGE = 3.5
+# numba compiles a kernel anew for each literal int that it is given.
+ZERO: Any = np.int64(0)
+UP: Any = np.int64(1)
 
 
 class Columns(NamedTuple):
@@ -114,7 +117,8 @@ class Box:
 
     def rounded(self) -> Floats:
         """Return the half-open bounds of the `features`, in short numbers."""
-        bounds = [rounded_outward(*self.bounds[f], self.columns.values[f]) for f in self.features]
+        lows, highs = self.bounds[self.features].T
+        bounds = list(map(rounded_outward, lows, highs, self.columns.values[self.features]))
         return np.array(bounds, dtype=np.float64).reshape(-1, 2)
 
 
@@ -167,7 +171,7 @@ def _best_window(
 def _scan(
     counts: Ints, shares: Floats, bounds: Floats, is_free: Bools, floor: float, evidence: Floats
 ) -> None:
-    first, last = np.int64(0), np.int64(SCAN_BINS - 1)
+    first, last = ZERO, ZERO + SCAN_BINS - 1
     for column in range(len(counts)):
         if bounds[column, 0] == -np.inf:
             found = _best_window(
@@ -220,10 +224,10 @@ def _backgrounds(
     values: Floats, middle: int, spread: float, size: int, least: float, most: float
 ) -> tuple[float, float]:
     """Return the density of other rows below and above a peak, from the sides that have room."""
-    room_below, room_above, up = values[middle] - least, most - values[middle], np.int64(1)
+    room_below, room_above = values[middle] - least, most - values[middle]
     start = min(FLANK_START * spread, max(1.25 * spread, max(room_below, room_above) - spread))
-    below = _flank_density(values, middle, -up, start, room_below, 8 + size // 20)
-    above = _flank_density(values, middle, up, start, room_above, 8 + size // 20)
+    below = _flank_density(values, middle, -UP, start, room_below, 8 + size // 20)
+    above = _flank_density(values, middle, UP, start, room_above, 8 + size // 20)
     needed = min(start + spread, max(room_below, room_above))
     return below if room_below >= needed else above, above if room_above >= needed else below
 
@@ -304,10 +308,10 @@ def _fit(
     widest: float,
     search: bool,
 ) -> None:
-    gathered, up = np.empty((2, len(misses) + 1)), np.int64(1)
+    gathered = np.empty((2, len(misses) + 1))
     for column in features:
         low, high, step = bounds[column, 0], bounds[column, 1], columns.steps[column]
-        _count_misses(columns, column, low, high, -up, misses)
+        _count_misses(columns, column, low, high, -UP, misses)
         bounds[column, 0], bounds[column, 1] = -np.inf, np.inf
         # Valleys are judged on all rows, since those set aside leave holes.
         values, with_inactive = _gather(columns, column, misses, gathered)
@@ -327,8 +331,8 @@ def _fit(
         lower, middle, upper = start + size // 4, start + size // 2, stop - 1 - size // 4
         spread = max(values[upper] - values[lower], 0.75 * step, 1e-9 * (most - least))
         below, above = _backgrounds(values, middle, spread, size, least, most)
-        low = _edge(values, lower, -up, values[middle], spread, size, below)
-        high = _edge(values, upper, up, values[middle], spread, size, above)
+        low = _edge(values, lower, -UP, values[middle], spread, size, below)
+        high = _edge(values, upper, UP, values[middle], spread, size, above)
         low, high = one_hill(columns, column, with_inactive, low, high, values[middle])
 
         width = (max(0.0, min(high, most) - max(low, least)) + step) / (most - least + step)
@@ -339,7 +343,7 @@ def _fit(
             evidence = min(evidence, _contrast(stop - start, total, last - first, len(misses)))
         if evidence >= least_evidence and width <= widest:
             bounds[column, 0], bounds[column, 1] = low, high
-            _count_misses(columns, column, low, high, up, misses)
+            _count_misses(columns, column, low, high, UP, misses)
 
 
 @kernel
@@ -360,7 +364,7 @@ def _peak_among(
     """Return the span of sorted values in the best window that meets the span given."""
     least = columns.lows[column]
     scale = SCAN_BINS / (columns.highs[column] - least)
-    counts, first, last = np.zeros(SCAN_BINS, dtype=np.int32), np.int64(0), np.int64(0)
+    counts, first, last = np.zeros(SCAN_BINS, dtype=np.int32), ZERO, ZERO
     for place in range(len(values)):
         code = int(min(max((values[place] - least) * scale, 0), SCAN_BINS - 1))
         counts[code] += 1

@@ -20,10 +20,10 @@ def checked_bins(bins: Bins, n_columns: int, *, minimum: int = 1) -> Ints:
     given = list(bins) if isinstance(bins, list | tuple | np.ndarray) else [bins] * n_columns
     if len(given) != n_columns:
         raise ValueError(f"bins needs one number, or one per column ({n_columns}), got {bins!r}.")
-    given = [check_integer(number, "bins", minimum=minimum) for number in given]
-    if max(given) >= 2**31:
-        raise ValueError(f"bins must be under 2**31, got {max(given):,}. Lower bins.")
-    return np.array(given, dtype=np.int64)
+    counts = [check_integer(number, "bins", minimum=minimum) for number in given]
+    if max(counts) >= 2**31:
+        raise ValueError(f"bins must be under 2**31, got {max(counts):,}. Lower bins.")
+    return np.array(counts, dtype=np.int64)
 
 
 def recorded_bins(bins: Ints) -> int | list[int]:
@@ -39,7 +39,7 @@ def default_bins(
     Past 10,000 rows the cells fill up with √n. Were they to stay equally full, chance would chip
     ever more specks off the rim of each cluster.
     """
-    power = 1 / max(1, np.count_nonzero(highs > lows))
+    power = 1 / max(1, int(np.count_nonzero(highs > lows)))
     if power == 1:  # on a line, any one thin cell breaks a cluster
         rows_per_cell *= 8
     n_wanted = min(len(data), 100 * np.sqrt(len(data))) / rows_per_cell

@@ -41,7 +41,7 @@ class Seeds:
             shares[axis] = np.bincount(self._bins[axis], minlength=n_bins) / len(data)
         self._shares = np.maximum(shares, widths)
 
-        def dense_with(axis: int) -> tuple[Ints, Floats]:
+        def dense_with(axis: int) -> tuple[Ints, Floats | Ints]:
             room = np.empty(((n_axes - axis) * n_bins**2, 5), dtype=np.int32)
             units = room[: _dense_pairs(self._bins, axis, widths, min_count, alpha, room)]
             coverage = np.bincount(units[:, 2], units[:, 4], n_axes) if prune else np.empty(0)

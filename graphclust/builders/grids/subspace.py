@@ -8,7 +8,7 @@ import numpy as np
 from graphclust.builders.grids.boxes import bound_attributes, rows_inside
 from graphclust.builders.grids.cells import Grid, column_ranges, dense_values, touching_pairs
 from graphclust.builders.grids.cleanup import find_boxes
-from graphclust.builders.grids.peaks import Columns
+from graphclust.builders.grids.peaks import Box, Columns
 from graphclust.builders.grids.seeds import Seeds, check_pair_count
 from graphclust.builders.grids.units import (
     NO_ITEM,
@@ -151,7 +151,8 @@ class _Search:
         data = dense_values(source.data)
         sample = data if len(data) <= n_sampled else data[_fair_sample(source, n_sampled)]
         varying = np.flatnonzero(np.less(*column_ranges(sample)))
-        found, params = [], {}
+        found: list[Box] = []
+        params: dict[str, Any] = {}
         if len(varying):
             sample = np.ascontiguousarray(sample[:, varying], dtype=np.float64)
             columns = Columns.of(sample)

@@ -123,7 +123,7 @@ def adaptive_grid(data: Floats, lows: Floats, highs: Floats, beta: float) -> Gri
     return Grid(fine.features, edges)
 
 
-def shortest_code_head(coverage: Floats) -> Bools:
+def shortest_code_head(coverage: Floats | Ints) -> Bools:
     """Mark the subspaces that minimum description length keeps: a head of those covering most."""
 
     # Equal coverages stay together, or the order of the columns would matter.

@@ -168,7 +168,7 @@ def _approximation(
     band = np.bincount(fine_cell, minlength=prod(shape)).reshape(shape).astype(np.float64)
 
     # A lopsided filter would move the band off the rows that it counts.
-    shift = int(round((len(taps) - 1) / 2 - taps @ np.arange(len(taps)), 6) * (side - 1))
+    shift = int(round((len(taps) - 1) / 2 - float(taps @ np.arange(len(taps))), 6) * (side - 1))
     for bins, n_coarse in zip(shape, coarse_shape, strict=True):
         padding = margin * side + shift, (n_coarse + margin) * side - bins - shift
         band = np.pad(np.moveaxis(band, 0, -1), [(0, 0)] * (len(shape) - 1) + [padding])
