@@ -41,7 +41,11 @@ def _draw_bars(ax: Axes, result: Clustering, terms: list[list[str]]) -> None:
     thickness = min(0.7, len(lines) / 12)
     ax.barh(lines, BAR_SHARE * sizes / sizes.max(initial=1), thickness, color=plot_colors(lines))
     room = int((0.97 - BAR_SHARE) * canvas.size_in_points(ax)[0] / canvas.CHARACTER)
-    style = canvas.LABEL | {"ha": "left", "fontsize": canvas.SMALL + 0.5, "clip_on": True}
+    style: canvas.Style = canvas.LABEL | {
+        "ha": "left",
+        "fontsize": canvas.SMALL + 0.5,
+        "clip_on": True,
+    }
     for line in lines.tolist():
         words = [shortened(term, 30) for term in terms[line]]
         while len(words) > 1 and len(", ".join(words)) > room:
@@ -75,7 +79,7 @@ def draw_subspaces(ax: Axes, result: Clustering) -> None:
             text = " to ".join(map(_rounded, (ranges.min(), ranges.max())))
             text = text if len(text) <= room else text.replace(" to ", "\nto ")
             if max(map(len, text.splitlines())) <= 1.3 * room and has_headroom:
-                style = canvas.LABEL | {"va": "baseline", "fontsize": canvas.SMALL - 1.5}
+                style: canvas.Style = canvas.LABEL | {"va": "baseline", "fontsize": 6.5}
                 spot = place, cluster.label
                 ax.annotate(text, spot, (0, 6), textcoords="offset points", **style)
 
