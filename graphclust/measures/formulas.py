@@ -34,15 +34,7 @@ def _first_total(self: Formula, top: float, bottom: float) -> float:
     return top
 
 
-def _ratio(self: Formula, top: float, bottom: float) -> float:
-    return top / bottom if bottom > 0 else self.if_empty
-
-
-def _divided(self: Formula, top: float, bottom: float) -> float:
-    return top / self.divisor
-
-
-_OPTIONS = {"strict": False, "jit_options": {"error_model": "numpy", "forceinline": True}}
+_OPTIONS: Any = {"strict": False, "jit_options": {"error_model": "numpy", "forceinline": True}}
 overload(fold, **_OPTIONS)(lambda formula, top, bottom, x, y, column: formula.instance_class.fold)
 overload(finish, **_OPTIONS)(
     lambda formula, top, bottom: getattr(formula.instance_class, "finish", _first_total)
@@ -123,44 +115,54 @@ class Angles(NamedTuple):
 
 class RelativeGaps(NamedTuple):
     divisor: float
-    finish = _divided  # type: ignore[misc]
 
     def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
         size = abs(x) + abs(y)
         return top + abs(x - y) / (size if size > 0 else 1.0), bottom
 
+    def finish(self, top: float, bottom: float) -> float:
+        return top / self.divisor
+
 
 class GapsOverSums(NamedTuple):
     if_empty: float = 0.0
-    finish = _ratio  # type: ignore[misc]
 
     def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
         return top + abs(x - y), bottom + (x + y)
 
+    def finish(self, top: float, bottom: float) -> float:
+        return top / bottom if bottom > 0 else self.if_empty
+
 
 class Mismatches(NamedTuple):
     divisor: float
-    finish = _divided  # type: ignore[misc]
 
     def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
         return top + (1.0 if x != y else 0.0), bottom
 
+    def finish(self, top: float, bottom: float) -> float:
+        return top / self.divisor
+
 
 class UnsharedItems(NamedTuple):
     if_empty: float = 0.0
-    finish = _ratio  # type: ignore[misc]
 
     def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
         in_x, in_y = 1.0 if x != 0 else 0.0, 1.0 if y != 0 else 0.0
         return top + abs(in_x - in_y), bottom + (in_x if in_x > in_y else in_y)
 
+    def finish(self, top: float, bottom: float) -> float:
+        return top / bottom if bottom > 0 else self.if_empty
+
 
 class UnsharedBits(NamedTuple):
     if_empty: float = 0.0
-    finish = _ratio  # type: ignore[misc]
 
     def fold(self, top: float, bottom: float, x: float, y: float, column: int) -> Totals:
         return top + count_bits(int(x) ^ int(y)), bottom + count_bits(int(x) | int(y))
+
+    def finish(self, top: float, bottom: float) -> float:
+        return top / bottom if bottom > 0 else self.if_empty
 
 
 class MixedGaps(NamedTuple):

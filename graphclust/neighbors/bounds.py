@@ -34,7 +34,7 @@ class Bounds:
         def fill(start: int, tile: Floats) -> None:
             picks = np.repeat(queries.picks, tile.shape[1])
             others = np.tile(self.rows.picks[start : start + tile.shape[1]], queries.size)
-            tile.flat = self.measure.pairs(queries.data, picks, self.rows.data, others)
+            tile.flat[:] = self.measure.pairs(queries.data, picks, self.rows.data, others)
 
         return fill
 

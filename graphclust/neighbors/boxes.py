@@ -150,7 +150,7 @@ def _gap(formula: Formula, points: Floats, row: int, others: Floats, other: int)
 @register_jitable(forceinline=True, _nrt=False)
 def _box_gap(
     formula: Formula, own_lows: Floats, own_highs: Floats, own: int,
-    lows: Floats, highs: Floats, node: int,
+    lows: Floats, highs: Floats, node: int | np.uint32,
 ) -> float:  # fmt: skip
     top = bottom = 0.0
     for column in range(lows.shape[1]):

@@ -10,7 +10,7 @@ from graphclust.measures.columnwise import ColumnwiseMeasure, Hamming, Jaccard, 
 from graphclust.measures.correlation import AbsoluteCorrelation, Correlation
 from graphclust.model import Source
 from graphclust.neighbors.bounds import Bounds, CorrelationBounds, FormulaBounds
-from graphclust.neighbors.index import Index, Rows, Visitor
+from graphclust.neighbors.index import Index, Rows, Visitor, empty_pairs
 from graphclust.neighbors.lists import EMPTY, NeighborLists
 from graphclust.neighbors.overlaps import OverlapBounds, is_binary
 from graphclust.neighbors.shared import SharedColumnBounds
@@ -48,7 +48,8 @@ class TiledIndex(Index):
 
         def limits(start: int, stop: int) -> tuple[Floats, Ints]:
             with lock:
-                distances, ids = (part[start:stop, -1].copy() for part in lists[::-1])
+                distances = lists.distances[start:stop, -1].copy()
+                ids = lists.ids[start:stop, -1].copy()
             return self.bounds.limits(distances), ids
 
         def sweep(start: int, stop: int) -> None:
@@ -96,7 +97,7 @@ class TiledIndex(Index):
         widest = min(self.bounds.width, end)
         fill = self.bounds.filler(queries.take(slice(start, stop)))
         room = height * widest
-        scores, found = np.empty(room + LANES), (*np.empty((2, room), np.int32), np.empty(room))
+        scores, found = np.empty(room + LANES), empty_pairs(room, np.float64)
         row_limits, row_ids = np.full(widest + LANES, -np.inf), np.zeros(widest, np.int32)
         first = 0
         while first < end:
@@ -104,9 +105,10 @@ class TiledIndex(Index):
             fill(first, scores[: height * width].reshape(height, width))
             if is_paired:
                 row_limits[:width], row_ids[:width] = limits(first, first + width)
+            own_limits, own_ids = limits(start, stop)
             n_found = _scan(
                 scores, width, start, first, start - first if is_paired else UNPAIRED,
-                *limits(start, stop), row_limits, row_ids, *found,
+                own_limits, own_ids, row_limits, row_ids, found[0], found[1], found[2],
             )  # fmt: skip
             if n_found:
                 yield found[0][:n_found], found[1][:n_found], found[2][:n_found]

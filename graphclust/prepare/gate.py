@@ -2,8 +2,8 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from scipy import sparse
 
@@ -105,7 +105,8 @@ def _measured(source: Source, measure: Measure) -> Source:
     return replace(source, measure=measure, transform=encoder)
 
 
-class _Checked(NamedTuple):
+@dataclass(frozen=True)
+class _Checked:
     """A transform that holds new rows to the measure's requirement."""
 
     transform: Callable[[Any], Matrix]

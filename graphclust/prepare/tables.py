@@ -86,7 +86,7 @@ def _given_names(matrix: Any, attribute: str, axis: int) -> Array | None:
 
 def _as_array(X: Any) -> Array:
     if isinstance(X, np.ma.MaskedArray):
-        return np.asarray(X.astype(np.float64).filled(np.nan))
+        return np.asarray(np.ma.filled(X.astype(np.float64), np.nan))
     if isinstance(X, list | tuple) and any(isinstance(item, str) for item in X):
         return np.fromiter(X, dtype=object, count=len(X))  # fixed-width strings would be huge
     try:
