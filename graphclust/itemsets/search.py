@@ -283,4 +283,4 @@ def _count_in_scratch(bits: Array, slot: int, words: int) -> int:
 @kernel
 def _count_bits(word: Any) -> Any:
     """Return a signed count, since an unsigned one would turn sums into floats."""
-    return np.int64(count_bits(word))  # type: ignore[call-arg]
+    return np.int64(count_bits(word))
