@@ -30,7 +30,8 @@ N_AXES = 64
 REFERENCE_ROWS = 3_000  # over all references: small samples vary more, and so get more of them
 CLEAR_LEAKAGE, WEAK_LEAKAGE = 0.5, 0.7
 CLEAR_VALLEY, WEAK_VALLEY = 5.0, 3.7
-RESOLUTION = 2e-4  # of the eigenvalues: rows along a line have lower ones by chance
+RESOLUTION = 2e-4  # of the eigenvalues
+LINE_WIDTH = 0.005  # of its length, up to which a box is a line
 WINDOWS = {3: -0.4, 6: 0.0, 12: 0.4}  # bins, and a handicap: narrow ones have more chances to dip
 SET_MEASURES = "hamming", "jaccard", "packed_jaccard"
 
@@ -73,6 +74,8 @@ def find_structure(knn: Graph, seed: int) -> Structure:
 
     box = _Box.around(source.data)
     leakage, valley = 0.0, _deepest_valley(source.data, box.axes[:4], np.random.default_rng(seed))
+    if box.widths[1:].max(initial=0) <= LINE_WIDTH * box.widths[0]:
+        return Structure(1.0, valley)  # along a line, a neighbor graph breaks by chance
     if isinstance(source.measure, EmbeddedMeasure | Minkowski):
         is_euclidean = source.measure.name == "euclidean"  # which is blind to the box's position
         leakage = _leakage(knn, rates, box.coordinates if is_euclidean else box.points, seed)

@@ -22,6 +22,7 @@ def two_that_touch(rng):
 CLOUDS = {
     "Gaussian": lambda rng: rng.normal(size=(500, 30)),
     "stretched Gaussian": lambda rng: rng.normal(size=(500, 6)) @ rng.normal(size=(6, 6)),
+    "line": lambda _: np.random.default_rng(2).random((1600, 1)),
     "square": lambda rng: rng.random((500, 2)),
     "cube": lambda rng: rng.random((500, 50)),
     "long tails": lambda rng: rng.lognormal(size=(1000, 10)),
