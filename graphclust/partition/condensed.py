@@ -10,7 +10,7 @@ earlier row, so that a hub soon holds its own distances and stops invalidating t
 """
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -226,9 +226,9 @@ def _unite_columns(
             a, b = first_sizes[pair], second_sizes[pair]
             matrix[at] = _updated(rule, matrix[at], to_b, gaps[pair], a, b, size)
         new, own = np.uint64(old + c - place), least[place]
-        for first in range(place + 1, len(kept), RUN):
+        for run in range(place + 1, len(kept), RUN):
             # Two loops, so that the second vectorizes. It leaves the row's own minimum to a third.
-            first, last = np.uint64(first), np.uint64(min(first + RUN, len(kept)))
+            first, last = np.uint64(run), np.uint64(min(run + RUN, len(kept)))
             for other in range(first, last):
                 matrix[new + other] = matrix[np.uint64(old + kept[other])]
             is_closer = False
@@ -275,7 +275,8 @@ def _merge(
     for step in range(first, last):
         n_active = len(merges) + 1 - step
         while nearest[winners[1]] == STALE:
-            item, least = np.int64(winners[1]), np.inf
+            item: Any = np.int64(winners[1])  # one type, so that post_score compiles once
+            least = np.inf
             for place in range(n_active - 1, -1, -1):
                 other = active[place]
                 if other == item:
@@ -283,7 +284,7 @@ def _merge(
                 if matrix[starts[item] + other] <= least:
                     least, nearest[item] = matrix[starts[item] + other], other
             post_score(item, -least, scores, winners)
-        a = np.int64(winners[1])
+        a: Any = np.int64(winners[1])
         b, gap = nearest[a], -scores[a]
         merges[step, 0], merges[step, 1], heights[step] = ids[a], ids[b], gap
         size_a, size_b, n_kept = sizes[a], sizes[b], 0

@@ -7,7 +7,7 @@ among the heaps finds the best edge. A merge moves only the shorter of two lists
 finds parallel edges in a hash table.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -118,7 +118,7 @@ def _advance(
             if bounds[owner] == -np.inf:
                 return False
             entry = clusters[owner].heap
-            right = np.int64(entries[entry].right)  # one type, so that _meld compiles once
+            right: Any = np.int64(entries[entry].right)  # one type, so that _meld compiles once
             clusters[owner].heap = _meld(entries, entries[entry].left, right)
         edge, a, b = entries[entry].edge, owner, owner
         if edges[edge].entry == entry:

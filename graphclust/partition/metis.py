@@ -72,7 +72,7 @@ def cuttable(graph: Graph) -> tuple[Adjacency, Floats]:
     """Return the symmetric similarities between a graph's groups, and the size of each."""
     adjacency = graph.to_undirected().to_similarity().adjacency
     sizes = np.bincount(graph.groups, np.maximum(graph.members.sizes, 1))
-    return adjacency.contracted(graph.groups, graph.n_groups), sizes
+    return adjacency.contracted(graph.groups, graph.n_groups), sizes.astype(np.float64)
 
 
 def metis_labels(
@@ -92,7 +92,7 @@ def metis_labels(
         raise ValueError(f"Cannot cut {n_nodes} nodes into {n_parts} parts.")
     weights = np.ones(n_nodes) if node_weights is None else node_weights
     labels = np.zeros(n_nodes, dtype=np.int64)
-    pending = [(adjacency, np.arange(n_nodes), n_parts)]
+    pending: list[tuple[Adjacency, Ints, int]] = [(adjacency, np.arange(n_nodes), n_parts)]
     if imbalance is None:
         pending = _share_among_components(adjacency, weights, n_parts)
         labels[:] = -1

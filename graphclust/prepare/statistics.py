@@ -156,7 +156,7 @@ def _mean_gaps(data: Floats, rows: Ints, origins: Floats) -> Floats:
     """Return the mean signed, absolute and squared gap of each column to its origin."""
     parts = frozen(data), frozen(rows, np.int32), origins
     chunk = max(256, CHUNK_VALUES // max(1, len(origins)))
-    return sum(run_in_chunks(_sum_gaps, len(rows), *parts, chunk=chunk)) / np.float64(len(rows))
+    return np.sum(run_in_chunks(_sum_gaps, len(rows), *parts, chunk=chunk), axis=0) / len(rows)
 
 
 @kernel
