@@ -9,7 +9,7 @@ demo: $(VENV)/.installed
 
 # Each worker gets one BLAS thread, or the workers would fight over the cores.
 test: $(VENV)/.with-dev
-	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 $(ARGS)
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .

@@ -12,8 +12,7 @@ __all__ = ["LANES", "lanes_at_most", "trailing_zeros"]
 LANES = 32
 
 
-@intrinsic
-def lanes_at_most(
+def _lanes_at_most(
     typing_context: Any, values: Any, start: Any, limits: Any, at: Any, floor: Any
 ) -> Any:
     """Set bit ``i`` if ``values[start + i] <= max(limits[at + i], floor)``, for ``LANES`` values.
@@ -39,3 +38,6 @@ def lanes_at_most(
         return builder.zext(hits, ir.IntType(64))
 
     return types.int64(values, types.intp, limits, types.intp, values.dtype), generate
+
+
+lanes_at_most: Any = intrinsic(_lanes_at_most)
