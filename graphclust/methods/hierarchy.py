@@ -41,7 +41,11 @@ class CommunityHierarchy:
         return stable_levels(self.dendrogram, int(self._supported.max()) + 1)
 
     def cut(self, n_clusters: int | None) -> LeveledClustering:
-        params: dict[str, Any] = {"method": "cluster"}
+        params: dict[str, Any] = {
+            "method": "cluster",
+            "min_cluster_size": self.min_cluster_size,
+            "random_state": self.seed,
+        }
         if n_clusters is None:
             labels = self._supported
             params["has_structure"] = bool(labels.any())

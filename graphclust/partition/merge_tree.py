@@ -12,6 +12,7 @@ from graphclust.runtime.arrays import Floats, Ints
 
 LEAST_RESOLUTION = 8.0
 RESOLUTION_PER_ROOT = 1 / 6
+MANY_DIMENSIONS = 10
 
 
 class MergeTree(NamedTuple):
@@ -35,11 +36,24 @@ def merge_tree(graph: Graph, edges: Adjacency, least_leaves: int, seed: int) -> 
     leaves = _fine_communities(edges, least_leaves, seed)
     links = edges.contracted(leaves, int(leaves.max()) + 1)
     links = Adjacency.of(links.indptr, links.indices, links.weights / (links.weights.sum() or 1))
-    merges, heights = merge_greedily(links, links.strengths)
+    merges, heights = _merges(links, graph.params.get("dimension", np.inf))
     dendrogram = joined_dendrogram(
         graph, merges, heights, kind="similarity", leaves=leaves[graph.groups]
     )
     return MergeTree(dendrogram, leaves, links)
+
+
+def _merges(links: Adjacency, dimension: float) -> tuple[Ints, Floats]:
+    """Score a pair by its link over the link that clusters of such volumes would have by chance.
+
+    In many dimensions that is the product of the volumes. In few, clusters touch only along a
+    border, so it grows more slowly; or a long shape would lose its ends before its halves met.
+    """
+    if dimension >= MANY_DIMENSIONS:
+        return merge_greedily(links, links.strengths)
+    exponent = 1 + max(dimension, 1) / MANY_DIMENSIONS
+    merges, scores = merge_greedily(links, links.strengths, "goodness", exponent=exponent)
+    return merges, np.minimum.accumulate(scores)
 
 
 def _fine_communities(edges: Adjacency, least: int, seed: int) -> Ints:

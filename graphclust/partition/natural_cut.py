@@ -15,7 +15,7 @@ from graphclust.model import Adjacency
 from graphclust.partition.merge_tree import MergeTree
 from graphclust.runtime.arrays import Floats, Ints
 
-VALLEY_WEIGHT = 1.5
+VALLEY_WEIGHT = 1.75
 VALLEY_DIMENSIONS = 2.5  # beyond which spacing says less and less about density
 NECK_COST = 1.6
 NECK_NOISE = 6.0  # over the root of the smaller side's size
@@ -23,7 +23,9 @@ LEAF_WAIST = 0.0625  # the share of its inner weight that halving a leaf would c
 BOTTLENECK_COST = 0.6
 BOTTLENECK_MARGIN = 1.8
 CLOUD_FIT = 4.3, 0.8, 0.15  # fitted to Gaussian and uniform samples of 2 to 300 columns
-EVIDENT = 1.0
+EVIDENT = 1.5
+CHANCES_COST = 0.1  # per log of the size: more rows have more chances to show a false split
+USUAL_SIZE = 75  # in neighborhoods
 OVERWHELMING = 1e3
 TINY = 1e-300
 
@@ -38,12 +40,14 @@ def natural_cut(
 ) -> NaturalCut:
     """Cut the tree over ``edges``. A graph without ``spacing`` has infinite ``dimension``."""
     splits = _Splits(tree)
-    shape = splits.necks()
+    degree = max(len(edges.indices) / edges.n_nodes, 1)
+    chances = CHANCES_COST * np.log(edges.n_nodes / degree / USUAL_SIZE)
+    shape = splits.necks() - chances
     if spacing is not None:
         valleys = splits.valleys(edges, np.log(spacing))
         shape += VALLEY_WEIGHT * min(dimension, VALLEY_DIMENSIONS) * valleys
     shape[splits.link == 0] = OVERWHELMING
-    bottlenecks = splits.bottlenecks(dimension, len(edges.indices) / edges.n_nodes)
+    bottlenecks = splits.bottlenecks(dimension, degree)
     merges = tree.dendrogram.merges
     labels = _best_cut(merges, _gains(merges, np.maximum(shape, bottlenecks)))
     return NaturalCut(labels, bool(_gains(merges, shape)[-1] > EVIDENT))
@@ -90,8 +94,9 @@ class _Splits:
         made = slice(self.tree.n_leaves, None)
         local = _log(self.height) + 2 * _log(self.volumes[made]) - _log(self.inside[made])
         base, slope, floor = CLOUD_FIT
-        cloud = -(base + slope * _log(2 * self.sizes[made] / max(degree, 1))) / dimension - floor
-        return np.minimum(-_log(self.height) - BOTTLENECK_COST, BOTTLENECK_MARGIN * cloud - local)
+        cloud = -(base + slope * _log(2 * self.sizes[made] / degree)) / dimension - floor
+        against_cloud = BOTTLENECK_MARGIN * cloud - local
+        return np.minimum(-_log(self.height) - BOTTLENECK_COST, against_cloud)
 
 
 def _log(values: Floats) -> Floats:
