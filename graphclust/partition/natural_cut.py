@@ -23,6 +23,7 @@ LEAF_WAIST = 0.0625  # the share of its inner weight that halving a leaf would c
 BOTTLENECK_COST = 0.6
 BOTTLENECK_MARGIN = 1.8
 CLOUD_FIT = 4.3, 0.8, 0.15  # fitted to Gaussian and uniform samples of 2 to 300 columns
+LEAST_EVIDENCE = 0.5  # in all, to call the data anything but one cluster
 EVIDENT = 1.5
 CHANCES_COST = 0.1  # per log of the size: more rows have more chances to show a false split
 USUAL_SIZE = 75  # in neighborhoods
@@ -143,7 +144,7 @@ def _gains(merges: Ints, evidence: Floats) -> Floats:
 def _best_cut(merges: Ints, gains: Floats) -> Ints:
     """Label the leaves, splitting from the root down for as long as that gains."""
     n_leaves = len(merges) + 1
-    clusters, is_open = np.arange(len(gains)), gains > 0
+    clusters, is_open = np.arange(len(gains)), (gains > 0) & (gains[-1] > LEAST_EVIDENCE)
     for node in range(len(gains) - 1, n_leaves - 1, -1):
         if not is_open[node]:
             children = merges[node - n_leaves]
