@@ -53,7 +53,7 @@ def _principal_spreads(points: Matrix) -> Floats:
 def _leaks(source: Source, seed: int) -> Floats:
     """Return the log of the weight that cuts into few clusters sever, relative to chance."""
     graph = affinity_graph(knn_graph(source, min(10, source.n_rows // 4), exact=True))
-    tree = merge_tree(graph, affinities(graph), 2 * max(COUNTS), seed)
+    tree = merge_tree(graph, graph.groups, affinities(graph), 2 * max(COUNTS), seed)
     leaks = []
     for count in COUNTS:
         labels = level_labels(tree.dendrogram, count)

@@ -14,6 +14,7 @@ from graphclust.model.leveled import LeveledClustering
 from graphclust.partition.affinity import affinities
 from graphclust.partition.counted_cut import counted_cut, stable_levels
 from graphclust.partition.counts import check_n_clusters
+from graphclust.partition.locality import local_groups
 from graphclust.partition.merge_tree import MergeTree, merge_tree
 from graphclust.partition.natural_cut import NaturalCut, natural_cut
 from graphclust.refine.vocabulary import by_vocabulary, has_vocabulary, unit_documents
@@ -57,13 +58,13 @@ class CommunityHierarchy:
             if self._documents is not None:
                 labels = by_vocabulary(self._documents, labels)
         return LeveledClustering(
-            self, labels[self.graph.groups], params=params, min_cluster_size=self.min_cluster_size
+            self, labels[self._groups], params=params, min_cluster_size=self.min_cluster_size
         )
 
     def memberships(self, clustering: Clustering) -> sparse.csr_array:
-        labels = self._per_group(clustering.node_labels)
+        labels = clustering.node_labels[self._firsts]
         labels[labels == NOISE] = clustering.n_clusters
-        shares = membership_shares(transitions(self._edges), labels)[self.graph.groups]
+        shares = membership_shares(transitions(self._edges), labels)[self._groups]
         shares.resize(self.graph.n_nodes, clustering.n_clusters)
         if self.graph.node_rows is None:
             return shares
@@ -86,7 +87,7 @@ class CommunityHierarchy:
         if self._natural.labels.max() + 1 == n_clusters:
             return self._natural.labels[tree.leaves]
         if tree.n_leaves < least_leaves:
-            tree = merge_tree(self.graph, self._edges, least_leaves, self.seed)
+            tree = merge_tree(self.graph, self._groups, self._edges, least_leaves, self.seed)
         return counted_cut(tree, n_clusters)[tree.leaves]
 
     @cached_property
@@ -104,16 +105,16 @@ class CommunityHierarchy:
     def _natural(self) -> NaturalCut:
         if not is_affinity_graph(self.graph):
             return natural_cut(self._tree, self._edges, None, np.inf)
-        spacing = self._per_group(self.graph.node_attributes["spacing"])
+        spacing = self.graph.node_attributes["spacing"][self._firsts]
         return natural_cut(self._tree, self._edges, spacing, max(1, self.graph.params["dimension"]))
 
     @cached_property
     def _tree(self) -> MergeTree:
-        return merge_tree(self.graph, self._edges, 1, self.seed)
+        return merge_tree(self.graph, self._groups, self._edges, 1, self.seed)
 
     @cached_property
     def _edges(self) -> Adjacency:
-        edges = affinities(self.graph)
+        edges = affinities(self.graph, self._groups)
         if self.graph.n_groups == self.graph.n_nodes:
             return edges
         # Links among copies would make every repeated row look like a cluster.
@@ -122,10 +123,16 @@ class CommunityHierarchy:
     @cached_property
     def _documents(self) -> sparse.csr_array | None:
         if self.graph.is_of_points and has_vocabulary(source := self.graph.require_source()):
-            return unit_documents(source)
+            return unit_documents(source.data[self._firsts])
         return None
 
-    def _per_group(self, node_values: Any) -> Any:
-        if self.graph.is_of_points:
-            return node_values[self.graph.require_source().distinct]
-        return node_values.copy()
+    @cached_property
+    def _groups(self) -> Ints:
+        return local_groups(self.graph)
+
+    @cached_property
+    def _firsts(self) -> Ints:
+        """The first node of each group."""
+        firsts = np.full(self.graph.n_groups, self.graph.n_nodes)
+        np.minimum.at(firsts, self._groups, np.arange(self.graph.n_nodes))
+        return firsts

@@ -10,6 +10,7 @@ import numpy as np
 
 from graphclust.model import Adjacency, Clustering, Graph, check_graph, warns_if_degenerate
 from graphclust.partition.affinity import affinities
+from graphclust.partition.locality import local_groups
 from graphclust.partition.louvain import louvain
 from graphclust.runtime import check_integer, check_number, configure, progress_bar
 from graphclust.runtime.arrays import Ints
@@ -55,13 +56,14 @@ def leiden(
     check_graph(graph)
     resolution = check_number(resolution, "resolution", exclusive=True)
     random_state = check_integer(random_state, "random_state", minimum=0)
-    edges = affinities(graph)
+    groups = local_groups(graph)
+    edges = affinities(graph, groups)
     with configure(progress=progress):
         labels, modularity = _refine(
             edges, louvain(edges, resolution, random_state), resolution, random_state
         )
     params = {"method": "leiden", "resolution": resolution, "modularity": modularity}
-    return Clustering(graph, labels[graph.groups], params=params, min_cluster_size=min_cluster_size)
+    return Clustering(graph, labels[groups], params=params, min_cluster_size=min_cluster_size)
 
 
 def _refine(edges: Adjacency, labels: Ints, resolution: float, seed: int) -> tuple[Ints, float]:

@@ -10,7 +10,7 @@ VISITS_PER_CALL = 500_000  # short enough to answer Ctrl-C
 # Late visits move few nodes, and on a large graph the next level does that more cheaply.
 VISITS_PER_NODE = 3
 SPARE_VISITS = 1_000_000
-MOST_RUNS = 100_000
+WINDOW = 16_384
 
 
 def louvain(edges: Adjacency, resolution: float, seed: int = 0) -> Ints:
@@ -29,10 +29,9 @@ def louvain(edges: Adjacency, resolution: float, seed: int = 0) -> Ints:
 
 
 def _shuffled(n_nodes: int, rng: np.random.Generator) -> Ints:
-    """Shuffle the nodes; very many in short runs, whose edges are read from memory together."""
-    length = 1 + n_nodes // MOST_RUNS
-    order = (length * rng.permutation(-(-n_nodes // length))[:, None] + np.arange(length)).ravel()
-    return order[order < n_nodes]
+    """Shuffle the nodes within windows that fit in the cache."""
+    windows = np.array_split(np.arange(n_nodes), 1 + n_nodes // WINDOW)
+    return np.concatenate([rng.permutation(window) for window in windows])
 
 
 def move_nodes(edges: Adjacency, labels: Ints, volumes: Floats, price: float, order: Ints) -> Ints:

@@ -31,15 +31,15 @@ class MergeTree(NamedTuple):
         return self.links.strengths
 
 
-def merge_tree(graph: Graph, edges: Adjacency, least_leaves: int, seed: int) -> MergeTree:
-    """Build the tree over ``edges``, the graph's similarities between groups of equal rows."""
+def merge_tree(
+    graph: Graph, groups: Ints, edges: Adjacency, least_leaves: int, seed: int
+) -> MergeTree:
+    """Build the tree over ``edges``, the graph's similarities between its ``groups``."""
     leaves = _fine_communities(edges, least_leaves, seed)
     links = edges.contracted(leaves, int(leaves.max()) + 1)
     links = Adjacency.of(links.indptr, links.indices, links.weights / (links.weights.sum() or 1))
     merges, heights = _merges(links, graph.params.get("dimension", np.inf))
-    dendrogram = joined_dendrogram(
-        graph, merges, heights, kind="similarity", leaves=leaves[graph.groups]
-    )
+    dendrogram = joined_dendrogram(graph, merges, heights, kind="similarity", leaves=leaves[groups])
     return MergeTree(dendrogram, leaves, links)
 
 

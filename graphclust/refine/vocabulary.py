@@ -27,9 +27,9 @@ def has_vocabulary(source: Source) -> bool:
     return bool(is_mostly_empty and source.data.min() >= 0)
 
 
-def unit_documents(source: Source) -> sparse.csr_array:
-    """Return the distinct rows at unit length, without the terms that none of them uses."""
-    rows = sparse.csr_array(source.data[source.distinct], dtype=np.float64)
+def unit_documents(counts: Matrix) -> sparse.csr_array:
+    """Return the rows at unit length, without the terms that none of them uses."""
+    rows = sparse.csr_array(counts, dtype=np.float64, copy=True)
     rows.eliminate_zeros()
     rows.data /= np.repeat(np.sqrt((rows * rows).sum(axis=1)), np.diff(rows.indptr))
     return rows[:, np.flatnonzero(rows.sum(axis=0))]
