@@ -17,7 +17,8 @@ ESTIMATORS = (
 )
 FORMATS = ("table", "texts", "baskets", "cluto", "graphml", "hmetis")
 READING_OPTIONS = (
-    *("sep", "decimal", "header", "encoding", "sheet", "id", "columns", "drop", "scale"),
+    *("sep", "decimal", "thousands", "header", "encoding", "sheet"),
+    *("id", "columns", "drop", "scale"),
     *("basket", "item", "basket_layout", "kind", "weight"),
 )
 EXAMPLES = """\
@@ -103,6 +104,7 @@ def _add_reading(group: Any) -> None:
     add("--scale", action="store_true", help="give each column mean 0 and variance 1")
     add("--sep", type=_separator, help="the character between cells, or tab")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    add("--thousands", metavar="MARK", help="the mark that groups digits")
     add("--header", type=_line, metavar="LINE", help="the line of column names, from 0, or none")
     add("--encoding", help="such as cp1252 or utf-16; by default UTF-8")
     add("--sheet", help="the name of a workbook's sheet")

@@ -8,8 +8,8 @@ from typing import Any
 
 import graphclust as gcl
 from graphclust.io.checks import MisreadTableWarning
-from graphclust.io.layout import RaggedTableError
 from graphclust.io.streams import unpacked_name
+from graphclust.io.table import RaggedTableError
 from graphclust.model.views import counted
 
 FORMAT_OF_ENDING = {
@@ -137,7 +137,7 @@ def _graph(graph: Any) -> Input:
     return Input(graph, f"a {graph!r}", method=method)
 
 
-_TEXT_OPTIONS = ("sep", "decimal", "header", "encoding")
+_TEXT_OPTIONS = ("sep", "decimal", "thousands", "header", "encoding")
 _READERS: dict[str, tuple[Callable[..., Input], tuple[str, ...]]] = {
     "table": (_table, (*_TEXT_OPTIONS, "sheet", "id", "columns", "drop", "scale")),
     "texts": (_texts, ("encoding",)),

@@ -6,7 +6,8 @@ from typing import TextIO
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _KEYWORD = re.compile(
-    r"(?<=\s)(sep|decimal|header|encoding|sheet|metric|n_clusters|kind|weight|basket|item|layout)="
+    r"(?<=\s)(sep|decimal|thousands|header|encoding|sheet"
+    r"|metric|n_clusters|kind|weight|basket|item|layout)="
     r"(?=([\"'\w])?)"
 )
 _SET_LIMIT = "graphclust.set_config(memory_limit=...)"

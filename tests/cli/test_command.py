@@ -79,6 +79,11 @@ def test_every_form_of_a_table_gives_the_same_clusters(name, labels_of):
     assert adjusted_rand_score(BLOBS["class"], labels_of(name)) == 1
 
 
+def test_digits_in_groups_are_read_when_the_mark_is_named(labels_of):
+    (MEASURED * 1000).map("{:,.1f}".format).to_csv("t.csv", index=False)
+    assert adjusted_rand_score(BLOBS["class"], labels_of("t.csv", "--thousands", ",")) == 1
+
+
 def test_documents_and_graphs_find_their_planted_classes(labels_of):
     classes = (SAMPLES / "concepts.mat.rclass").read_text().split()
     assert adjusted_rand_score(classes, labels_of(SAMPLES / "concepts.mat", "-k", 3)) > 0.9
@@ -167,6 +172,7 @@ def test_no_output_overwrites_the_input(link, run):
         (["t.csv", "--memory-limit", "100"], "raise the limit with --memory-limit"),
         (["latin.csv"], '--encoding "cp1252"'),
         (["unclear.csv"], '--decimal ","'),
+        (["unclear.csv"], "and --thousands if"),
         (["stray.csv"], "Column 'y' has '?' in row 2"),
         (["gap.csv"], "'y' has no number in row 1"),
         (["total.csv"], "holds the totals"),

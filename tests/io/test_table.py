@@ -35,9 +35,8 @@ def read(tmp_path):
         CLEAN.replace("\n", ",\n"),
         HEADER + "\n" + ROWS.replace("\n", ",\n"),
         CLEAN.replace("\n", "\n\n,,\n"),
-        CLEAN.replace("1234.25", '"1,234.25"'),
+        CLEAN.replace("Bob K", "'Bob K'").replace("Zoë", "'Zoë'"),
         GERMAN,
-        GERMAN.replace("1500", "1.500"),
         "sep=;\n" + GERMAN,
         "Sizes, in cm\n\n" + GERMAN,
         "Sizes\nMeasured in May\n" + CLEAN,
@@ -64,13 +63,11 @@ def test_the_unnamed_first_column_of_pandas_and_r_is_the_index(read):
 
 
 def test_texts_and_codes_stay_whole(read):
+    sentences = ["a pie of red apples and cream", "some green tea in a small cup"]
     texts = ['He said "no", twice;\nthen left', "long " * 40_000 + "end", "x"]
     frame = pd.DataFrame({"code": ["007", "120", "030"], "text": texts})
     assert_frame_equal(read(frame.to_csv(index=False)), frame)
-    assert read("text\nred apple pie\ngreen tea\n")["text"].tolist() == [
-        "red apple pie",
-        "green tea",
-    ]
+    assert read("text\n" + "\n".join(sentences))["text"].tolist() == sentences
 
 
 def test_a_first_row_whose_words_all_recur_is_data(read):
@@ -82,10 +79,16 @@ def test_a_first_row_whose_words_all_recur_is_data(read):
     ("text", "message", "options", "rows"),
     [
         ("a;b\n1,234;2\n", "comma in '1,234'", {"decimal": ","}, [[1.234, 2]]),
-        ("a;b\n1,234;2\n", "comma in '1,234'", {"decimal": "."}, [[1234, 2]]),
+        ("a;b\n1,234;2\n", "comma in '1,234'", {"thousands": ","}, [[1234, 2]]),
+        ("a;b\n1.234,5;2\n", "thousands=", {"thousands": "."}, [[1234.5, 2]]),
+        ("a;b\n1,5;1.500\n", "thousands=", {"thousands": "."}, [[1.5, 1500]]),
+        ('a,b\n"1,234.5",2\n', "thousands=", {"thousands": ","}, [[1234.5, 2]]),
+        ("id,2001,2002\n1,5,1\n", "data or the header", {"header": 0}, [[1, 5, 1]]),
+        ("Sizes\n5,1\n7,2\n", "data or the header", {"header": None}, [[5, 1], [7, 2]]),
         ("site,2001,2002\na,5,1\n", "data or the header", {"header": 0}, [["a", 5, 1]]),
         ("1,2,3\n6,5,4\n", "data or the header", {"header": None}, [[1, 2, 3], [6, 5, 4]]),
         ("s,4.5,4.7,5,5.1,6,7\na,1,1,1,1,1,1\n", "or the header", {"header": 0}, [["a", *[1] * 6]]),
+        ("a\nbb\nccc\n", "data or the header", {"header": None}, [["a"], ["bb"], ["ccc"]]),
         ("?,7,3\n1,2,5\n", "data or the header", {"header": 0}, [[1, 2, 5]]),
         ("x\n1,5\n2,5\n", 'sep=";"', {"sep": ";"}, [[1.5], [2.5]]),
         ("May,2020\na,b,c,d\n1,2,3,4\n", "Line 2 has 4 cells", {"header": 1}, [[1, 2, 3, 4]]),
@@ -105,9 +108,36 @@ def test_a_long_row_is_refused_wherever_it_stands(read):
             read("x,y\n" + "5,2\n" * n_before + "1,2,3\n")
 
 
-def test_years_are_a_header_beside_a_name_and_a_few_rising_numbers_are_data(read):
-    assert list(read("id,2001,2002\n1,5,1\n")) == ["id", "2001", "2002"]
-    assert read("1,4,9\n6,5,4\n").shape == (2, 3)
+@pytest.mark.parametrize("top", ["1,4,9", "Annabel,4,9", ",4,9", "Ann,4.5,1e3", "Ann,,9"])
+def test_a_first_row_of_data_is_kept(top, read):
+    assert read(f"{top}\nBo,5,4\nCy,7,1\nDi,2,2\n").shape == (4, 3)
+
+
+@pytest.mark.parametrize("top", ["Ann,,", "Ann,NA,NA"])
+def test_a_first_row_with_gaps_is_not_taken_for_a_title_or_header(top, read):
+    text = f"{top}\nBo,5,3\nCy,7,1\n"
+    with pytest.raises(ValueError, match="header="):
+        read(text)
+    assert read(text, header=None)[0].tolist() == ["Ann", "Bo", "Cy"]
+
+
+def test_the_sniffer_finds_a_header_above_words(read):
+    assert list(read("state,answer\nNY,y\nCA,n\n")) == ["state", "answer"]
+    assert list(read("order,item\nA7,tea\nB12,milk\n")) == ["order", "item"]
+
+
+def test_lines_above_a_stray_separator_are_no_title(read):
+    with pytest.raises(ValueError, match="Line 3 has 2 cells"):
+        read("note\ntea\norder,item\nmilk\n", sep=",")
+
+
+def test_apostrophes_do_not_join_rows(read):
+    names = ["'=1+1", "'=2+2", "O'Neil", "'tis", "Bo"]
+    assert read("name,x\n" + "".join(f"{name},1\n" for name in names))["name"].tolist() == names
+
+
+def test_dates_with_points_do_not_hide_decimal_commas(read):
+    assert read("day;x\n01.02.2020;1,5\n").to_numpy().tolist() == [["01.02.2020", 1.5]]
 
 
 def test_a_row_of_totals_is_pointed_out(read):
@@ -154,7 +184,16 @@ def test_pickled_and_unsuitable_arrays_are_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{"sep": ";;"}, {"decimal": ";"}, {"header": -1}, {"header": 9}, {"encoding": "no"}]
+    "options",
+    [
+        {"sep": ";;"},
+        {"thousands": ".."},
+        {"thousands": ",", "decimal": ","},
+        {"decimal": ";"},
+        {"header": -1},
+        {"header": 9},
+        {"encoding": "no"},
+    ],
 )
 def test_a_bad_option_is_named(options, read):
     with pytest.raises(ValueError, match=next(iter(options))):
