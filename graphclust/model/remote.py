@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphclust.runtime import configure, require_memory
-from graphclust.runtime.arrays import Array
+from graphclust.runtime.arrays import Array, Ints, offsets_of
 
 
 class RemoteMatrix:
@@ -18,25 +18,40 @@ class RemoteMatrix:
         self.array = array
         self.shape: tuple[int, int] = array.shape
         self.dtype = array.dtype
+        self.chunks = array.to_delayed().ravel().tolist()
 
     def per_row(self, function: Callable[[Array], Array]) -> Array:
         """Run a function on each chunk where it lies, and return its one value per row."""
         import dask
 
-        chunks = self.array.to_delayed().ravel()
-        return np.concatenate(dask.compute(*(remote_call(function, chunk) for chunk in chunks)))
+        return np.concatenate(dask.compute(*(remote_call(function, c) for c in self.chunks)))
+
+    def gathered(self, rows: Ints) -> Any:
+        """Return a delayed array of ``rows``, which are in rising order."""
+        starts = offsets_of(np.array(self.array.chunks[0]))
+        picks = np.split(rows, np.searchsorted(rows, starts[1:-1]))
+        pieces = [
+            remote_call(np.take, chunk, own - start, 0)
+            for chunk, own, start in zip(self.chunks, picks, starts, strict=False)
+            if len(own)
+        ]
+        return remote_call(np.concatenate, pieces)
 
     def min(self) -> float:
         return float(self.array.min().compute())
 
     def __getitem__(self, key: Any) -> Array:
-        part = self.array[key]
+        rows, columns = key if isinstance(key, tuple) else (key, slice(None))
+        rows = np.arange(len(self))[rows]
+        needed, places = np.unique(rows, return_inverse=True)
         require_memory(
-            part.nbytes,
+            2 * rows.size * self.shape[1] * self.dtype.itemsize,
             "This step works on one machine, and fetching its rows from the Dask array",
             "Use a method that only searches for neighbors, such as cluster",
         )
-        return np.ascontiguousarray(part.compute())
+        if not len(needed):
+            return np.empty((0, self.shape[1]), self.dtype)[:, columns]
+        return self.gathered(needed).compute()[places, columns]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.asarray(self[:], dtype=dtype)

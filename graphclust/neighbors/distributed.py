@@ -42,10 +42,10 @@ class DistributedIndex(Index):
             self.homes = np.arange(self.rows.size) % n_shards
         router, shards = dask.delayed(self.router, traverse=False), {}
         self.members: dict[int, Ints] = {}
-        for home in np.unique(self.homes).tolist():
+        for home in np.flatnonzero(np.bincount(self.homes)).tolist():
             self.members[home] = ids = np.flatnonzero(self.homes == home).astype(np.int32)
-            ids = ids[np.argsort(source.distinct[ids])]  # Dask gathers sorted rows most quickly
-            rows = data.array[source.distinct[ids]].rechunk(-1).to_delayed()[0, 0]
+            ids = ids[np.argsort(source.distinct[ids])]
+            rows = data.gathered(source.distinct[ids])
             shards[home] = remote_call(Shard, rows, ids, measure, router, build)
         self.shards: dict[int, Any] = dask.persist(shards)[0]
 
