@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graphclust.prepare.numbers import as_matrix, canonical_csr
+from graphclust.prepare.numbers import as_matrix, canonical_csr, check_scale
 from graphclust.prepare.tables import Table, as_table
 from graphclust.runtime.arrays import Array, Matrix, frozen
 
@@ -25,6 +25,7 @@ class Encoder:
     def fit_transform(self, table: Table) -> Matrix:
         self.column_names = table.column_names
         matrix = self._count_terms(table.values) if table.is_text else as_matrix(table)
+        check_scale(matrix)
         if self.tfidf:
             from sklearn.feature_extraction.text import TfidfTransformer
 

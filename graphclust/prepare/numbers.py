@@ -12,6 +12,7 @@ from graphclust.runtime.arrays import Array, Bools, Floats, Matrix, frozen
 from graphclust.runtime.memory import scratch_array
 
 LARGEST_VALUE = 1e150  # sums of squares overflow beyond this
+SMALLEST_SCALE = 1e-155  # squares vanish below this, and with them all distances
 
 
 def as_matrix(table: Table) -> Matrix:
@@ -116,6 +117,19 @@ def check_finite(table: Table, matrix: Matrix, *, gaps: bool = False) -> None:
         f"X has {'NaN' if np.isnan(value) else 'infinity'} in {place}. "
         "Drop such rows or fill the values in, for example with sklearn's SimpleImputer."
     )
+
+
+def check_scale(matrix: Matrix) -> None:
+    """Refuse a matrix in which every value is tiny, unless they are all 0."""
+    entries, largest = matrix.data if sparse.issparse(matrix) else matrix.reshape(-1), 0.0
+    for start in range(0, len(entries), 2**14):
+        largest = max(largest, float(np.abs(entries[start : start + 2**14]).max()))
+        if largest >= SMALLEST_SCALE:
+            return
+    if largest:
+        raise ValueError(
+            f"No value of X is larger than {largest:g}, too small to square. Rescale the data."
+        )
 
 
 def find_value(

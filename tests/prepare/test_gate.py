@@ -116,6 +116,7 @@ def test_a_source_or_a_graph_stands_for_its_data():
         (pl.DataFrame({"p": [1], "city": ["Oslo"]}), "column 'city'"),
         ([[1, 2], [3, "x"]], "value 'x' in row 1, column 1"),
         (X * 1j, "Complex"),
+        ([[0, 1e-200], [-3e-200, 0]], "larger than 3e-200, too small to square"),
         ([], "no rows"),
         (FRAME[:0], "no rows"),
         (sparse.csr_array((0, 3)), "no rows"),
