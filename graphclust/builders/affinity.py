@@ -10,6 +10,7 @@ from graphclust.runtime.arrays import Bools, Floats, Ints, offsets_of
 SPACING_NEIGHBORS = 10
 CONTRAST = 0.5
 FAINT = 1e-9  # the least weight, so that an outlier stays attached
+MOST_PULL = 2  # the most that copies at one end alone can multiply a weight by
 SAMPLE_ROWS = 5000
 MOST_DIMENSIONS = 1000.0
 SQUARED_MEASURES = ("sqeuclidean", "cosine", "correlation", "abs_correlation")
@@ -51,8 +52,10 @@ def affinity_graph(knn: Graph) -> Graph:
     weights = _weights(lengths, is_edge, spacing, heads, spacing, spacing[firsts])
     if knn.n_groups < knn.n_nodes:  # copies make a region denser, and its edges heavier
         copies = np.bincount(knn.groups)[knn.groups]
-        weights *= np.sqrt(copies[:, None] * copies[heads])
-        around = (copies + (copies[heads] * is_edge).sum(axis=1)) / (1 + is_edge.sum(axis=1))
+        own, theirs = copies[:, None], copies[heads]
+        # The cap keeps a repeated filler, such as a row of zeros, from tying all rows together.
+        weights *= np.minimum(np.sqrt(own * theirs), MOST_PULL * np.minimum(own, theirs))
+        around = (copies + (theirs * is_edge).sum(axis=1)) / (1 + is_edge.sum(axis=1))
         spacing = spacing / around ** (1 / max(dimension, 1))
         first = firsts[knn.groups]
         is_copy = first != np.arange(knn.n_nodes)

@@ -90,6 +90,11 @@ def test_repeating_every_row_changes_nothing():
     assert ari(gcl.cluster(X).labels.repeat(3), gcl.cluster(X.repeat(3, axis=0)).labels) == 1
 
 
+def test_many_rows_of_zeros_amid_wide_clusters_do_not_join_them():
+    X, truth = blobs(n_columns=200)  # where the origin is nearer to each row than any other row is
+    assert ari(truth, gcl.cluster(np.vstack([X, np.zeros((900, 200))])).labels[:270]) > 0.97
+
+
 @pytest.mark.parametrize("n_patterns", [2, 3, 5, 12])
 def test_a_few_repeated_patterns_are_the_clusters(n_patterns):
     patterns = np.random.default_rng(0).normal(size=(n_patterns, 8))
@@ -161,6 +166,29 @@ def test_takes_every_kind_of_graph():
 def test_two_cliques_joined_by_an_edge():
     graph = gcl.Graph.from_networkx(nx.barbell_graph(20, 0), kind="similarity")
     assert_array_equal(gcl.cluster(graph).labels, np.arange(40) // 20)
+
+
+def test_cosine_groups_rows_by_direction():
+    labels = gcl.cluster([[1, 0], [9, 0], [0, 1], [0, 9]], metric="cosine").labels
+    assert_array_equal(labels, [0, 0, 1, 1])
+
+
+def test_a_graph_in_two_pieces_is_divided_within_each():
+    X, truth = make_blobs(400, centers=[[0, 0], [6, 0], [900, 0], [906, 0]], random_state=0)
+    knn = gcl.knn_graph(X, 12)
+    assert gcl.connected_components(knn).n_clusters == 2
+    assert ari(truth, gcl.cluster(knn, 4).labels) > 0.95
+
+
+def test_isolated_nodes_are_clusters_of_their_own():
+    network = nx.disjoint_union(nx.barbell_graph(20, 0), nx.empty_graph(2))
+    graph = gcl.Graph.from_networkx(network, kind="similarity")
+    assert_array_equal(gcl.cluster(graph).sizes, [20, 20, 1, 1])
+
+
+def test_a_new_row_joins_its_blob_and_a_far_one_is_noise():
+    model = gcl.GraphClustering().fit(blobs((120, 90), 2)[0])
+    assert_array_equal(model.predict([[12, 0], [0, 12], [500, 500]]), [0, 1, -1])
 
 
 def test_small_clusters_can_become_noise():
