@@ -12,13 +12,13 @@ from graphclust.model import Adjacency, Clustering, Graph, check_graph, warns_if
 from graphclust.partition.affinity import affinities
 from graphclust.partition.locality import local_groups
 from graphclust.partition.louvain import louvain
-from graphclust.runtime import check_integer, check_number, configure, progress_bar
+from graphclust.runtime import ProcessLock, check_integer, check_number, configure, progress_bar
 from graphclust.runtime.arrays import Ints
 
 MOST_ITERATIONS = 10
 LEAST_GAIN = 1e-3  # of modularity, for another iteration to be worth its time
 
-_igraph_lock = threading.Lock()
+_igraph_lock = ProcessLock()
 
 
 @warns_if_degenerate(finer="Raise resolution", fuller="Lower resolution or min_cluster_size")

@@ -1,7 +1,6 @@
 """Balanced cuts. pymetis checks almost nothing, so `bisect` alone calls it."""
 
 import heapq
-import threading
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,14 @@ import numpy as np
 from graphclust.model import Adjacency, Clustering, Graph, check_graph, warns_if_degenerate
 from graphclust.partition.components import component_labels
 from graphclust.partition.counts import check_n_clusters
-from graphclust.runtime import check_integer, check_number, configure, kernel, progress_bar
+from graphclust.runtime import (
+    ProcessLock,
+    check_integer,
+    check_number,
+    configure,
+    kernel,
+    progress_bar,
+)
 from graphclust.runtime.arrays import Bools, Floats, Ints, group_by
 
 TIGHT = 0.03  # METIS's own tolerance
@@ -19,7 +25,7 @@ MINOR_SHARE = 0.1  # of an even part; a smaller component gets no part of its ow
 WEIGHT_STEPS = 10_000
 LARGEST_TOTAL = 2**30  # safe for a METIS built with 32-bit integers too
 
-_one_call_at_a_time = threading.Lock()  # METIS draws from the C library's one generator
+_one_call_at_a_time = ProcessLock()  # METIS draws from the C library's one generator
 
 
 @warns_if_degenerate(finer="Lower imbalance, or n_clusters if few rows are distinct")

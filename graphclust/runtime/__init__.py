@@ -3,12 +3,13 @@
 from graphclust.runtime.checks import check_choice, check_integer, check_number
 from graphclust.runtime.kernels import kernel, summing_kernel
 from graphclust.runtime.memory import MemoryLimitError, require_memory
-from graphclust.runtime.parallel import one_blas_thread, run_in_chunks, run_tasks
+from graphclust.runtime.parallel import ProcessLock, one_blas_thread, run_in_chunks, run_tasks
 from graphclust.runtime.progress import progress_bar
 from graphclust.runtime.settings import configure, current_settings, set_config
 
 __all__ = [
     "MemoryLimitError",
+    "ProcessLock",
     "check_choice",
     "check_integer",
     "check_number",

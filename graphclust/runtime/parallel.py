@@ -54,6 +54,24 @@ def run_tasks(
     return results
 
 
+class ProcessLock:
+    """A lock for a module to keep. A forked child gets it open, as it lacks the holding thread."""
+
+    def __init__(self) -> None:
+        self._renew()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._renew)
+
+    def _renew(self) -> None:
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+
 class _BlasLimit:
     """BLAS has one thread count per process, so overlapping callers share one limit."""
 
