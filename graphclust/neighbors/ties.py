@@ -11,6 +11,7 @@ from graphclust.runtime.arrays import Floats, Ints
 
 BYTES_PER_TIE = 96
 GROWTH = 4
+SAMPLE_ROWS = 15
 
 
 def lists_with_ties(source: Source, index: Index, lists: NeighborLists, *, once: bool) -> Adjacency:
@@ -22,7 +23,11 @@ def lists_with_ties(source: Source, index: Index, lists: NeighborLists, *, once:
     is_open = (
         (last != 1) if source.measure.params.get("bounded") else np.ones(len(last), dtype=bool)
     )
-    tails, heads = _tied_groups(index, last, np.flatnonzero(is_open), lists.ids.shape[1])
+    pending, length = np.flatnonzero(is_open), lists.ids.shape[1]
+    if len(pending) > 100 * SAMPLE_ROWS:  # refuse at once what is plainly too large
+        sample = _tied_groups(index, last, pending[:SAMPLE_ROWS], length)[0]
+        _require_room(len(pending) * np.median(np.unique(sample, return_counts=True)[1]))
+    tails, heads = _tied_groups(index, last, pending, length)
     sizes = np.bincount(source.groups)
     _require_room(float(sizes[tails] @ (np.minimum(sizes, 1) if once else sizes)[heads]))
     tails, heads, _ = pairs_of_copies(source, tails, heads, every_head=not once)
