@@ -27,9 +27,10 @@ def top_columns(scores: Matrix, count: int) -> list[Ints]:
     scores = sparse.csr_array(scores).sorted_indices()
     rows, columns, values = owners_of(scores.indptr), scores.indices, scores.data
     keep = values > 0
+    values = values[keep] / values.max(initial=0)  # within the range of float32
     # Sums differ in their last bits with the order of the rows, which must not decide a tie.
     return lowest_by_owner(
-        rows[keep], columns[keep], -values[keep].astype(np.float32), scores.shape[0], count
+        rows[keep], columns[keep], -values.astype(np.float32), scores.shape[0], count
     )
 
 

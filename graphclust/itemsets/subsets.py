@@ -22,7 +22,7 @@ def parents_of(found: FoundSets) -> Ints:
 def mean_confidence(found: FoundSets, parents: Ints) -> Floats:
     """Return each set's mean confidence over its rules with one item on the right."""
     owners = owners_of(found.offsets)
-    confidences = found.counts[owners] / found.counts[parents]
+    confidences = found.counts[owners] / np.where(parents < 0, np.inf, found.counts[parents])
     return np.bincount(owners, confidences, minlength=len(found.counts)) / found.sizes
 
 
