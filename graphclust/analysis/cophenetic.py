@@ -41,7 +41,7 @@ def cophenetic_distances(tree: Any) -> Floats:
     heights = _Heights(tree)
     n_rows = heights.n_rows
     n_pairs, starts = n_rows * (n_rows - 1) // 2, row_starts(n_rows)
-    work = f"The cophenetic distances of {n_rows:,} rows"
+    work = f"Listing the cophenetic distances of {n_rows:,} rows"
     require_memory(8 * n_pairs, work, "Use cophenetic_correlation, which stores none")
     distances = np.empty(n_pairs)
 

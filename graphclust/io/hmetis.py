@@ -32,7 +32,7 @@ def read_hmetis(path: FilePath) -> Hypergraph:
             + (f" and {n_items:,} vertex weights" if has_item_weights else "")
             + f", but {n_lines:,} lines follow it. Correct the header, or restore the file."
         )
-    require_memory(100 * n_items, f"The {n_items:,} vertices of {path}", "Correct its header")
+    require_memory(100 * n_items, f"Reading {n_items:,} vertices from {path}", "Correct its header")
     edges, weights, item_weights = lines.between(1, 1 + n_edges), None, None
     is_pin = np.ones(len(edges.values), dtype=bool)
     if has_edge_weights:

@@ -39,7 +39,7 @@ def matrix_blocks(
         raise ValueError(f"n_scales={n_scales} is coarser than the whole matrix. Lower n_scales.")
     require_memory(
         (9 * n_scales + 56) * shape[0] * shape[1],
-        f"{n_scales} wavelet scales of a {shape[0]:,} x {shape[1]:,} matrix",
+        f"Keeping {n_scales} wavelet scales of a {shape[0]:,} x {shape[1]:,} matrix",
         "Lower n_scales, or keep fewer rows or columns",
     )
     values = dense_values(source.data)[source.order].astype(np.float64)
