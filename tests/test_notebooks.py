@@ -66,7 +66,7 @@ def digits():
 
 @pytest.fixture
 def tour(digits, tmp_path, monkeypatch):
-    """A function that runs the tour's calls on another ``X``, and returns the labels of each cut."""
+    """Run the tour's calls on another ``X``, and return the labels of each cut."""
     monkeypatch.chdir(tmp_path)
 
     def run(X):
