@@ -11,8 +11,8 @@ from scipy import sparse
 from graphclust.model import Source
 from graphclust.partition.row_products import add_rows, multiply_rows
 from graphclust.partition.tiles import Tiles, squared_lengths
-from graphclust.runtime import require_memory, run_in_chunks, run_tasks
-from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, group_by
+from graphclust.runtime import one_blas_thread, require_memory, run_in_chunks, run_tasks
+from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, group_by, starts_of_runs
 
 CHUNK_DISTANCES, CHUNK_VALUES = 2**16, 2**21  # the most that one task computes, and reads
 MEDOID_EXACT = 1024  # the largest cluster whose medoid is sought among all members
@@ -28,7 +28,11 @@ class Centers(ABC):
     is_metric = True  # if so, a center's move bounds the change in every distance to it
 
     def __init__(self, source: Source) -> None:
-        self.data, self.measure = source.data, source.measure
+        self.source, self.data, self.measure = source, source.data, source.measure
+
+    def among(self, rows: Ints) -> "Centers":
+        """Return the same kind, ready for many runs on these rows alone."""
+        return self
 
     def at(self, rows: Ints) -> Array:
         """Return centers placed on these rows."""
@@ -177,6 +181,9 @@ class Medoids(_Recomputed):
 
     is_metric = False
 
+    def among(self, rows: Ints) -> Centers:
+        return _TabledMedoids(self.source, rows) if len(rows) <= MEDOID_EXACT else self
+
     def at(self, rows: Ints) -> Array:
         return np.array(rows, dtype=np.int64)
 
@@ -200,6 +207,32 @@ class Medoids(_Recomputed):
             chunk=max(MEDOID_FINALISTS, CHUNK_DISTANCES // len(others)),
         )
         return np.concatenate(totals)
+
+
+class _TabledMedoids(Medoids):
+    """Medoids among so few rows that all their distances are measured once and looked up."""
+
+    def __init__(self, source: Source, rows: Ints) -> None:
+        super().__init__(source)
+        everything = slice(0, len(rows))
+        self.places = np.empty(source.n_rows, dtype=np.int64)
+        self.places[rows] = np.arange(len(rows))
+        with one_blas_thread():
+            self.table = Tiles(self.measure, self.data[rows])(everything, everything)
+
+    def ruler(self, data: Matrix, centers: Array) -> Ruler:
+        distances = self.table[self.places[centers]].T
+        return lambda rows: distances[self.places[rows]]
+
+    def updated(
+        self, centers: Array, rows: Ints, labels: Ints, before: Ints, totals: dict[str, Floats]
+    ) -> Array:
+        places, sums = self.places[rows], np.zeros((len(centers), len(self.table)))
+        add_rows(self.table, places, np.ones(len(rows)), labels, sums)
+        ranked = np.lexsort((rows != centers[labels], sums[labels, places], labels))
+        best, centers = ranked[starts_of_runs(labels[ranked])], centers.copy()
+        centers[labels[best]] = rows[best]
+        return centers
 
 
 def require_room_for_centers(source: Source, n_clusters: int) -> None:

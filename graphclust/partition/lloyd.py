@@ -7,13 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphclust.partition.centers import Centers, Means
+from graphclust.partition.centers import Centers, Means, dense
 from graphclust.partition.row_products import mean_of
-from graphclust.runtime import kernel, one_blas_thread, progress_bar, run_in_chunks, run_tasks
+from graphclust.runtime import (
+    configure,
+    kernel,
+    one_blas_thread,
+    progress_bar,
+    run_in_chunks,
+    run_tasks,
+)
 from graphclust.runtime.arrays import Array, Floats, Ints, Matrix
 
 SAMPLE_ROWS = 8000
 FEWEST_PER_CLUSTER, MOST_PER_CLUSTER = 200, 800  # of the sample's rows
+SMALL_PASS = 2**19  # products; in a smaller pass the time goes to Python, which threads only slow
 SETTLED = 0.002  # a restart ends once this share of its rows moves; only the best goes on
 
 
@@ -44,13 +52,16 @@ def best_start(
     if type(kind) is Means:
         starts = _runs_of_scikit_learn(kind, rows, n_sampled, n_clusters, seeds, max_iter)
     else:
+        sample = rows[:n_sampled]
+        local = kind.among(sample)
 
         def run(seed: int) -> Array:
-            start = _spread_out(kind, rows[:n_sampled], np.ones(n_sampled), n_clusters, seed)
-            return alternate(kind, rows[:n_sampled], start, max_iter, SETTLED).centers
+            start = sample[_spread_out(local, sample, np.ones(n_sampled), n_clusters, seed)]
+            return alternate(local, sample, local.at(start), max_iter, SETTLED).centers
 
-        starts = run_tasks(run, seeds, label="Restarts")
-    if n_init == 1:
+        with configure(n_jobs=1 if _is_small(kind, sample, n_clusters) else None):
+            starts = run_tasks(run, seeds, label="Restarts")
+    if len(starts) == 1:
         return starts[0]
     ruler = kind.ruler(kind.data, np.concatenate(starts))
 
@@ -127,20 +138,24 @@ def _revived(kind: Centers, rows: Ints, centers: Array, is_empty: Array) -> Arra
     return centers
 
 
-def _spread_out(kind: Centers, rows: Ints, weights: Floats, n_clusters: int, seed: int) -> Array:
-    """Greedy k-means++: of a few rows drawn in proportion to their cost, take the most useful."""
+def _spread_out(kind: Centers, rows: Ints, weights: Floats, n_clusters: int, seed: int) -> Ints:
+    """Greedy k-means++: of a few places in ``rows``, drawn by their cost, take the most useful."""
     rng, costs, chosen = np.random.default_rng(seed), np.full(len(rows), np.inf), []
     chances, n_draws = weights, 1
     for _ in range(n_clusters):
         ladder = np.cumsum(chances)
-        draws = rows[np.searchsorted(ladder, ladder[-1] * rng.random(n_draws))]
-        distances = np.ascontiguousarray(kind.ruler(kind.data, kind.at(draws))(rows).T)
+        draws = np.searchsorted(ladder, ladder[-1] * rng.random(n_draws))
+        distances = np.ascontiguousarray(kind.ruler(kind.data, kind.at(rows[draws]))(rows).T)
         options = np.minimum(kind.costs(distances), costs)
         best = (options @ weights).argmin()
         chosen.append(draws[best])
         costs = options[best]
         chances, n_draws = costs * weights, 2 + int(np.log(n_clusters))
-    return kind.at(np.array(chosen))
+    return np.array(chosen)
+
+
+def _is_small(kind: Centers, rows: Ints, n_clusters: int) -> bool:
+    return len(rows) * n_clusters * kind.data.size < SMALL_PASS * kind.data.shape[0]
 
 
 def _runs_of_scikit_learn(
@@ -151,7 +166,10 @@ def _runs_of_scikit_learn(
     from sklearn.exceptions import ConvergenceWarning
 
     weights: Floats = np.ones(len(rows))
-    if n_sampled < len(rows):
+    batches = [[seed] for seed in seeds]
+    if n_sampled == len(rows) and _is_small(kind, rows, n_clusters):
+        batches = [seeds]  # one fit checks its input once, and keeps its cheapest run
+    elif n_sampled < len(rows):
         rows, weights = _weighted_sample(kind, rows, n_sampled, np.random.default_rng(seeds))
     sample = kind.data[rows]
     if not sparse.issparse(sample) and 1e-10 < np.abs(sample).max() < 1e10:
@@ -160,16 +178,21 @@ def _runs_of_scikit_learn(
     else:
         sample = sample.astype(np.float64, copy=False)
 
-    def run(seed: int) -> Array:
-        start = _spread_out(kind, rows, weights, n_clusters, seed)
-        model = KMeans(n_clusters, init=start, n_init=1, max_iter=max_iter)
+    def run(batch: list[int]) -> Array:
+        starts = (_spread_out(kind, rows, weights, n_clusters, seed) for seed in batch)
+        model = KMeans(
+            n_clusters,
+            init=lambda centered, *_, **__: dense(centered[next(starts)]),
+            n_init=len(batch),
+            max_iter=max_iter,
+        )
         unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
         with unchecked, _openmp().limit(limits=1):  # its sums round differently on two threads
             return model.fit(sample, sample_weight=weights).cluster_centers_.astype(np.float64)
 
     # Too few distinct rows in a sample are no fault: `alternate` revives the spare centers.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return run_tasks(run, seeds, label="Restarts")
+        return run_tasks(run, batches, label="Restarts")
 
 
 def _weighted_sample(
