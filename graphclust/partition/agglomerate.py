@@ -18,7 +18,7 @@ from graphclust.partition.condensed import (
 )
 from graphclust.partition.forests import joined_dendrogram
 from graphclust.partition.merging import merge_greedily
-from graphclust.runtime import check_choice, configure, kernel, require_memory
+from graphclust.runtime import check_choice, configure, kernel, one_blas_thread, require_memory
 from graphclust.runtime.arrays import Floats, Ints, frozen, starts_of_runs
 
 ABSENT_EDGE = 2.0  # the distance that it counts as, in multiples of the longest edge
@@ -78,7 +78,7 @@ def agglomerate(
     if graph.n_nodes == 0:
         raise ValueError("The graph has no nodes to merge.")
     params = {"method": "agglomerate", "linkage": linkage}
-    with configure(n_jobs=n_jobs, progress=progress):
+    with configure(n_jobs=n_jobs, progress=progress), one_blas_thread():
         merges, heights = _merge_groups(graph, linkage)
         return dendrogram_of_groups(graph, merges, heights, params)
 

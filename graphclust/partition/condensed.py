@@ -30,8 +30,8 @@ Pairs = tuple[Ints, Ints, Floats, Floats, Floats]  # the two rows, their distanc
 TILE_ROWS, TILE_COLUMNS = 128, 512
 ROWS_PER_PIVOT = 128
 MERGES_PER_CALL = 256
-FEWEST_PAIRS = 8  # with fewer, or with a smaller share of the clusters, a pass does not pay
-LEAST_SHARE = 0.01
+LEAST_SHARE = 0.01  # of the clusters; with fewer pairs a pass does not pay
+CACHED_ITEMS = 800  # nor with so few clusters that their columns stay in the cache
 RUN = 256
 STALE = -1
 
@@ -87,7 +87,7 @@ def link_all_pairs(matrix: Floats, sizes: Floats | Ints, linkage: Linkage) -> tu
         run_in_chunks(_square, n_items, rule == WARD, *clusters[:2], matrix, chunk=256)
     merges, heights = np.empty((n_items - 1, 2), dtype=np.int64), np.empty(n_items - 1)
     with progress_bar("Merging", None) as advance:
-        if rule != CENTROID:
+        if rule != CENTROID and n_items > CACHED_ITEMS:
             clusters = _merge_in_passes(rule, matrix, clusters, merges, heights, advance)
         _merge_one_by_one(rule, matrix, clusters, merges, heights, advance)
     if linkage in EUCLIDEAN_LINKAGES:
@@ -127,7 +127,7 @@ def _merge_in_passes(
         firsts = np.flatnonzero((nearest[nearest] == places) & (places < nearest))
         seconds = nearest[firsts]
         advance()
-        if len(firsts) < max(FEWEST_PAIRS, LEAST_SHARE * len(kept)):
+        if len(firsts) < LEAST_SHARE * len(kept) or len(kept) <= CACHED_ITEMS:
             return _Clusters(starts, sizes, ids)
 
 

@@ -27,6 +27,13 @@ def random_graph(n, density, rng):
     return weights + weights.T
 
 
+@pytest.fixture(params=["one by one", "in passes"])
+def either_way(request, monkeypatch):
+    if request.param == "in passes":  # which small inputs would not reach
+        monkeypatch.setattr("graphclust.partition.condensed.CACHED_ITEMS", 0)
+
+
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("linkage", LINKAGES)
 @pytest.mark.parametrize("shape", [(2, 3), (3, 1), (40, 2), (700, 1), (1300, 20)])
 def test_the_tree_is_scipys(linkage, shape):
@@ -85,6 +92,7 @@ def test_near_twins_far_from_the_origin_keep_their_small_heights(linkage, offset
 
 
 @pytest.mark.parametrize("linkage", LINKAGES)
+@pytest.mark.usefixtures("either_way")
 def test_equal_rows_weigh_as_they_do_in_scipy(linkage):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(150, 4))[rng.integers(150, size=400)]
@@ -92,6 +100,7 @@ def test_equal_rows_weigh_as_they_do_in_scipy(linkage):
 
 
 @pytest.mark.parametrize("linkage", LINKAGES)
+@pytest.mark.usefixtures("either_way")
 def test_with_ties_each_merge_is_still_of_a_closest_pair(linkage):
     X = np.unique(np.random.default_rng(0).integers(5, size=(90, 3)), axis=0).astype(float)
     tree, distances = agglomerate(proximity_graph(X), linkage), squareform(pdist(X))
