@@ -164,7 +164,9 @@ def reduce_dimension(
     if n_components is None:
         axes = axes[: np.searchsorted(np.cumsum(shares), KEPT_VARIANCE) + 1]
     names = as_column([f"{method}{axis + 1}" for axis in range(len(axes))])
-    reduced = _followed_by(source, _Project(origin, np.ascontiguousarray(axes.T)), names)
+    step = _Project(origin, np.ascontiguousarray(axes.T))
+    data = step.of_distinct(source.data, source.distinct, source.groups)
+    reduced = _followed_by(source, step, names, data)
     return replace(reduced, texts=None)  # the columns are no longer terms
 
 
@@ -203,15 +205,20 @@ class _Project:
     axes: Floats
 
     def __call__(self, data: Matrix) -> Matrix:
-        # BLAS rounds a row by its place in a block, so rows go in hash order, and equal ones once.
         _, rows, groups = np.unique(fingerprint_rows(data), return_index=True, return_inverse=True)
+        return self.of_distinct(data, rows, groups)
+
+    def of_distinct(self, data: Matrix, rows: Ints, groups: Ints) -> Floats:
+        # BLAS rounds a row by its place in a block, so rows go in hash order, and equal ones once.
         shift = np.einsum("i,ij", self.origin, self.axes)
 
         def project(start: int, stop: int) -> Floats:
             part = data[rows[start:stop]]
             if sparse.issparse(part):
                 return part @ self.axes - shift
-            return (part - self.origin) @ self.axes
+            part = part.astype(np.float64, copy=False)
+            part -= self.origin
+            return part @ self.axes
 
         return frozen(np.vstack(run_in_chunks(project, len(rows), chunk=1024))[groups])
 
@@ -225,9 +232,11 @@ class _Chain:
         return self.then(self.first(X))
 
 
-def _followed_by(source: Source, step: Callable[[Matrix], Matrix], names: Any) -> Source:
-    chain = _Chain(source.transform, step)
-    return replace(source, data=step(source.data), transform=chain, column_names=names)
+def _followed_by(
+    source: Source, step: Callable[[Matrix], Matrix], names: Any, data: Matrix | None = None
+) -> Source:
+    chain, data = _Chain(source.transform, step), step(source.data) if data is None else data
+    return replace(source, data=data, transform=chain, column_names=names)
 
 
 def _numeric_source(X: Any, metric: Metric | None, weighting: Weighting | None) -> Source:

@@ -65,19 +65,26 @@ def leading_axes(source: Source, n_axes: int, *, centered: bool) -> tuple[Floats
 def _of_scatter(source: Source, n_axes: int, centered: bool) -> tuple[Floats, Floats, Floats]:
     """Sum the scatter matrix in pieces; scikit-learn's would need a sorted copy of all rows."""
     data, order, n_columns = source.data, source.order, source.n_columns
-    origin = _means(data, order) * centered
+    guess = _means(data, order[:SCATTER_ROWS]) * centered  # so near that no digits cancel below
 
     def scatter(start: int, stop: int) -> Floats:
-        total = np.zeros((n_columns, n_columns))
+        """Return the scatter about the guess, with the summed gaps as a last line."""
+        total, block = np.zeros((n_columns + 1, n_columns)), np.empty((SCATTER_ROWS, n_columns))
         for first in range(start, stop, SCATTER_ROWS):
-            part = data[order[first : min(first + SCATTER_ROWS, stop)]] - origin
-            total += part.T @ part
+            rows = order[first : min(first + SCATTER_ROWS, stop)]
+            part = block[: len(rows)]
+            part[:] = data[rows]
+            part -= guess
+            total[:-1] += part.T @ part
+            total[-1] += np.ones(len(rows)) @ part
         return total
 
     chunk = max(SCATTER_ROWS, -(-len(order) // 16))
     total = np.sum(run_in_chunks(scatter, len(order), chunk=chunk, label="Covariances"), axis=0)
+    shift = total[-1] / len(order) * centered
+    total = total[:-1] - len(order) * np.outer(shift, shift)
     values, axes = linalg.eigh(total, subset_by_index=(n_columns - n_axes, n_columns - 1))
-    return origin, axes.T[::-1], values[::-1] / np.trace(total)
+    return guess + shift, axes.T[::-1], values[::-1] / np.trace(total)
 
 
 def _of_rows(source: Source, n_axes: int, centered: bool) -> tuple[Floats, Floats, Floats]:
