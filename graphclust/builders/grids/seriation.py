@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.runtime import one_blas_thread, run_tasks
+from graphclust.runtime import kernel, one_blas_thread, run_tasks
 from graphclust.runtime.arrays import Floats, Ints
 
 FIRST_AXES = 8
@@ -94,13 +94,25 @@ def _chance_strength(values: Floats, rng: np.random.Generator) -> float:
     by_column = np.ascontiguousarray(values.T)
 
     def strongest(rng: np.random.Generator) -> float:
-        shuffled = _residuals(rng.permuted(by_column, axis=1))[0]
-        return _axes(shuffled, 1, int(rng.integers(2**31)))[1][0]
+        shuffled = rng.random(by_column.shape, dtype=np.float32)
+        _shuffle_lines(by_column, shuffled)
+        return _axes(_residuals(shuffled)[0], 1, int(rng.integers(2**31)))[1][0]
 
     found = np.array(run_tasks(strongest, rng.spawn(N_SHUFFLES), label="Shuffling"))
     # A few runs may understate the spread, which shrinks with size but never below the SVD's error.
     least_margin = found.mean() * max(0.03, 2 * max(values.shape) ** (-2 / 3))
     return float(found.mean() + max(4 * found.std(), least_margin, 1e-5))
+
+
+@kernel
+def _shuffle_lines(lines: Floats, draws: Floats) -> None:
+    """Replace uniform draws by a shuffle of each line, at several times `permuted`'s speed."""
+    for line in range(len(lines)):
+        values, shuffled = lines[line], draws[line]
+        for place in range(len(values)):
+            other = int(np.float64(shuffled[place]) * (place + 1))
+            shuffled[place] = shuffled[other]
+            shuffled[other] = values[place]
 
 
 def _significant_axes(
