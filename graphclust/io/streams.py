@@ -30,10 +30,7 @@ _CODECS: dict[str, Callable[[IO[bytes], Any], Any]] = {
 
 def as_path(path: FilePath) -> Path:
     """Return ``path`` with ``~`` expanded, and refuse anything that is not a path."""
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path must be a string or a Path, got {type(path).__name__}.")
-    expanded = os.path.expanduser(path)
-    return path if isinstance(path, Path) and expanded == str(path) else Path(expanded)
+    return Path(_expanded(path))
 
 
 def unpacked_name(path: FilePath) -> Path:
@@ -49,8 +46,8 @@ def unpacked_name(path: FilePath) -> Path:
 @contextmanager
 def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
     """Open a file for reading, unpacked if its name ends in ``.gz``, ``.bz2`` or ``.xz``."""
-    path = as_path(path)
-    with path.open("rb") as file, _through_codec(file, path, "rb") as stream:
+    path = _expanded(path)  # making a Path takes as long as reading a short file
+    with open(path, "rb") as file, _through_codec(file, path, "rb") as stream:
         try:
             yield stream
         except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
@@ -58,7 +55,7 @@ def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
                 raise
             raise ValueError(
                 f"{path} cannot be unpacked: {error}. It is damaged, or is not the "
-                f"{path.suffix} file that its name says."
+                f"{Path(path).suffix} file that its name says."
             ) from None
 
 
@@ -132,6 +129,12 @@ def _draft_of(path: Path) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-def _through_codec(file: IO[bytes], path: Path, mode: str) -> AbstractContextManager[IO[bytes]]:
-    codec = _CODECS.get(path.suffix.lower())
+def _expanded(path: FilePath) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path must be a string or a Path, got {type(path).__name__}.")
+    return os.path.expanduser(path)
+
+
+def _through_codec(file: IO[bytes], path: FilePath, mode: str) -> AbstractContextManager[IO[bytes]]:
+    codec = _CODECS.get(os.path.splitext(path)[1].lower())
     return nullcontext(file) if codec is None else codec(file, mode)

@@ -55,7 +55,7 @@ def _read_folder(folder: Path, encoding: str) -> dict[str, str]:
     names, texts = _visible_files(folder), {}
     with progress_bar("Reading", len(names)) as advance:
         for name in filter(_IS_TEXT.search, names):
-            with open_text(folder / name, encoding) as stream:
+            with open_text(os.path.join(folder, name), encoding) as stream:
                 texts[name] = stream.read()
             advance()
     if others := [name for name in names if name not in texts]:
