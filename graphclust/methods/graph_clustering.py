@@ -146,8 +146,9 @@ class GraphClustering(NeighborEstimator):
             is_prepared = isinstance(X, Source | Graph)
             weighting = None if is_prepared else self.weighting
             X = as_searchable(X, metric=self.metric, weighting=weighting)
-        if self.n_clusters is not None:
-            check_n_clusters(self.n_clusters, X.n_nodes if isinstance(X, Graph) else X.n_rows)
+        if self.n_clusters is not None:  # refused before the search, which may be long
+            sizes = (X.n_nodes, X.n_groups) if isinstance(X, Graph) else (X.n_rows, len(X.distinct))
+            check_n_clusters(self.n_clusters, *sizes)
         graph = self._graph_of_edges(X) if isinstance(X, Graph) else self._graph_of_rows(X)
         result = CommunityHierarchy(graph, min_size, seed).cut(self.n_clusters)
         self._growth = Growth(result)

@@ -51,7 +51,9 @@ class CommunityHierarchy:
             labels = self._supported
             params["has_structure"] = bool(labels.any())
         else:
-            params["n_clusters"] = self._checked(n_clusters)
+            params["n_clusters"] = check_n_clusters(
+                n_clusters, self.graph.n_nodes, self.graph.n_groups
+            )
             labels = self._counted(params["n_clusters"])
         if 0 < labels.max() < len(labels) - 1:
             labels = smoothed(transitions(self._edges), labels)
@@ -70,15 +72,6 @@ class CommunityHierarchy:
             return shares
         holders = self.graph.members.to_scipy().T.tocsr()
         return sparse.diags_array(1 / np.maximum(holders.sum(axis=1), 1)) @ holders @ shares
-
-    def _checked(self, n_clusters: int) -> int:
-        n_clusters = check_n_clusters(n_clusters, self.graph.n_nodes)
-        if n_clusters > self.graph.n_groups:
-            raise ValueError(
-                f"n_clusters={n_clusters} is more than the {self.graph.n_groups} distinct rows, "
-                "and equal rows share a cluster. Lower n_clusters."
-            )
-        return n_clusters
 
     def _counted(self, n_clusters: int) -> Ints:
         tree, least_leaves = self._tree, int(LEAVES_PER_CLUSTER * n_clusters)
