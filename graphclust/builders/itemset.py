@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from scipy import sparse
 
-from graphclust.builders.partners import frequent_pairs, partner_sets
+from graphclust.builders.partners import STAPLE_SHARE, frequent_pairs, partner_sets
 from graphclust.itemsets.engine import FoundSets, ItemsetBudgetError
 from graphclust.itemsets.frames import sets_of_frame
 from graphclust.itemsets.mining import Itemsets, Miner, frequent_itemsets, least_count
@@ -53,7 +53,7 @@ def itemset_hypergraph(
         ``"global"``, as in the paper, takes every set that reaches ``min_support``. ``"per_item"``
         takes each item's best partners by correlation, and their triangles, so that rare items
         count too. The default is the first if ``min_support`` is given, or if the baskets are
-        dense and their most frequent pairs are correlated.
+        dense, their most frequent pairs are correlated and no item is in nearly all of them.
     min_support : int or float, optional
         A number of baskets, or a share. Under ``"per_item"`` the default is 5 baskets, or as
         few as 2 for small data. Under ``"global"`` it leaves five pairs for each item.
@@ -105,8 +105,11 @@ def itemset_hypergraph(
 def _suits_one_support(source: Baskets) -> bool:
     """Whether the baskets are dense, and their frequent pairs are not so by popularity alone.
 
-    Such pairs would tie all groups into one.
+    Such pairs would tie all groups into one, and so would a staple beside other items.
     """
+    n_staples = np.sum(np.bincount(source.data.indices) > STAPLE_SHARE * source.n_rows)
+    if 0 < n_staples < _n_items_sold(source):
+        return False
     is_dense = source.data.nnz >= DENSE * source.n_rows * _n_items_sold(source)
     return is_dense and _default_count(source)[1] >= TELLING
 
