@@ -65,7 +65,8 @@ def list_item(entry):
     head, _, meaning = entry.partition("\n")
     names, _, kind = head.partition(" : ")
     label = f"`{names}` ({kind})" if kind else f"`{names}`"
-    return f"- {label}: {' '.join(meaning.split())}" if meaning else f"- {label}"
+    points = [" ".join(point.split()) for point in re.split(r"\n +- ", meaning)]
+    return f"- {label}: " + "\n  - ".join(points) if meaning else f"- {label}"
 
 
 def members(cls):
