@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphclust.io.streams import FilePath, read_bytes
-from graphclust.runtime import kernel, require_memory, run_tasks
+from graphclust.runtime import kernel, run_tasks
 from graphclust.runtime.arrays import Array, Floats, Ints, offsets_of
 
 BLOCK_BYTES = 2**19
@@ -51,12 +51,11 @@ def read_numbers(path: FilePath, *, whole: bool = False, comment: str | None = N
     With ``whole`` they are int64, and must be integers below 2**53 in size. Lines that start with
     the character ``comment`` are left out. Anything else raises `NotANumberError`.
     """
-    content = read_bytes(path).removeprefix(codecs.BOM_UTF8)
+    content = read_bytes(path, n_copies=10).removeprefix(codecs.BOM_UTF8)
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if content and not content.endswith(b"\n"):
         content += b"\n"
-    require_memory(10 * len(content), f"Reading {path}", "Split the file")
     cuts = {content.index(b"\n", at) + 1 for at in range(0, len(content), BLOCK_BYTES)}
 
     def scan(span: tuple[int, int]) -> tuple[Array, Ints]:

@@ -77,13 +77,14 @@ def open_text(path: FilePath, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
             ) from None
 
 
-def read_bytes(path: FilePath) -> bytes:
-    """Return all of a file, unpacked, unless that would pass the memory limit."""
-    pieces = []
+def read_bytes(path: FilePath, *, n_copies: int = 2) -> bytes:
+    """Return all of a file, unpacked, unless ``n_copies`` of it would pass the memory limit."""
+    pieces, work = [], f"Reading {path}"
+    require_memory(n_copies * as_path(path).stat().st_size, work, "Split the file")
     with open_bytes(path) as stream:
         while piece := stream.read(PIECE_BYTES):
             pieces.append(piece)
-            require_memory(2 * stream.tell(), f"Reading {path}", "Split the file")
+            require_memory(n_copies * stream.tell(), work, "Split the file")
     return b"".join(pieces)
 
 

@@ -27,6 +27,13 @@ def test_a_small_file_that_unpacks_past_the_memory_limit_is_refused(tmp_path):
         read_bytes(tmp_path / "a.gz")
 
 
+def test_a_large_file_is_refused_for_its_whole_size(tmp_path, monkeypatch):
+    monkeypatch.setattr("graphclust.io.streams.PIECE_BYTES", 1000)
+    (tmp_path / "a").write_bytes(bytes(10**6))
+    with configure(memory_limit=1e5), pytest.raises(MemoryLimitError, match="about 2 MB"):
+        read_bytes(tmp_path / "a")
+
+
 def test_text_loses_its_byte_order_mark_and_a_wrong_encoding_is_named(tmp_path):
     (tmp_path / "a").write_bytes(b"\xef\xbb\xbfa\r\nb")
     with open_text(tmp_path / "a") as file:
