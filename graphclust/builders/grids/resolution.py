@@ -48,14 +48,19 @@ def default_bins(
     for _ in range(MOST_REFINEMENTS):
         finer = np.array([_at_most_steps(column, side) for column in data.T])
         n_finer = len(occupied_cells(Grid.between(lows, highs, finer).locate(data))[0])
-        if n_finer <= n_occupied:  # only equal rows share cells by now
-            break
+        if n_finer <= n_occupied and all(len(np.unique(column)) <= n_finer for column in data.T):
+            break  # equal rows keep the cells few, and not tight clusters
         bins, n_occupied = finer, n_finer
         # Occupied cells multiply no faster than all cells, so this does not overshoot.
         last, side = side, min(most, round(side * (n_wanted / n_occupied) ** power))
         if side < 1.05 * last:
             break
     return bins
+
+
+def least_hill(n_rows: int) -> float:
+    """Return the fewest rows in touching cells that are more than a speck left by chance."""
+    return float(min(n_rows / 20, max(5, np.sqrt(n_rows) / 4)))
 
 
 def _at_most_steps(column: Floats, bins: int) -> int:
