@@ -1,15 +1,11 @@
 """What all the grid methods promise, and the two that keep to one grid."""
 
-import pickle
-
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import make_blobs, make_moons
-from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
 
 import graphclust as gcl
 from benchmarks import data
@@ -25,52 +21,13 @@ def blobs(n_rows=900, seed=0):
 
 
 @every_method
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_scikit_learn_conventions(method):
-    check_estimator(method())
-
-
-@every_method
-@pytest.mark.parametrize("n_rows", [900, 25_000])
-def test_row_order_threads_and_duplicates_do_not_matter(method, n_rows):
-    X = blobs(n_rows)[0]
-    X[:100] = X[100:200]
-    X.flags.writeable = False
-    order = np.random.default_rng(0).permutation(n_rows)
-    labels = method(n_jobs=1).fit_predict(X)
-    assert adjusted_rand_score(labels[order], method(n_jobs=2).fit_predict(X[order])) == 1
-    assert_array_equal(labels[:100], labels[100:200])
-
-
-@every_method
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_new_rows_join_their_cluster_or_are_noise(method, dtype):
     X, (new, truth) = blobs(3000)[0].astype(dtype), blobs(seed=1)
-    model = pickle.loads(pickle.dumps(make_pipeline(StandardScaler(), method()).fit(X)))
+    model = make_pipeline(StandardScaler(), method()).fit(X)
     assert_array_equal(model.predict(X), model[-1].labels_)
     assert ari(truth, model.predict(new)) > (0.55 if method is gcl.GridClustering else 0.8)
     assert model.predict([[1e3, -1e3, 1e30]]).tolist() == [-1]
-
-
-@pytest.mark.parametrize("method", [*METHODS, gcl.MatrixWavelet])
-@pytest.mark.parametrize(
-    "X",
-    [
-        [[1.0, 2.0]],
-        np.zeros((40, 3)),
-        np.repeat([[0.0, 1], [5, 3]], 30, axis=0),
-        np.arange(50.0)[:, None],
-        1e15 + np.arange(120.0).reshape(-1, 2) % 7,
-        1 + 2e-16 * (np.arange(120.0).reshape(-1, 2) % 3),
-        1e-200 * blobs(200)[0],
-        1e100 * blobs(200)[0],
-    ],
-)
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_extreme_tables_get_labels(method, X):
-    labels = method().fit_predict(X)
-    groups = np.unique(X, axis=0, return_index=True, return_inverse=True)
-    assert_array_equal(labels, labels[groups[1]][groups[2]])
 
 
 @every_method

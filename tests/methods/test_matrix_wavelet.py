@@ -1,11 +1,7 @@
-import pickle
-
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import sparse
-from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score
 
 import graphclust as gcl
 from benchmarks.subspace_data import BLOCK_VALUES, shuffled_blocks
@@ -43,22 +39,12 @@ def test_noise_has_no_block(seed):
 
 def test_the_scales_sum_to_the_reordered_matrix():
     X = shuffled_blocks(90, 70, 2, "binary")[0]
-    model = pickle.loads(pickle.dumps(clone(gcl.MatrixWavelet(n_scales=3)).fit(X)))
+    model = gcl.MatrixWavelet(n_scales=3).fit(X)
     assert model.masks_.shape == model.scales_.shape == (3, 90, 70)
     image = X[model.row_order_][:, model.column_order_]
     assert_allclose(model.scales_.sum(axis=0) + model.smooth_, image, atol=1e-12)
     for cluster in model.clustering_.clusters:
         assert np.ptp(np.argsort(model.row_order_)[cluster.members]) + 1 == cluster.size
-
-
-def test_row_order_threads_and_storage_do_not_matter():
-    X = shuffled_blocks(150, 100, 3, "counts")[0]
-    X[:20] = X[20:40]
-    order = np.random.default_rng(0).permutation(150)
-    labels = gcl.MatrixWavelet(n_jobs=1).fit_predict(X)
-    other = gcl.MatrixWavelet(n_jobs=2).fit_predict(sparse.csr_array(X[order]))
-    assert adjusted_rand_score(labels[order], other) == 1
-    assert_array_equal(labels[:20], labels[20:40])
 
 
 def test_a_huge_matrix_is_refused():

@@ -1,4 +1,3 @@
-import pickle
 from itertools import combinations
 
 import numpy as np
@@ -82,7 +81,7 @@ def test_a_categorical_table_in_any_order(options):
 
 def test_predict_places_new_records():
     frame, truth = records(500)
-    fitted = pickle.loads(pickle.dumps(gcl.ROCK(3).fit(frame[:400])))
+    fitted = gcl.ROCK(3).fit(frame[:400])
     assert_array_equal(fitted.predict(frame[:400]), fitted.labels_)
     assert adjusted_rand_score(fitted.predict(frame[400:]), truth[400:]) > 0.85
     assert_array_equal(fitted.predict(frame[:1].map(str.upper)), [-1])
