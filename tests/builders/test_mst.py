@@ -101,3 +101,8 @@ def test_given_components_are_joined_by_their_nearest_rows(n_columns, metric):
     assert_allclose(distances, prim(between))
     assert_allclose(distances, cdist(X, X, metric)[tails, heads])
     assert min(labels[tails].min(), labels[heads].min()) >= 0
+
+
+def test_the_edge_between_twins_is_kept_at_length_zero():
+    tree = gcl.mst_graph([[0], [0], [4]])
+    assert sorted(tree.weights[tree.tails < tree.indices]) == [0, 4]

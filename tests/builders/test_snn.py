@@ -22,6 +22,11 @@ def test_weights_follow_the_definition(mutual, weight, min_shared):
     assert (graph.kind, graph.directed) == ("similarity", False)
 
 
+def test_each_row_counts_among_its_own_neighbors():
+    snn = gcl.snn_graph(gcl.knn_graph([[0], [1], [3], [7]], 2), weight="count")
+    assert snn.to_scipy()[0, 1] == 3  # the two themselves, and the row at 3
+
+
 def test_data_or_an_undirected_graph_is_refused():
     with pytest.raises(TypeError, match="knn_graph"):
         gcl.snn_graph(np.eye(4))

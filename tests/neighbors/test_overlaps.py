@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -51,3 +53,19 @@ def test_new_rows_under_hamming_need_not_be_binary(bits):
     found = index_of(source).nearest(Rows.all_of(source.transform(queries)), 4)
     distinct = source.data[source.distinct]
     assert_allclose(found.distances, np.sort(cdist(queries, distinct, "hamming"))[:, :4])
+
+
+def peak_bytes(fingerprints):
+    tracemalloc.start()
+    try:
+        gcl.knn_graph(fingerprints, 5, metric="packed_tanimoto", n_jobs=1)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_memory_for_fingerprints_follows_the_rows_and_not_the_pairs():
+    fingerprints = np.random.default_rng(0).integers(256, size=(10_000, 256), dtype=np.uint8)
+    gcl.knn_graph(fingerprints[:50], 5, metric="packed_tanimoto")  # compiling allocates too
+    growth = peak_bytes(fingerprints) - peak_bytes(fingerprints[:2500])
+    assert growth < 10 * fingerprints.nbytes  # one byte for each pair would be twice this

@@ -15,6 +15,10 @@ def noisy():
     return gcl.DBSCAN(0.6, min_samples=8).fit(X).clustering_
 
 
+def test_the_share_of_noise_is_shown(noisy):
+    assert f"{(noisy.labels < 0).mean():.1%} noise" in repr(noisy)
+
+
 def test_all_noise_is_assigned_and_the_rest_is_left_alone(noisy):
     before = noisy.labels.copy()
     result = gcl.assign_noise(noisy)
