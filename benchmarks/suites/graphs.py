@@ -3,6 +3,7 @@
 from functools import cached_property, partial
 
 import numpy as np
+from scipy import sparse
 
 from benchmarks import data
 from benchmarks.case import OURS, Case
@@ -74,7 +75,7 @@ def networkx_to_scipy(job):
 def scipy_to_igraph(job):
     import igraph
 
-    return igraph.Graph.Weighted_Adjacency(job.matrix, mode="upper")
+    return igraph.Graph.Weighted_Adjacency(sparse.csr_matrix(job.matrix), mode="upper")
 
 
 def imported(converter, graph):
