@@ -10,9 +10,8 @@ print("Clustering 5,000 MNIST digits. The first run also compiles, for a few sec
 result = gcl.cluster(images)
 
 print(result, result.summary().round(3), sep="\n\n")
-print(
-    f"\nAdjusted Rand index against the true digits: {adjusted_rand_score(digits, result.labels):.3f}"
-)
+score = adjusted_rand_score(digits, result.labels)
+print(f"\nAdjusted Rand index against the true digits: {score:.3f}")
 
 gcl.write_graphml(result, "digits.graphml")
 print("Wrote the graph and its clusters to digits.graphml")

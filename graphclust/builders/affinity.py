@@ -148,7 +148,7 @@ def _dimension(lengths: Floats, is_edge: Bools) -> float:
     """Estimate it from how the distance grows along a row's list."""
     is_step = is_edge[:, 1:] & (lengths[:, :-1] > 0)
     ratios = np.divide(lengths[:, 1:], lengths[:, :-1], out=np.ones(is_step.shape), where=is_step)
-    steps = np.log(ratios) * np.arange(1, lengths.shape[1])  # each has the mean 1 / dimension
+    steps = np.log(ratios) * np.arange(1.0, lengths.shape[1])  # each has the mean 1 / dimension
     # One leap, past a near copy or out of a tiny cluster, says nothing about the dimension.
     is_leap = (ratios > 2) & (steps > 0.75 * steps.sum(axis=1, keepdims=True))
     growth = _row_means(steps, is_step & ~is_leap)

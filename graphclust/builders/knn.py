@@ -13,7 +13,14 @@ from graphclust.neighbors.search import search
 from graphclust.neighbors.ties import lists_with_ties
 from graphclust.prepare import Weighting
 from graphclust.prepare.remote import as_searchable
-from graphclust.runtime import check_choice, check_integer, check_number, configure, require_memory
+from graphclust.runtime import (
+    check_choice,
+    check_integer,
+    check_number,
+    configure,
+    one_blas_thread,
+    require_memory,
+)
 
 
 def knn_graph(
@@ -82,12 +89,21 @@ def knn_graph(
         return _search(source, n_neighbors, keep_ties or exact, min_recall, duplicates, keep_ties)
 
 
+def has_whole_lists(graph: Graph) -> bool:
+    """Tell whether a graph came from a search of its source, and has lost no edge since."""
+    return (
+        graph.is_of_points
+        and graph.directed
+        and graph.kind == "distance"
+        and graph.params.get("builder") == "knn_graph"
+        and bool(graph.degrees.min() >= graph.params["n_neighbors"])
+    )
+
+
 def _answers(graph: Graph, source: Source, k: int, exact: bool | None, duplicates: str) -> bool:
     """Tell whether a graph already holds the neighbors that are asked for."""
     return (
-        graph.directed
-        and graph.kind == "distance"
-        and graph.params.get("builder") == "knn_graph"
+        has_whole_lists(graph)
         and graph.params["n_neighbors"] >= k
         and graph.source is source
         and (graph.params["exact"] or not exact)
@@ -122,8 +138,9 @@ def _search(
         24 * n_rows * k, f"A graph of {n_rows:,} rows with {k:,} neighbors", "Lower n_neighbors"
     )
     length = min(k + 1, len(source.distinct))  # each row finds itself too
-    index = index_of(source, length)
-    found = search(index, index.rows, length, exact=exact, min_recall=min_recall)
+    with one_blas_thread():  # once, since small searches would spend their time on switching
+        index = index_of(source, length)
+        found = search(index, index.rows, length, exact=exact, min_recall=min_recall)
     lists = lists_of_rows(source, found.lists, k, once=duplicates == "once")
     params = {
         "builder": "knn_graph",

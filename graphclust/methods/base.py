@@ -51,7 +51,8 @@ class GraphEstimator(ClusterMixin, BaseEstimator, ABC):
 
     def _record_columns(self, source: Source | None) -> None:
         for stale in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            if hasattr(self, stale):
+                delattr(self, stale)
         if source is None or source.texts is not None:
             return
         self.n_features_in_ = source.n_columns

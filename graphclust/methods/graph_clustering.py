@@ -5,12 +5,12 @@ from typing import Any, Self
 import numpy as np
 
 from graphclust.builders.affinity import affinity_graph, is_line
-from graphclust.builders.knn import knn_graph
+from graphclust.builders.knn import has_whole_lists, knn_graph
 from graphclust.measures import Metric
 from graphclust.methods.growth import Growth
 from graphclust.methods.hierarchy import CommunityHierarchy
 from graphclust.methods.neighbor_based import NeighborEstimator
-from graphclust.model import Graph, Source
+from graphclust.model import Dendrogram, Graph, Source
 from graphclust.model.leveled import LeveledClustering
 from graphclust.partition.counts import check_n_clusters
 from graphclust.prepare import Weighting
@@ -85,6 +85,7 @@ class GraphClustering(NeighborEstimator):
     """
 
     clustering_: LeveledClustering
+    _growth: Growth
     _finer = "No other structure stands out from chance; set a higher n_clusters to divide it"
     _fuller = "Lower min_cluster_size"
 
@@ -112,7 +113,7 @@ class GraphClustering(NeighborEstimator):
         self.progress = progress
 
     @property
-    def dendrogram_(self) -> Any:
+    def dendrogram_(self) -> Dendrogram:
         return self.clustering_.dendrogram
 
     def partial_fit(self, X: Any, y: object = None) -> Self:
@@ -176,7 +177,7 @@ class GraphClustering(NeighborEstimator):
         if k is None:
             has_lists = graph.directed and longest <= LONGEST_GIVEN_LISTS
             k = longest if has_lists else _usual_neighbors(graph.n_groups, False)
-        if graph.is_of_points and graph.params.get("builder") == "knn_graph" and graph.n_groups > 1:
+        if has_whole_lists(graph) and graph.n_groups > 1:
             return self._searched(graph, min(k, graph.n_groups - 1))
         lists = knn_graph(graph.replace(source=None), k)
         return affinity_graph(lists.replace(source=graph.source))

@@ -61,4 +61,4 @@ class Growth(NamedTuple):
             return False
         rows = source.data[self.strangers]
         n_closer = (source.measure.block(rows, rows) < self.gaps[:, None]).sum(axis=1)
-        return np.count_nonzero(n_closer > N_COMPANIONS) >= least
+        return bool(np.count_nonzero(n_closer > N_COMPANIONS) >= least)

@@ -113,7 +113,7 @@ class Clustering(Immutable):
             node_labels = node_labels[graph.require_source().distinct][graph.groups]
         labels, members = _lift(graph, node_labels, labels, members)
 
-        kept = np.arange(len(members))
+        kept: Ints = np.arange(len(members))
         if not verbatim:
             kept = _by_falling_size(labels, node_labels, members, min_cluster_size)
         new_id = np.full(len(members) + 1, NOISE)  # the extra entry maps noise to noise
@@ -123,7 +123,7 @@ class Clustering(Immutable):
             labels=new_id[labels],
             node_labels=new_id[node_labels],
             members=members.merged(new_id, len(kept)),
-            models=tuple(FrozenMap(models[old]) for old in kept) if len(models) else (),
+            models=tuple(FrozenMap(models[old]) for old in kept.tolist()) if len(models) else (),
             row_attributes=as_columns(row_attributes or {}, len(labels), "row"),
             params=dict(params or {}),
             original_ids=kept,
@@ -170,7 +170,7 @@ class Clustering(Immutable):
         }
         if not changes.keys() & {"node_labels", "labels"}:
             arguments |= {"labels": self.labels, "members": self.members}
-        return Clustering(**{**arguments, **changes})  # type: ignore[arg-type]
+        return Clustering(**{**arguments, **changes})
 
     def with_params(self, **params: Any) -> "Clustering":
         """Return the same result with more recorded parameters."""

@@ -67,11 +67,10 @@ def adjacency_of_matrix(matrix: Any, kind: str, directed: bool | None) -> tuple[
             f"The matrix has {edges.weights[edge]} in row {edges.tails[edge]}, column "
             f"{edges.indices[edge]}; weights cannot be NaN or infinite. Leave such edges out."
         )
-    is_exact = mirrored is not None and np.array_equal(edges.weights, mirrored)
-    if is_exact or (mirrored is not None and np.allclose(edges.weights, mirrored, 1e-10, 0)):
-        if not is_exact and not directed:
-            edges = edges._replace(weights=np.minimum(edges.weights, mirrored))
+    if directed or (mirrored is not None and np.array_equal(edges.weights, mirrored)):
         return edges, bool(directed)
+    if mirrored is not None and np.allclose(edges.weights, mirrored, rtol=1e-10, atol=0):
+        return edges._replace(weights=np.minimum(edges.weights, mirrored)), False
     if directed is False:
         raise ValueError(
             "The matrix is not symmetric. Import it with directed=True and call to_undirected()."

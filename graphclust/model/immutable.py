@@ -60,7 +60,7 @@ def as_column(values: Any) -> Array:
     """
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biufO":
         return values
-    items = [
+    items: list[Any] = [
         item.item() if isinstance(item, np.number | np.bool_ | np.str_) else item for item in values
     ]
     types = set(map(type, items))

@@ -37,7 +37,8 @@ class Cells:
     def __init__(self, sketch: Sketch, rows: Rows, cell_size: int) -> None:
         self.sketch = sketch
         points = self._sketched(rows)
-        centers = _lloyd(sketch, points, max(1, rows.size // cell_size))
+        n_cells = rows.size // cell_size
+        centers = _lloyd(sketch, points, n_cells) if n_cells > 1 else points[:1, :-3]
         centers, lengths = _in_tour_order(centers)
         self.centers = sketch.of_centers(centers)
         homes, self.setbacks = self._settle(points)
@@ -77,7 +78,7 @@ class Cells:
         homes, longest = queries.homes[starts], np.maximum.reduceat(reaches, starts)
         with np.errstate(invalid="ignore"):  # an empty cell has no setback
             slabs = (self.setbacks[homes] + self.setbacks[:, homes].T) * self.slopes[homes]
-        is_near = (slabs <= 1.001 * np.sqrt(np.maximum(longest, 0))[:, None]).any(axis=0)
+        is_near = np.logical_or.reduce(slabs <= 1.001 * np.sqrt(np.maximum(longest, 0))[:, None])
         is_near[homes] = True
         tiles = self.tiles[is_near[self.tiles[:, 0]]]
         tiles[:, 0] = (np.cumsum(is_near) - 1)[tiles[:, 0]]

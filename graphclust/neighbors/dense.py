@@ -19,11 +19,12 @@ from graphclust.neighbors.index import Index, Rows, Shortcut, Visitor
 from graphclust.neighbors.lists import LowestScores, NeighborLists
 from graphclust.neighbors.screen import UNPAIRED, screen
 from graphclust.neighbors.sketch import Sketch, as_probes
-from graphclust.runtime import run_in_chunks
+from graphclust.runtime import one_blas_thread, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, inverse_of
 from graphclust.runtime.lanes import LANES
 
 CELL_SIZE = 200
+FEW_ROWS = 1000  # up to here, one product of everything is quicker than ruling out cells
 ALIGNMENT = 0.4  # the typical cosine between what a projection leaves out of two neighbors
 MEASURING_COST = 10  # of one column of one pair, in multiply-adds of a matrix product
 SCANNING_COST = 16  # of one bound
@@ -44,7 +45,8 @@ class DenseIndex(Index):
         super().__init__(source)
         self.sketch = Sketch(cast(EmbeddedMeasure, source.measure), self.rows)
         cell_size = max(CELL_SIZE, 6 * k, int(self.rows.size**0.5 / 2))
-        self.cells = Cells(self.sketch, self.rows, cell_size)
+        self.is_small = self.rows.size <= FEW_ROWS
+        self.cells = Cells(self.sketch, self.rows, FEW_ROWS if self.is_small else cell_size)
         self.placed = self.cells.placed
         self.tiles = self.cells.tiles
         self.no_limits: Floats = np.full(self.rows.size + LANES, -np.inf, dtype=self.sketch.dtype)
@@ -52,8 +54,11 @@ class DenseIndex(Index):
     def exact_cost(self) -> float:
         return self.rows.size * (self.sketch.width + SCANNING_COST) / 2
 
+    @one_blas_thread()
     def nearest(self, queries: Rows, k: int) -> NeighborLists:
         placed = self._place(queries)
+        if self.is_small:
+            return self._among_all(placed, k)
         is_projected = self.sketch.axes is not None
         lists = self._guess(placed, k, Effort(stretch=0.05 if is_projected else 0.0, leeway=0.0))
         limits = np.append(self.sketch.limits(lists.distances[:, -1]), self.no_limits[:LANES])
@@ -120,6 +125,23 @@ class DenseIndex(Index):
             cost=n_guessed * per_row + measuring,
             exact_cost=min(LOOSENESS * n_bounded * per_row, self.exact_cost()) + 4 * measuring,
         )
+
+    def _among_all(self, queries: Placed, k: int) -> NeighborLists:
+        """Search a single cell, which leaves the queries and the rows in their order."""
+        lists = NeighborLists.empty(queries.rows.size, k)
+
+        def search(start: int, stop: int) -> None:
+            part = queries.take(slice(start, stop))
+            bounds = as_probes(part.points) @ self.placed.points.T
+            is_first = bounds <= np.partition(bounds, k - 1, axis=1)[:, k - 1 : k]
+            found = self.best_of(part.rows, *np.divmod(np.flatnonzero(is_first), self.rows.size), k)
+            is_open = ~is_first & (bounds <= self.sketch.limits(found.distances[:, -1:]))
+            pairs = np.divmod(np.flatnonzero(is_open), self.rows.size)
+            found.offer(*pairs, self.distances(part.rows, *pairs))
+            lists.put(slice(start, stop), found)
+
+        run_in_chunks(search, queries.rows.size, chunk=256, label="Neighbors")
+        return lists
 
     def _approximate(self, queries: Rows, k: int, effort: Effort) -> NeighborLists:
         placed = self._place(queries)

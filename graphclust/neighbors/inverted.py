@@ -130,7 +130,7 @@ class InvertedIndex(Index):
                     lowest.add(later, uppers, side.limits)
                     lowest.add(earlier[is_other], uppers[is_other], side.limits)
                     kept = scores <= np.maximum(side.limits[later], side.limits[earlier])
-                    n_pending += np.count_nonzero(kept)
+                    n_pending += int(np.count_nonzero(kept))
                 # Waiting pays, as limits keep falling.
                 if n_pending < MOST_PENDING * lists.ids.size:
                     pending.append((later[kept], earlier[kept], scores[kept]))
@@ -179,7 +179,7 @@ class InvertedIndex(Index):
         return Side(bases.astype(np.float32), slacks.astype(np.float32), limits)
 
     def _pruned(self, points: Matrix, budget: float) -> Matrix:
-        """Keep in each row the entries that weigh most for their cost, until the budget is spent."""
+        """Keep each row's entries that weigh most for their cost, until the budget is spent."""
         if budget == np.inf:
             return points
         rows, costs = owners_of(points.indptr), self.column_costs[points.indices]

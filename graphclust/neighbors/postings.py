@@ -56,14 +56,15 @@ def scan(
     If the queries are the rows from ``own_start`` on, each meets no row after itself.
     """
     columns, n_rows = points.indices, len(rows.bases)
-    entries = postings.starts[columns], postings.starts[columns + 1], postings.slots[columns]
+    firsts, ends = postings.starts[columns], postings.starts[columns + 1]
+    slots = postings.slots[columns]
     found = empty_pairs(BATCH + n_rows, np.float32)
-    scratch = np.empty(n_rows + LANES, np.float32), np.empty(k, np.float32)
+    scores, heap = np.empty(n_rows + LANES, np.float32), np.empty(k, np.float32)
     first = 0
     while first < points.shape[0]:
         first, n_found = _scan(
-            postings, points.indptr, *entries, points.data, queries, rows, first, own_start,
-            *scratch, *found,
+            postings, points.indptr, firsts, ends, slots, points.data, queries, rows,
+            first, own_start, scores, heap, *found,
         )  # fmt: skip
         yield found[0][:n_found].copy(), found[1][:n_found].copy(), found[2][:n_found].copy()
 

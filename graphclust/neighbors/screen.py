@@ -1,6 +1,7 @@
 """The hot loop of dense search: one matrix product per tile, then a scan for low bounds."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,7 +18,7 @@ UNPAIRED = -(2**40)
 def tiles_of(offsets: Ints) -> Ints:
     """Cut the cells into pieces of even width. Each row holds a cell, a start and a stop."""
     tiles = []
-    for cell, (start, stop) in enumerate(zip(offsets[:-1], offsets[1:], strict=True)):
+    for cell, (start, stop) in enumerate(pairwise(offsets.tolist())):
         n_pieces = -(-(stop - start) // TILE_WIDTH)
         cuts = [start + (stop - start) * i // max(n_pieces, 1) for i in range(n_pieces + 1)]
         tiles += [(cell, cuts[i], cuts[i + 1]) for i in range(n_pieces)]
@@ -39,7 +40,9 @@ def screen(
     A probe meets only the cells whose gap is within its reach. If the probes are the points from
     ``own_start`` on, each meets no point before itself. Limits may be lowered between batches.
     """
-    is_near = (gaps <= reaches[:, None]).any(axis=0)[tiles[:, 0]] & (tiles[:, 2] > own_start)
+    is_near = np.logical_or.reduce(gaps <= reaches[:, None])[tiles[:, 0]] & (
+        tiles[:, 2] > own_start
+    )
     tiles = tiles[is_near]
     if own_start == UNPAIRED:  # near cells first, so that limits fall early
         tiles = tiles[np.argsort(gaps[::16].sum(axis=0)[tiles[:, 0]], kind="stable")]

@@ -60,7 +60,7 @@ class Shard:
     def parcels(self, reach: Floats, stretch: float, targets: list[int]) -> list[Parcel]:
         """Pack for each target the rows whose ``reach``, shrunk by ``stretch``, extends to it."""
         is_needed = np.ones((len(self.ids), max(targets, default=0) + 1), dtype=bool)
-        if self.router is not None:
+        if self.router is not None and self.gaps is not None:
             is_needed = self.gaps <= stretch * self.router.measure.squared_gap(reach)[:, None]
         chosen = [np.flatnonzero(is_needed[:, target]).astype(np.int32) for target in targets]
         return [Parcel(positions, self.index.rows.take(positions).load()) for positions in chosen]
@@ -77,7 +77,8 @@ class Shard:
         """Pair the parcel's positions, or without one the shard's own ids, with close rows."""
         queries = self.index.rows if parcel is None else Rows.all_of(parcel.rows)
         names = self.ids if parcel is None else parcel.positions
-        batches, n_pairs = [(names[:0], self.ids[:0], np.empty(0))], 0
+        batches: list[Pairs] = [(names[:0], self.ids[:0], np.empty(0))]
+        n_pairs = 0
 
         def collect(positions: Ints, ids: Ints, distances: Floats) -> None:
             nonlocal n_pairs

@@ -117,14 +117,14 @@ def _fill(
             end = offsets[column + 1]
             x_top, x_bottom = fold(formula, 0.0, 0.0, x, 0.0, column)
             while cursor < end and ids[np.uint64(cursor)] < start + width:
-                lane, y = np.uint64(ids[np.uint64(cursor)] - start), values[np.uint64(cursor)]
+                at, y = np.uint64(ids[np.uint64(cursor)] - start), values[np.uint64(cursor)]
                 top, bottom = fold(formula, 0.0, 0.0, x, y, column)
                 y_top, y_bottom = fold(formula, 0.0, 0.0, 0.0, y, column)
                 if not is_largest:
-                    tops[lane] += top - (x_top + y_top)
-                    bottoms[lane] += bottom - (x_bottom + y_bottom)
-                elif max(x_top, y_top) >= tops[lane]:  # the largest value may have met its match
-                    tops[lane] = top
+                    tops[at] += top - (x_top + y_top)
+                    bottoms[at] += bottom - (x_bottom + y_bottom)
+                elif max(x_top, y_top) >= tops[at]:  # the largest value may have met its match
+                    tops[at] = top
                 cursor += 1
             cursors[entry] = cursor
         for lane in range(width):

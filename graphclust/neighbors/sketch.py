@@ -78,7 +78,8 @@ class Sketch:
             return (gaps * (1 + self.margin)).astype(self.dtype)
 
     def _centered(self, block: Floats, dtype: type) -> tuple[Floats, Floats]:
-        centered, squares = np.empty(block.shape, dtype=dtype), np.empty(len(block))
+        centered: Floats = np.empty(block.shape, dtype=dtype)
+        squares = np.empty(len(block))
         _center(frozen(block), self.center, self.scale, centered, squares)
         return centered, squares
 

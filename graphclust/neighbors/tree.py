@@ -33,7 +33,7 @@ def build_tree(points: Floats) -> Tree:
     lows, highs = np.empty((2, 2 * n, n_columns))  # only the part in use is ever touched
     tree = Tree(points, np.arange(n, dtype=np.int32), starts, stops, children, lows, highs)
     n_nodes = _split_nodes(tree, np.zeros(2 * n, dtype=np.int32))
-    return Tree(*tree[:2], *(part[:n_nodes].copy() for part in tree[2:]))
+    return Tree._make([*tree[:2], *(part[:n_nodes].copy() for part in tree[2:])])
 
 
 @kernel

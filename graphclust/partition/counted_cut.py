@@ -4,7 +4,7 @@ import numpy as np
 
 from graphclust.model import Dendrogram
 from graphclust.partition.merge_tree import MergeTree
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Floats, Ints, sums_by
 
 MOST_COMPARED = 300  # clusters; beyond that, one wasted place matters too little to search
 N_DEPTHS = 16
@@ -88,14 +88,14 @@ def _climbed(tree: MergeTree, labels: Ints) -> Ints:
     loops, n_clusters = links.to_scipy().diagonal(), int(labels.max()) + 1
     for _ in range(MOST_MOVES):
         slots = tails * np.int64(n_clusters) + labels[heads]
-        pulls = np.bincount(slots, weights, tree.n_leaves * n_clusters).reshape(-1, n_clusters)
+        pulls = sums_by(slots, weights, tree.n_leaves * n_clusters).reshape(-1, n_clusters)
         can_move = (labels[tails] != labels[heads]) & (np.bincount(labels) > 1)[labels[tails]]
         leaves, new = tails[can_move], labels[heads[can_move]]
         if not len(leaves):
             break
         old, volume, loop = labels[leaves], volumes[leaves], loops[leaves]
-        shares = np.bincount(labels, volumes)
-        inside = np.bincount(labels, pulls[np.arange(len(labels)), labels])
+        shares = sums_by(labels, volumes)
+        inside = sums_by(labels, pulls[np.arange(len(labels)), labels])
         before = _worth(shares, inside)
         gains = _worth(shares[new] + volume, inside[new] + 2 * pulls[leaves, new] + loop)
         gains += _worth(shares[old] - volume, inside[old] - 2 * pulls[leaves, old] + loop)
@@ -108,8 +108,8 @@ def _climbed(tree: MergeTree, labels: Ints) -> Ints:
 
 def _quality(tree: MergeTree, labels: Ints) -> float:
     owners, weights = labels[tree.links.tails], tree.links.weights
-    inside = np.bincount(owners, weights * (owners == labels[tree.links.indices]))
-    return float(_worth(np.bincount(owners, weights), inside).sum())
+    inside = sums_by(owners, weights * (owners == labels[tree.links.indices]))
+    return float(_worth(sums_by(owners, weights), inside).sum())
 
 
 def _worth(shares: Floats, inside: Floats) -> Floats:

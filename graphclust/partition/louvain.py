@@ -4,7 +4,7 @@ import numpy as np
 
 from graphclust.model import Adjacency
 from graphclust.runtime import kernel, progress_bar
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Floats, Ints, sums_by
 
 VISITS_PER_CALL = 500_000  # short enough to answer Ctrl-C
 # Late visits move few nodes, and on a large graph the next level does that more cheaply.
@@ -15,8 +15,8 @@ WINDOW = 16_384
 
 def louvain(edges: Adjacency, resolution: float, seed: int = 0) -> Ints:
     """Return the community of each node, numbered without gaps."""
-    rng, labels = np.random.default_rng(seed), np.arange(edges.n_nodes)
-    volumes = edges.strengths
+    labels: Ints = np.arange(edges.n_nodes)
+    rng, volumes = np.random.default_rng(seed), edges.strengths
     price = resolution / max(volumes.sum(), 1e-300)
     while True:
         order = _shuffled(edges.n_nodes, rng)
@@ -25,7 +25,7 @@ def louvain(edges: Adjacency, resolution: float, seed: int = 0) -> Ints:
         if n_communities == edges.n_nodes:
             return labels
         labels, edges = moved[labels], edges.contracted(moved, n_communities)
-        volumes = np.bincount(moved, volumes)
+        volumes = sums_by(moved, volumes)
 
 
 def _shuffled(n_nodes: int, rng: np.random.Generator) -> Ints:
@@ -41,7 +41,7 @@ def move_nodes(edges: Adjacency, labels: Ints, volumes: Floats, price: float, or
     """
     n_nodes = edges.n_nodes
     labels, queue = labels.astype(np.int32), order.astype(np.int32)
-    totals, pulls = np.bincount(labels, volumes, minlength=n_nodes), np.zeros(n_nodes)
+    totals, pulls = sums_by(labels, volumes, n_nodes), np.zeros(n_nodes)
     is_queued, touched = np.ones(n_nodes, dtype=np.uint8), np.empty(n_nodes + 1, dtype=np.int32)
     front, back = 0, n_nodes
     with progress_bar("Communities", None) as advance:

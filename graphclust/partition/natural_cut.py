@@ -13,7 +13,7 @@ import numpy as np
 
 from graphclust.model import Adjacency
 from graphclust.partition.merge_tree import MergeTree
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Floats, Ints, sums_by
 
 VALLEY_WEIGHT = 1.75
 VALLEY_DIMENSIONS = 2.5  # beyond which spacing says less and less about density
@@ -68,7 +68,7 @@ class _Splits:
         self.height = np.maximum(self.link / self.volumes[self.merges].prod(axis=1), TINY)
 
     def _by_meeting(self, weights: Floats) -> Floats:
-        return np.bincount(self.meetings, weights, minlength=len(self.sizes))
+        return sums_by(self.meetings, weights, len(self.sizes))
 
     def necks(self) -> Floats:
         """Compare each link with the weight that halving the thinner side would cut."""

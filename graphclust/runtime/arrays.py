@@ -45,6 +45,11 @@ def starts_of_runs(*keys: Array) -> Bools:
     return is_start
 
 
+def sums_by(keys: Ints, values: Floats, n_keys: int = 0) -> Floats:
+    """Add up the values of each key, for at least ``n_keys`` keys."""
+    return np.bincount(keys, values, n_keys).astype(np.float64, copy=False)
+
+
 def inverse_of(order: Ints) -> Ints:
     """Return the position of each index in the permutation ``order``."""
     positions = np.empty_like(order)

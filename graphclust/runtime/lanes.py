@@ -4,10 +4,8 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
-
-__all__ = ["LANES", "lanes_at_most", "trailing_zeros"]
 
 LANES = 32
 
@@ -41,3 +39,4 @@ def _lanes_at_most(
 
 
 lanes_at_most: Any = intrinsic(_lanes_at_most)
+trailing_zeros: Any = numbers.trailing_zeros

@@ -21,15 +21,15 @@ def sample(kind, seed=0):
         flat = rng.normal(size=(3200, 10)) @ rng.normal(size=(10, 130))
         return (flat + 0.3 * rng.normal(size=flat.shape)).astype(np.float32)
     if kind == "ties":
-        return rng.integers(1, 4, size=(700, 8)).astype(np.uint8)
+        return rng.integers(1, 4, size=(1300, 8)).astype(np.uint8)
     if kind == "lattice":
         return rng.integers(1, 15, size=(400, 2))
     if kind == "far":
         return (rng.normal(size=(300, 32)) + 1e4).astype(np.float32)
     if kind == "far groups":
-        return (rng.normal(size=(900, 32)) + rng.choice([-1e5, 1e5], (900, 1))).astype(np.float32)
+        return (rng.normal(size=(1100, 32)) + rng.choice([-1e5, 1e5], (1100, 1))).astype(np.float32)
     if kind == "outlier":
-        return np.vstack([rng.normal(size=(800, 20)), np.full((1, 20), 1e30)])
+        return np.vstack([rng.normal(size=(1100, 20)), np.full((1, 20), 1e30)])
     if kind == "tiny":
         return rng.normal(size=(500, 20)) * 1e-40
     words = rng.random((800, 300)) < 0.5 / np.arange(1, 301) ** 0.6
@@ -157,3 +157,10 @@ def test_oversized_graphs_are_refused():
         gcl.radius_graph(np.ones((50_000, 2)), 1)
     with pytest.raises(gcl.MemoryLimitError, match="Lower n_neighbors"):
         gcl.knn_graph(X, 20_000)
+
+
+def test_a_graph_that_lost_edges_is_searched_afresh():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    whole = gcl.knn_graph(X, 6)
+    pruned = whole.select_edges(np.arange(whole.n_edges) % 6 != 0)
+    assert_array_equal(gcl.knn_graph(pruned, 3).indices, whole.nearest(3).indices)
