@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from sklearn.datasets import make_blobs, make_moons
+from sklearn.datasets import load_breast_cancer, make_blobs, make_moons
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -49,10 +49,41 @@ def test_wavecluster_on_the_chameleon_shapes(data_dir, name):
     assert ari(truth, gcl.WaveCluster().fit_predict(X)) >= 0.9
 
 
-@pytest.mark.parametrize("n_rows", [300, 3000, 30_000])
+@pytest.mark.parametrize("n_rows", [150, 300, 1000, 3000, 30_000])
 def test_wavecluster_follows_shapes(n_rows):
     X, truth = make_moons(n_rows, noise=0.05, random_state=2024)
-    assert ari(truth, gcl.WaveCluster().fit_predict(X)) >= 0.85
+    labels = gcl.WaveCluster().fit_predict(X)
+    assert labels.max() == 1
+    assert ari(truth, labels) >= 0.9
+
+
+def test_wavecluster_parts_thin_spirals(data_dir):
+    X, truth = data.shape("spiral")
+    assert ari(truth, gcl.WaveCluster().fit_predict(X)) >= 0.95
+
+
+def test_wavecluster_leaves_out_an_even_background():
+    moons, truth = make_moons(6000, noise=0.07, random_state=5)
+    background = np.random.default_rng(5).uniform([-1.5, -1], [2.5, 1.5], (3000, 2))
+    labels = gcl.WaveCluster().fit_predict(np.vstack([moons, background]))
+    assert labels.max() == 1
+    assert ari(truth, labels[:6000]) >= 0.9
+    assert np.mean(labels[6000:] < 0) > 0.65  # a quarter of it lies under the moons
+
+
+def test_only_the_default_grid_drops_specks():
+    X = blobs(20_000)[0]
+    model = gcl.GridClustering().fit(X)
+    assert model.clustering_.n_clusters == 3
+    assert gcl.GridClustering(model.graph_.params["bins"]).fit(X).clustering_.n_clusters > 10
+
+
+@pytest.mark.parametrize("method", [gcl.CLIQUE, gcl.MAFIA])
+def test_the_bulk_of_a_skewed_column_is_no_cluster(method):
+    X, truth = load_breast_cancer(return_X_y=True)
+    clusters = method().fit(X).clustering_.clusters
+    assert all(len(cluster.features) > 1 for cluster in clusters)
+    assert truth[clusters[0].members].mean() > 0.8
 
 
 def test_coarser_levels_join_near_clusters():

@@ -67,6 +67,10 @@ def _lone_peaks(columns: Columns, unexplained: Bools, least_evidence: float) -> 
         box.is_free[column] = True
         return box
 
+    def is_sharp(box: Box, column: int) -> bool:
+        low, high = box.bounds[column]
+        return _is_sharp(columns, unexplained, column, low, high, least_evidence)
+
     boxes = []
     for column in free_box(unexplained, slice(None)).crowded_columns(least_evidence):
         active = unexplained.copy()
@@ -75,10 +79,11 @@ def _lone_peaks(columns: Columns, unexplained: Bools, least_evidence: float) -> 
             box.fit(np.array([column, column]), least_evidence)
             if not len(rows := box.rows) or not len(box.features):
                 break
-            low, high = box.bounds[column]
-            if _is_sharp(columns, unexplained, column, low, high, least_evidence):
+            if is_sharp(box, column):
                 _grow(box, active, least_evidence)
-                if column in box.features and unexplained[box.rows].mean() >= LEAST_NOVELTY:
+                is_new = column in box.features and unexplained[box.rows].mean() >= LEAST_NOVELTY
+                # Refitted on all rows, a peak may have spread over the bulk of a skewed column.
+                if is_new and (len(box.features) > 1 or is_sharp(box, column)):
                     boxes.append(box)
             active[rows] = False
     return boxes

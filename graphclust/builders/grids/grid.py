@@ -13,11 +13,17 @@ from graphclust.builders.grids.cells import (
     occupied_cells,
     touching_pairs,
 )
-from graphclust.builders.grids.resolution import Bins, checked_bins, default_bins, recorded_bins
+from graphclust.builders.grids.resolution import (
+    Bins,
+    checked_bins,
+    default_bins,
+    least_hill,
+    recorded_bins,
+)
 from graphclust.model import Graph, Members, Source
 from graphclust.prepare import as_source
 from graphclust.runtime import check_choice, check_integer, configure
-from graphclust.runtime.arrays import Ints, Matrix
+from graphclust.runtime.arrays import Floats, Ints, Matrix
 
 CellAdjacency = Literal["face", "corner"]
 
@@ -47,6 +53,8 @@ def grid_graph(
         10,000 rows; a discrete column gets no more bins than it has steps.
     min_count : int, optional
         Rows that make a cell dense. By default half the mean of the occupied cells, at least 2.
+        If ``bins`` is left out too, specks are dropped: groups of touching cells with under
+        √n / 4 rows and under a tenth of the largest group.
     adjacency : {"face", "corner"}, default="face"
         Whether linked cells must share a face, or any point.
     n_jobs, progress
@@ -69,6 +77,7 @@ def grid_graph(
         source = as_source(X)
         data = dense_values(source.data)
         lows, highs = column_ranges(data)
+        drops_specks = bins is None and min_count is None
         if bins is None:
             bins = default_bins(data, lows, highs, ROWS_PER_CELL)
         bins = checked_bins(bins, source.n_columns)
@@ -77,12 +86,26 @@ def grid_graph(
         if min_count is None:
             min_count = max(2, -(-len(data) // (2 * len(cells))))
         min_count = check_integer(min_count, "min_count")
-        is_dense = np.bincount(cell_of_row) >= min_count
+        counts = np.bincount(cell_of_row)
+        is_dense = counts >= min_count
+        if drops_specks:
+            sizes = _component_sizes(cells[is_dense], counts[is_dense], adjacency)
+            is_dense[is_dense] = sizes >= min(least_hill(len(data)), sizes.max(initial=0) / 10)
         node_of_row = np.where(is_dense, np.cumsum(is_dense) - 1, -1)[cell_of_row]
         graph = graph_of_cells(source, grid, cells[is_dense], node_of_row, adjacency)
         return graph.with_params(
             builder="grid_graph", bins=recorded_bins(bins), min_count=min_count
         )
+
+
+def _component_sizes(cells: Ints, counts: Ints, adjacency: CellAdjacency) -> Floats:
+    """Return the number of rows in each cell's group of touching cells."""
+    from scipy.sparse import coo_array, csgraph
+
+    pairs = touching_pairs(cells, corners=adjacency == "corner")
+    links = coo_array((np.ones(len(pairs[0])), pairs), shape=(len(cells), len(cells)))
+    groups = csgraph.connected_components(links, directed=False)[1]
+    return np.bincount(groups, counts)[groups]
 
 
 def graph_of_cells(

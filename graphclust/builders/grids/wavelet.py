@@ -1,5 +1,6 @@
 """The graph of the cells that stand out in a wavelet approximation of the data's density."""
 
+from itertools import combinations
 from math import prod
 from typing import Any
 
@@ -7,14 +8,23 @@ import numpy as np
 
 from graphclust.builders.grids.cells import Grid, column_ranges, dense_values
 from graphclust.builders.grids.grid import graph_of_cells
-from graphclust.builders.grids.resolution import Bins, checked_bins, default_bins, recorded_bins
-from graphclust.model import Graph
+from graphclust.builders.grids.resolution import (
+    Bins,
+    checked_bins,
+    default_bins,
+    least_hill,
+    recorded_bins,
+)
+from graphclust.model import Graph, Source
 from graphclust.prepare import as_source
 from graphclust.runtime import check_integer, check_number, configure, kernel, require_memory
 from graphclust.runtime.arrays import Floats, Ints
 
 MOST_COLUMNS = 10
-ROWS_PER_CELL = 3  # at level 1
+ROWS_PER_CELL = (3, 6, 4.5, 3.7, 2.5, 2, 1.7, 1.45, 1.25)  # at level 1; large data takes the first
+MOST_SEARCHED_ROWS = 5000
+LEAST_AGREEMENT = 0.5  # between two grids: the adjusted Rand index, times the ratio of counts
+BACKGROUND_REACH = 2.3  # in deviations of noise above the lower quartile
 MOST_DEFAULT_CELLS = 2**22
 VALLEY_HEIGHT = 0.55  # a valley lies below this share of the lower hill's level
 VALLEY_DEPTH = 0.66  # and this many deviations of noise below it, times √(ln cells)
@@ -41,7 +51,8 @@ def wavelet_graph(
     X : array, DataFrame or sparse matrix
     bins : int or one int per column, optional
         Equal intervals per column before the transform. By default an occupied cell of level 1
-        holds about 3 rows, and more past 10,000 rows.
+        holds about 3 rows, and more past 10,000 rows. Up to 5,000 rows of 2 or 3 columns, where one
+        grid is a matter of luck, nine are tried and the one that the others confirm best is taken.
     level : int, default=1
         The scale: each level doubles the side of a cell.
     wavelet : str, default="rbio3.1"
@@ -51,8 +62,9 @@ def wavelet_graph(
         A cell is significant above this multiple of the mean positive coefficient.
     split_valleys : bool, default=True
         Leave cells unlinked across a valley too deep for chance, so that a thin bridge does not
-        join two clusters, and drop specks: hills of under √n / 4 rows or under twice the
-        threshold. False links all significant cells that touch, as the paper does.
+        join two clusters. Drop the cells that an even background explains, and specks: hills of
+        under √n / 4 rows or under twice the threshold. False links all significant cells that
+        touch, as the paper does.
     n_jobs, progress
         See `set_config`.
 
@@ -80,35 +92,21 @@ def wavelet_graph(
                 f"A wavelet grid takes at most {MOST_COLUMNS} columns that vary, got {n_axes}. "
                 "Project the data first, as with PCA, or use CLIQUE or OptiGrid."
             )
+
+        def build(bins: Ints, level: int) -> tuple[Graph, Ints]:
+            _check_size(bins[highs > lows].tolist(), level, len(taps))
+            fine = Grid.between(lows, highs, bins)
+            return _significant_cells(source, data, fine, level, wavelet, threshold, split_valleys)
+
         if bins is None:
-            most_cells = MOST_DEFAULT_CELLS / 2**n_axes
-            bins = 2 * default_bins(data, lows, highs, ROWS_PER_CELL, most_cells)
+            is_searched = split_valleys and len(data) <= MOST_SEARCHED_ROWS and 2 <= n_axes <= 3
+            options = [
+                2 * default_bins(data, lows, highs, rows, MOST_DEFAULT_CELLS / 2**n_axes)
+                for rows in ROWS_PER_CELL[: None if is_searched else 1]
+            ]
+            bins = options[_steadiest([build(o, 1)[1] for o in options]) if is_searched else 0]
         bins = checked_bins(bins, source.n_columns, minimum=2)
-        _check_size(bins[highs > lows].tolist(), level, len(taps))
-        fine = Grid.between(lows, highs, bins)
-        band, cell_of_row = _approximation(fine.locate(data), fine.shape, level, wavelet)
-
-        least = threshold * band[band > 1e-9].mean()
-        significant = np.flatnonzero(band > least)
-        coarse = fine._replace(edges=[np.append(e[: -1 : 2**level], e[-1]) for e in fine.edges])
-
-        def link(kept: Ints) -> Graph:
-            node_of_cell = np.full(band.size, -1)
-            node_of_cell[kept] = np.arange(len(kept))
-            cells = np.argwhere(node_of_cell.reshape(band.shape) >= 0)
-            nodes, heights = node_of_cell[cell_of_row], band.ravel()[kept]
-            return graph_of_cells(source, coarse, cells, nodes, "corner", coefficient=heights)
-
-        graph = link(significant)
-        if split_valleys:
-            # The root of a smoothed Poisson count has this deviation, whatever its mean.
-            error = np.linalg.norm(_cascade(taps, level)) ** n_axes / 2 ** (1 + level * n_axes / 2)
-            summits = _summits(graph, VALLEY_DEPTH * error * np.sqrt(np.log(band.size)))
-            is_high = graph.node_attributes["coefficient"][summits] >= 2 * least - 1e-9
-            hill_rows = np.bincount(summits, graph.members.sizes)[summits]
-            is_high &= hill_rows >= min(len(data) / 20, max(5, np.sqrt(len(data)) / 4))
-            graph, summits = link(significant[is_high]), summits[is_high]
-            graph = graph.select_edges(summits[graph.tails] == summits[graph.indices])
+        graph = build(bins, level)[0]
     return graph.with_params(
         builder="wavelet_graph",
         bins=recorded_bins(bins),
@@ -117,6 +115,73 @@ def wavelet_graph(
         threshold=threshold,
         split_valleys=bool(split_valleys),
     )
+
+
+def _significant_cells(
+    source: Source,
+    data: Floats,
+    fine: Grid,
+    level: int,
+    wavelet: str,
+    threshold: float,
+    split_valleys: bool,
+) -> tuple[Graph, Ints]:
+    """Return the graph and, if valleys are split, the hill of each row or -1."""
+    band, cell_of_row = _approximation(fine.locate(data), fine.shape, level, wavelet)
+    coarse = fine._replace(edges=[np.append(e[: -1 : 2**level], e[-1]) for e in fine.edges])
+
+    def link(kept: Ints) -> Graph:
+        node_of_cell = np.full(band.size, -1)
+        node_of_cell[kept] = np.arange(len(kept))
+        cells = np.argwhere(node_of_cell.reshape(band.shape) >= 0)
+        nodes, heights = node_of_cell[cell_of_row], band.ravel()[kept]
+        return graph_of_cells(source, coarse, cells, nodes, "corner", coefficient=heights)
+
+    least = threshold * band[band > 1e-9].mean()
+    if not split_valleys:
+        return link(np.flatnonzero(band > least)), np.empty(0, np.int64)
+    # The root of a smoothed Poisson count has this deviation, whatever its mean.
+    spread = np.linalg.norm(_cascade(_low_pass(wavelet), level)) / 2 ** (level / 2)
+    error = float(spread**band.ndim / 2)
+    least = max(least, _background_top(band, error, threshold))
+    significant = np.flatnonzero(band > least)
+    graph = link(significant)
+    summits = _summits(graph, VALLEY_DEPTH * error * np.sqrt(np.log(band.size)))
+    is_high = graph.node_attributes["coefficient"][summits] >= 2 * least - 1e-9
+    is_high &= np.bincount(summits, graph.members.sizes)[summits] >= least_hill(len(data))
+    graph, summits = link(significant[is_high]), summits[is_high]
+    hills = np.full(band.size, -1)
+    hills[significant[is_high]] = summits
+    return graph.select_edges(summits[graph.tails] == summits[graph.indices]), hills[cell_of_row]
+
+
+def _background_top(band: Floats, error: float, threshold: float) -> float:
+    """Return what a background that fills the grid reaches by chance, or 0 if there is none.
+
+    The cap, a share of the height at the average row, spares data that is even throughout.
+    """
+    quartile = np.quantile(band, 0.25)
+    if quartile <= 1e-9:
+        return 0.0
+    top = (np.sqrt(quartile) + BACKGROUND_REACH * error) ** 2
+    return float(min(top, threshold * np.sum(band * band) / band.sum()))
+
+
+def _steadiest(labelings: list[Ints]) -> int:
+    """Return the place of the labeling that the others confirm best, or 0 if none is confirmed."""
+    support = np.zeros(len(labelings))
+    for (i, left), (j, right) in combinations(enumerate(labelings), 2):
+        in_both = (left >= 0) & (right >= 0)
+        keys = left[in_both], right[in_both], left[in_both] << 32 | right[in_both]
+        sizes = [np.unique(key, return_counts=True)[1] for key in keys]
+        fewer, more = sorted(map(len, sizes[:2]))
+        if fewer > 1:  # grids that are too coarse all agree on one cluster
+            ours, theirs, shared = (float(counts @ counts) for counts in sizes)
+            chance = ours * theirs / len(keys[0]) ** 2
+            rand_index = (shared - chance) / ((ours + theirs) / 2 - chance)
+            support[[i, j]] += max(0.0, rand_index * fewer / more - LEAST_AGREEMENT)
+    coverage = np.mean(np.greater_equal(labelings, 0), axis=1)
+    return int(np.argmax(support * coverage))
 
 
 def _low_pass(wavelet: str) -> Floats:
