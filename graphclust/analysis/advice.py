@@ -143,7 +143,9 @@ def _on_method(found: "Diagnosis", source: Source, scaled: Scaled | None) -> str
     elif source.n_columns <= 3:
         other = "With so few columns, DBSCAN and Chameleon also work, and DBSCAN finds noise"
     elif found.hubness > HIGH_HUBNESS or found.relative_contrast < LOW_CONTRAST:
-        other = "Distances are too alike for DBSCAN: to leave noise out, use SNNDensity"
+        other = (
+            "Distances are too alike for density methods such as DBSCAN, which merge groups here"
+        )
     else:
-        other = "To leave noise out, use SNNDensity"
+        other = "SNNDensity leaves noise out, but merges groups that touch"
     return f"{start}. {other}."

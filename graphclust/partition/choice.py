@@ -11,6 +11,9 @@ from graphclust.runtime.arrays import Floats, Ints, group_by
 JUDGED_ROWS = 8192
 MOST_THRESHOLDS = 32
 CLEAN_CUT_BONUS = 2.0
+FEW_CLUSTERS_BONUS = 10.0  # over the cube of their number
+STRAY_SHARE = 0.001  # of the edges: a cut through no more is nearly clean
+LEAST_FLAT_SHARE = 0.6  # of their lists that neighbors share: 0.66 in a plane, less beyond
 
 
 class Judge:
@@ -33,6 +36,20 @@ class Judge:
         """
         inside, expected = self._shares(labels)
         return (inside - expected) * (CLEAN_CUT_BONUS if inside == 1 else inside**2)
+
+    def wholeness(self, labels: Ints) -> float:
+        """Return a separation that also favors a nearly clean cut, if it leaves few clusters.
+
+        Chopping those gains most. With many, the bonus would only fuse the ones that touch.
+        """
+        inside, expected = self._shares(labels)
+        bonus = min(2, FEW_CLUSTERS_BONUS * expected**3) * STRAY_SHARE / (STRAY_SHARE + 1 - inside)
+        return (inside - expected) * max(inside**2 * (1 + bonus), CLEAN_CUT_BONUS * (inside == 1))
+
+    def distinctness(self, labels: Ints) -> float:
+        """Return a separation that minds cut edges less, for groups that always touch."""
+        inside, expected = self._shares(labels)
+        return (inside - expected) * (CLEAN_CUT_BONUS if inside == 1 else inside)
 
     def _shares(self, labels: Ints) -> tuple[float, float]:
         own, n_edges = labels[self.tails], max(1, len(self.tails))
@@ -73,7 +90,13 @@ def best_threshold(graph: Graph, strengths: Floats) -> float:
     """Return the least edge strength to keep, so that the components separate best."""
     judge, thresholds = Judge(graph), _thresholds_among(strengths[np.isfinite(strengths)])
     cuts = components_by_threshold(graph, strengths, thresholds)
-    return -max(((judge.separation(labels), -value) for value, labels in cuts), default=(0, -1))[1]
+    score = judge.separation
+    if graph.params.get("builder") == "snn_graph" and graph.params.get("weight") == "count":
+        # In few dimensions any cluster can be chopped cheaply, and a true border is nearly clean.
+        least = LEAST_FLAT_SHARE * (graph.params.get("n_neighbors", np.inf) + 1)
+        is_flat = graph.n_edges > 0 and graph.weights.mean() >= least
+        score = judge.wholeness if is_flat else judge.distinctness
+    return -max(((score(labels), -value) for value, labels in cuts), default=(0, -1))[1]
 
 
 def best_n_clusters(tree: Dendrogram, graph: Graph) -> int:

@@ -4,6 +4,7 @@ from numpy.testing import assert_array_equal
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist, squareform
+from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import graphclust as gcl
@@ -93,3 +94,10 @@ def test_mutual_neighbors_give_the_number_asked_for():
     assert gcl.MutualNeighbors(n_clusters=40).fit(X).clustering_.n_clusters == 40
     with pytest.raises(ValueError, match="not both"):
         gcl.MutualNeighbors(n_clusters=2, max_value=4).fit(X)
+
+
+@pytest.mark.parametrize("method", [gcl.JarvisPatrick, gcl.SNNDensity])
+@pytest.mark.parametrize("n_rows", [300, 1000, 5000])
+def test_defaults_keep_long_shapes_whole(method, n_rows):
+    X, truth = make_moons(n_rows, noise=0.06, random_state=2024)
+    assert adjusted_rand_score(truth, method().fit_predict(X)) > 0.95
