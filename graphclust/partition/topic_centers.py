@@ -30,8 +30,10 @@ def settle_topics(source: Source, cores: Ints, min_size: int) -> Ints:
     labels[is_major] = np.searchsorted(topics, seeds[is_major])
     units = cast(EmbeddedMeasure, source.measure).embed(source.data[source.distinct])
     units = units[:, :-1].astype(np.float32)  # the last axis stands for empty documents
+    # Seen from the origin, the largest topic is nearest to all by the words that all share.
+    center = np.ravel(units.mean(axis=0)) * (len(topics) > 1)
     for _ in range(N_PASSES):
-        labels, best, second = _nearest_topics(units, labels, len(topics))
+        labels, best, second = _nearest_topics(units, center, labels, len(topics))
     fit = best - second / CLEAR_LEAD
     is_kept = (fit >= np.quantile(fit, 1 - KEPT_SHARE)) | _is_clear(best, second)
     minor = np.where(is_major, NOISE, seeds)
@@ -42,13 +44,19 @@ def _is_clear(best: Floats, second: Floats) -> Bools:
     return (best > CLEAR_LEAD * second) & (second > 0)
 
 
-def _nearest_topics(units: Matrix, labels: Ints, n_topics: int) -> tuple[Ints, Floats, Floats]:
-    """Return each document's best topic, and its cosines with the best two.
+def _nearest_topics(
+    units: Matrix, center: Floats, labels: Ints, n_topics: int
+) -> tuple[Ints, Floats, Floats]:
+    """Return each document's best topic, and its reach toward the best two from ``center``.
 
     A document is left out of its own topic's mean, or it would never leave a small one.
     """
     sums = (Members.from_labels(labels, n_topics).to_scipy().astype(np.float32) @ units).T
-    squares = (sums * sums).sum(axis=0)
+    # The center is taken off the products, which keeps documents and sums sparse.
+    sizes = np.bincount(labels + 1, minlength=n_topics + 1)[1:].astype(np.float32)
+    along, center_square = sums.T @ center, center @ center
+    shifts = along - sizes * center_square
+    squares = (sums * sums).sum(axis=0) - sizes * (along + shifts)
     if sparse.issparse(sums):
         is_small = sums.shape[0] * n_topics <= MOST_DENSE_ENTRIES
         sums = sums.toarray(order="C") if is_small else sums.tocsr()
@@ -57,15 +65,21 @@ def _nearest_topics(units: Matrix, labels: Ints, n_topics: int) -> tuple[Ints, F
     def compare(start: int, stop: int) -> None:
         products = units[start:stop] @ sums
         products = products.toarray() if sparse.issparse(products) else products
-        cosines = products / np.sqrt(np.maximum(squares, 1e-12))
         members = np.flatnonzero(labels[start:stop] != NOISE)
         own = members, labels[start + members]
-        rest = squares[own[1]] + 1 - 2 * products[own]
-        cosines[own] = np.where(rest > 1e-3, (products[own] - 1) / np.sqrt(rest.clip(1e-3)), 0)
-        top = np.arange(stop - start), cosines.argmax(axis=1)
-        nearest[start:stop] = np.where(cosines[top] > 1e-6, top[1], NOISE)
-        best[start:stop], cosines[top] = cosines[top], 0
-        second[start:stop] = cosines.max(axis=1)
+        shares_words = products > 0
+        shares_words[own] = products[own] > 1 + 1e-5
+        offsets = units[start:stop] @ center
+        products -= offsets[:, None] * sizes + shifts
+        reaches = products / np.sqrt(np.maximum(squares, 1e-12))
+        with_others = products[own] - (1 - 2 * offsets[members] + center_square)
+        rest = squares[own[1]] - products[own] - with_others
+        reaches[own] = np.where(rest > 1e-3, with_others / np.sqrt(rest.clip(1e-3)), 0)
+        reaches *= shares_words
+        top = np.arange(stop - start), reaches.argmax(axis=1)
+        nearest[start:stop] = np.where(reaches[top] > 1e-6, top[1], NOISE)
+        best[start:stop], reaches[top] = reaches[top], 0
+        second[start:stop] = reaches.max(axis=1)
 
     run_in_chunks(compare, len(labels), chunk=512, label="Topics")
     return nearest, best, second

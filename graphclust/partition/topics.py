@@ -13,7 +13,7 @@ from graphclust.runtime.arrays import Array, Bools, Floats, Ints
 
 STRONG_QUANTILE, NOISE_QUANTILE, TOPIC_QUANTILE = 0.3, 0.1, 0.6
 MERGE_QUANTILES = np.linspace(0.3, 0.9, 7)
-SEED_QUANTILE = 0.7  # seeds are regrown, so they may well be too fine
+SEED_QUANTILES = np.linspace(0.7, 0.95, 6)  # seeds are regrown, so they may well be too fine
 
 
 @warns_if_degenerate(finer="Raise merge or lower n_neighbors")
@@ -46,7 +46,7 @@ def topic_cores(
     strong, labeling : float, optional
         By default the 0.3-quantile of the weights. ``labeling`` may not exceed ``merge``.
     merge : float, optional
-        By default the decile of the weights that gives the highest modularity, which avoids
+        By default the quantile of the weights that gives the highest modularity, which avoids
         one giant topic.
     noise, topic : float, optional
         By default the 0.1-quantile of the connectivity, but at least 1, and its 0.6-quantile.
@@ -86,7 +86,7 @@ def topic_cores(
     is_live = ~is_noise[tails] & ~is_noise[heads]
     can_merge = is_live & (is_representative[tails] | is_representative[heads])
     if merge is None:
-        merge = _exceeded(weights, SEED_QUANTILE) if refine else _choose_merge(graph, can_merge)
+        merge = _choose_merge(graph, can_merge, SEED_QUANTILES if refine else MERGE_QUANTILES)
         merge = merge if labeling is None else max(merge, labeling)
     labeling = min(_exceeded(weights, STRONG_QUANTILE), merge) if labeling is None else labeling
 
@@ -145,11 +145,11 @@ def _exceeded(values: Floats | Ints, share: float) -> float:
     return float(quantile if quantile < top else values[values < top].max(initial=min(0, top - 1)))
 
 
-def _choose_merge(graph: Graph, can_merge: Bools) -> float:
-    deciles = np.unique([_exceeded(graph.weights, share) for share in MERGE_QUANTILES])
+def _choose_merge(graph: Graph, can_merge: Bools, shares: Floats) -> float:
+    values = np.unique([_exceeded(graph.weights, share) for share in shares])
     judge, strengths = Judge(graph), np.where(can_merge, graph.weights, -np.inf)
-    cuts = components_by_threshold(graph, strengths, np.nextafter(deciles, np.inf))
-    return float(deciles[::-1][np.argmax([judge.modularity(labels) for _, labels in cuts])])
+    cuts = components_by_threshold(graph, strengths, np.nextafter(values, np.inf))
+    return float(values[::-1][np.argmax([judge.modularity(labels) for _, labels in cuts])])
 
 
 def _roles(labels: Ints, cores: Ints, is_representative: Bools, is_noise: Bools) -> Array:

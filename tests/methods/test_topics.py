@@ -120,3 +120,11 @@ def test_topics_are_purer_than_trimmed_kmeans(name, data_dir):
     assert (labels >= 0).mean() >= 0.6
     assert (labels == 0).sum() <= 1.2 * np.bincount(truth).max()
     assert purity(truth, labels) > purity(truth, trimmed_kmeans(X, labels))
+
+
+def test_general_words_do_not_feed_one_giant_topic():
+    options = {"n_clusters": 6, "general_share": 0.9, "length": 40, "overlap": 0.3}
+    counts, truth, *_ = gcl.datasets.make_concepts(1500, **options, random_state=7)
+    labels = major_labels(gcl.SNNTopics(weighting="tfidf").fit(counts))
+    assert np.sum(labels == 0) < 1.2 * np.bincount(truth).max()
+    assert purity(truth, labels) > 0.65  # chance gives 0.17
