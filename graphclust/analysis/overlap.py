@@ -26,6 +26,10 @@ class OverlapF1(NamedTuple):
     cells_of_truth: float
     cells_of_found: float
 
+    def __repr__(self) -> str:
+        scores = (f"{name}={round(score, 3)}" for name, score in self._asdict().items())
+        return f"OverlapF1({', '.join(scores)})"
+
 
 def overlap_f1(found: Any, truth: Any) -> OverlapF1:
     """Match each cluster with its best counterpart by F1, in both directions.

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
+from matplotlib.text import Text
 
 from graphclust.model import NOISE
 from graphclust.runtime.arrays import Floats, Ints
@@ -26,14 +27,14 @@ LABEL: Style = {"ha": "center", "va": "center", "fontsize": SMALL, "color": INK,
 def set_heading(ax: Axes, title: str, *notes: str) -> None:
     """Write a title, and under it what the picture leaves out."""
     note = "; ".join(filter(None, notes))
-    set_title(ax, title)
-    place: Style = {"xycoords": "axes fraction", "textcoords": "offset points"}
-    text = ax.annotate(note, (0, 1), (0, 5), fontsize=SMALL, color="#666666", gid="note", **place)
+    # The note hangs from the title, which a later ax.set_title on any side would lower onto it.
+    place: Style = {"xycoords": set_title(ax, title), "textcoords": "offset points", "va": "top"}
+    text = ax.annotate(note, (0, 0), (0, -2), fontsize=SMALL, color="#666666", gid="note", **place)
     text.set(in_layout=False, **LITERAL)
 
 
-def set_title(ax: Axes, title: str) -> None:
-    ax.set_title(title, loc="left", fontsize=11, pad=16, **LITERAL)
+def set_title(ax: Axes, title: str) -> Text:
+    return ax.set_title(title, loc="left", fontsize=11, pad=16, **LITERAL)
 
 
 def set_frame(ax: Axes, *sides: str) -> None:

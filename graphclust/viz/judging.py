@@ -114,12 +114,18 @@ def _bars(ax: Axes, values: "pd.Series", color: Any, width: int = 24) -> None:
     lengths = np.nan_to_num(values.to_numpy(float), posinf=0)
     thickness = min(0.7, 22 * max(len(values), 3) / canvas.size_in_points(ax)[1])
     bars = ax.barh(places, lengths, thickness, color=color)
-    numbers = [f"{v:,.0f}" if v >= 100 else f"{v:.2f}".removesuffix(".00") for v in values]
+    numbers = list(map(_short_number, values))
     ax.bar_label(bars, numbers, padding=2, fontsize=canvas.SMALL - 1, color=canvas.INK)
     ax.margins(x=0.3)
     names = [shortened(name, width) if width else "" for name in values.index]
     ax.set_yticks(places, names, **canvas.LITERAL)
     ax.set_ylim(max(len(values), 3) - 0.5, -0.5)
+
+
+def _short_number(value: float) -> str:
+    if 0 < abs(value) < 0.1:
+        return f"{value:.2g}"
+    return f"{value:,.0f}" if value >= 100 else f"{value:.2f}".removesuffix(".00")
 
 
 def _label(ax: Axes, title: str, across: str, up: str = "") -> None:

@@ -42,7 +42,9 @@ def draw_graph(ax: Axes, result: Clustering) -> None:
     central = cluster_anchors(points, labels)
     clusters, anchors = labels[central], points[central]
     has_links = False
-    if not graph.is_implicit and not _draw_edges(ax, result, rows, points):
+    # An edge of a merge graph joins any one row of each side, so it would show nothing.
+    has_edges = not graph.is_implicit and graph.params.get("builder") != "merge_graph"
+    if has_edges and not _draw_edges(ax, result, rows, points):
         has_links = _draw_cluster_links(ax, result, clusters, anchors)
     if len(rows) > MOST_NAMED and result.n_clusters > 1:
         canvas.draw_badges(ax, clusters, anchors)

@@ -13,6 +13,7 @@ from graphclust.viz.captions import shortened
 from graphclust.viz.colors import plot_colors
 
 MIXED = -2  # the label of a branch that no cluster dominates
+LOG_SPAN = 20  # similarities that span this factor go on a log scale
 
 
 def draw_dendrogram(ax: Axes, tree: Dendrogram, result: Clustering | None) -> None:
@@ -47,6 +48,9 @@ def draw_dendrogram(ax: Axes, tree: Dendrogram, result: Clustering | None) -> No
     ax.set_yticks(range(n_tips), names, **canvas.LITERAL)
     ax.autoscale_view()
     ax.set_ylim(n_tips - 0.3, -0.7)
+    if tree.kind != "distance" and _is_squashed(heights):
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(heights[heights > 0].min())))
+        ax.autoscale_view(scaley=False)
     ax.set_xlim(base, ax.get_xlim()[tree.kind == "distance"])
     ax.set_xlabel(tree.kind)
     canvas.set_frame(ax, "bottom")
@@ -65,6 +69,12 @@ def _finite_heights(tree: Dendrogram, n_hidden: int) -> tuple[float, Floats]:
     low, high = drawn.min(initial=0), drawn.max(initial=0)
     heights = np.nan_to_num(tree.heights[n_hidden:], posinf=1.1 * high or 1.0, neginf=low)
     return (low if tree.kind == "distance" else 1.1 * high or 1.0), heights
+
+
+def _is_squashed(similarities: Floats) -> bool:
+    """Tell whether the last merges would all lie at 0 on a linear scale."""
+    positive = similarities[similarities > 0]
+    return len(positive) > 2 and positive.max() > LOG_SPAN * np.sort(positive)[2]
 
 
 def _tip_order(merges: Ints) -> list[int]:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
-from sklearn.datasets import make_moons
+from sklearn.datasets import load_digits, make_moons
 
 import graphclust as gcl
 from graphclust.viz.colors import label_colors
@@ -201,3 +201,20 @@ def test_bad_input_names_the_fix_and_leaves_no_figure(hostile_result):
     with pytest.raises(ValueError, match=r"kind must be one of 'graph', .* got 'cells'"):
         gcl.plot(hostile_result, kind="cells")
     assert pyplot.get_fignums() == figures
+
+
+def test_a_second_title_does_not_push_the_first_onto_its_note():
+    ax = drawn(gcl.agglomerate(gcl.knn_graph(MOONS, 5)))
+    ax.set_title("mine", loc="right")
+    ax.figure.draw_without_rendering()
+    (title,) = [text for text in ax.findobj(Text) if text.get_text().startswith("Dendrogram")]
+    assert part(ax, "note").get_window_extent().y1 < title.get_window_extent().y0
+
+
+def test_the_last_merges_of_a_similarity_tree_are_spread_out():
+    assert drawn(gcl.cluster(load_digits().data), kind="dendrogram").get_xscale() == "symlog"
+
+
+def test_the_edges_that_only_record_merges_are_not_drawn():
+    ax = drawn(gcl.Agglomerative(2, linkage="average").fit(MOONS))
+    assert not ax.findobj(lambda artist: artist.get_gid() in ("edges", "links"))
