@@ -144,9 +144,7 @@ class GraphClustering(NeighborEstimator):
         seed = check_integer(self.random_state, "random_state", minimum=0)
         min_size = check_integer(self.min_cluster_size, "min_cluster_size")
         if not isinstance(X, Graph) or X.is_implicit or self.metric is not None:
-            is_prepared = isinstance(X, Source | Graph)
-            weighting = None if is_prepared else self.weighting
-            X = as_searchable(X, metric=self.metric, weighting=weighting)
+            X = as_searchable(X, metric=self.metric, weighting=self.weighting)
         if self.n_clusters is not None:  # refused before the search, which may be long
             sizes = (X.n_nodes, X.n_groups) if isinstance(X, Graph) else (X.n_rows, len(X.distinct))
             check_n_clusters(self.n_clusters, *sizes)

@@ -42,7 +42,7 @@ def neighbor_graph(
     k, metric, weighting = estimator.n_neighbors, estimator.metric, estimator.weighting
     keep_ties = getattr(estimator, "keep_ties", False)
     if not isinstance(X, Graph):
-        X = source_of_rows(X, metric, None if isinstance(X, Source) else weighting)
+        X = source_of_rows(X, metric, weighting)
         metric = weighting = None
     elif k is None and X.directed:
         k = X.params.get("n_neighbors", max(1, int(X.degrees.max(initial=0))))

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from graphclust.analysis.profiles import cluster_means, top_columns, typical_rows
-from graphclust.measures import Metric
+from graphclust.measures import Metric, get_measure
 from graphclust.methods.neighbor_based import NeighborEstimator, searched, source_of_rows
 from graphclust.methods.shared_neighbors import shared_neighbor_graph
 from graphclust.model import Cluster, Clustering, Graph, Source
@@ -127,13 +127,17 @@ class SNNTopics(NeighborEstimator):
             X = replace(X, column_names=terms)
         refine = self.refine
         if refine is None:
-            is_cosine = source is not None and (self.metric or source.measure.name) == "cosine"
+            is_cosine = source is not None and _measure_name(self.metric, source) == "cosine"
             refine = is_cosine and all(value is None for value in thresholds.values())
         weight: Literal["rank", "count"] = "rank" if refine else "count"
         snn = shared_neighbor_graph(self, X, TOPIC_NEIGHBORS, weight=weight)
         result = topic_cores(snn, **thresholds, min_topic_size=self.min_topic_size, refine=refine)
         result = result.with_params(method="SNNTopics", **searched(snn))
         return result if terms is None else _named(result, terms, n_terms)
+
+
+def _measure_name(metric: Metric | None, source: Source) -> str:
+    return (source.measure if metric is None else get_measure(metric)).name
 
 
 def _terms_of(source: Source, vocabulary: Any) -> Any:

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 from scipy import sparse
 
-from graphclust.measures import Metric
+from graphclust.measures import Measure, Metric
 from graphclust.model import Source
 from graphclust.model.fingerprint import fingerprint_rows
 from graphclust.model.immutable import as_column
-from graphclust.prepare.gate import Weighting, as_source
+from graphclust.prepare.gate import Weighting, as_source, measured
 from graphclust.prepare.numbers import canonical_csr
 from graphclust.prepare.statistics import Scaling, leading_axes, origins_and_spreads, uncorrelated
 from graphclust.runtime import check_choice, check_integer, check_number, run_in_chunks
@@ -236,7 +236,8 @@ def _followed_by(
     source: Source, step: Callable[[Matrix], Matrix], names: Any, data: Matrix | None = None
 ) -> Source:
     chain, data = _Chain(source.transform, step), step(source.data) if data is None else data
-    return replace(source, data=data, transform=chain, column_names=names)
+    changed = replace(source, data=data, transform=chain, column_names=names)
+    return measured(changed, cast(Measure, source.measure))  # centering may break its requirement
 
 
 def _numeric_source(X: Any, metric: Metric | None, weighting: Weighting | None) -> Source:

@@ -47,7 +47,7 @@ def as_source(
     if isinstance(X, Graph):
         X = X.require_source()
     if isinstance(X, Source):
-        if weighting is not None:
+        if weighting is not None and not _is_weighted(X.transform):
             raise ValueError("This data is prepared already. Apply weighting to the raw counts.")
         return X if measure is None or measure.means_same_as(X.measure) else _remeasured(X, measure)
 
@@ -63,7 +63,14 @@ def as_source(
         column_names=encoder.column_names,
         texts=table.values if table.is_text else None,
     )
-    return source if measure is None else _measured(source, measure)
+    return source if measure is None else measured(source, measure)
+
+
+def _is_weighted(transform: Any) -> bool:
+    """Tell whether a transform begins with tf-idf. Later steps hold the earlier as ``first``."""
+    while hasattr(transform, "first"):
+        transform = transform.first
+    return isinstance(transform, Encoder) and transform.tfidf
 
 
 def _encoder_for(
@@ -82,7 +89,7 @@ def _remeasured(source: Source, measure: Measure) -> Source:
     """Give prepared data another measure, if that can read it."""
     encoder = source.transform
     if isinstance(encoder, _Checked):
-        encoder = encoder.transform
+        encoder = encoder.first
     if isinstance(encoder, MixedEncoder) and not measure.takes_gaps:
         if encoder.is_nominal.any() and not measure.takes_categories:
             raise ValueError(
@@ -92,10 +99,11 @@ def _remeasured(source: Source, measure: Measure) -> Source:
         check_finite(Table(source.data, source.row_names, source.column_names), source.data)
         encoder = copy.copy(encoder)
         encoder.gaps = False
-    return _measured(replace(source, transform=encoder), measure)
+    return measured(replace(source, transform=encoder), measure)
 
 
-def _measured(source: Source, measure: Measure) -> Source:
+def measured(source: Source, measure: Measure) -> Source:
+    """Fit a measure to the source, and hold its rows and new ones to the measure's requirement."""
     encoder = source.transform
     is_nominal = encoder.is_nominal if isinstance(encoder, MixedEncoder) else None
     if measure.requirement is not None:
@@ -109,12 +117,12 @@ def _measured(source: Source, measure: Measure) -> Source:
 class _Checked:
     """A transform that holds new rows to the measure's requirement."""
 
-    transform: Callable[[Any], Matrix]
+    first: Callable[[Any], Matrix]
     measure: Measure
     column_names: Array | None
 
     def __call__(self, X: Any) -> Matrix:
-        rows = self.transform(X)
+        rows = self.first(X)
         _check_values(Table(rows, None, self.column_names), self.measure)
         return rows
 

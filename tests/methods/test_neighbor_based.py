@@ -71,3 +71,18 @@ def test_a_giant_cluster_warns_and_names_the_option():
         gcl.JarvisPatrick(20, min_shared=2).fit(X)
     with pytest.warns(gcl.DegenerateClusteringWarning, match="Raise eps"):
         gcl.DBSCAN(1e-6).fit(X)
+
+
+@pytest.mark.parametrize("name", [*NAMES, "GraphClustering"])
+def test_weighting_of_prepared_data_is_neither_repeated_nor_ignored(name):
+    counts = gcl.datasets.make_concepts(90, n_clusters=3).X
+    model = getattr(gcl, name)(weighting="tfidf")
+    weighted = gcl.as_source(counts, weighting="tfidf")
+    assert_array_equal(model.fit_predict(weighted), model.fit_predict(counts))
+    with pytest.raises(ValueError, match="prepared already"):
+        model.fit(gcl.drop_redundant(counts))
+
+
+def test_topics_are_refined_however_the_cosine_is_spelled():
+    counts = gcl.datasets.make_concepts(90, n_clusters=3).X
+    assert gcl.SNNTopics(metric="Cosine").fit(counts).clustering_.params["refine"]

@@ -122,3 +122,11 @@ def test_bad_input_is_explained():
         reduce_dimension(table(), 13)
     with pytest.raises(ValueError, match="all equal"):
         reduce_dimension(np.full((5, 2), 0.1))
+
+
+def test_a_step_may_not_break_the_requirement_of_the_measure():
+    amounts = np.abs(table())
+    with pytest.raises(ValueError, match="amounts of at least 0"):
+        reduce_dimension(amounts, 3, metric="braycurtis")
+    with pytest.raises(ValueError, match="amounts of at least 0"):
+        scale(amounts, center=True, metric="braycurtis")
