@@ -133,4 +133,5 @@ def _is_giant(result: Clustering) -> bool:
 
 
 def _holds_pairs_within(graph: Graph, eps: float | None) -> bool:
-    return graph.params.get("builder") == "radius_graph" and eps <= graph.params["radius"]
+    radius = graph.params.get("radius")
+    return graph.params.get("builder") == "radius_graph" and radius is not None and eps <= radius

@@ -254,7 +254,11 @@ class Graph(Immutable):
     def with_weights(self, weights: Any, *, kind: Kind) -> Self:
         """Return the same edges with new weights, one per stored edge."""
         weights = convert.checked_weights(weights, len(self.indices))
-        return self.replace(edges=self.adjacency._replace(weights=weights), kind=kind)
+        params = dict(self.params)
+        params.pop("radius", None)  # it bounded the old weights
+        return self.replace(
+            edges=self.adjacency._replace(weights=weights), kind=kind, params=params
+        )
 
     def select_edges(self, keep: Bools) -> Self:
         """Keep the stored edges that a mask picks; in an undirected graph, both ways alike."""

@@ -71,3 +71,13 @@ def test_similarities_and_bad_options_are_refused():
         gcl.DBSCAN(-1).fit(X)
     with pytest.raises(ValueError, match="distances"):
         gcl.DBSCAN(1).fit(gcl.Graph.from_edges(2, [0], [1], kind="similarity"))
+
+
+def test_a_radius_does_not_outlive_the_weights_that_it_bounded():
+    X = make_blobs(200, random_state=0)[0] / 100
+    graph = gcl.radius_graph(X, 0.008)
+    rescaled = graph.with_weights(100 * graph.weights, kind="distance")
+    assert_array_equal(gcl.density_cores(rescaled).labels, gcl.density_cores(graph).labels)
+    assert_array_equal(
+        gcl.DBSCAN(0.008).fit_predict(graph.to_similarity()), gcl.DBSCAN(0.008).fit_predict(X)
+    )
