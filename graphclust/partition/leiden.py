@@ -62,7 +62,13 @@ def leiden(
         labels, modularity = _refine(
             edges, louvain(edges, resolution, random_state), resolution, random_state
         )
-    params = {"method": "leiden", "resolution": resolution, "modularity": modularity}
+    params = {
+        "method": "leiden",
+        "resolution": resolution,
+        "min_cluster_size": min_cluster_size,
+        "random_state": random_state,
+        "modularity": modularity,
+    }
     return Clustering(graph, labels[groups], params=params, min_cluster_size=min_cluster_size)
 
 

@@ -88,3 +88,12 @@ def test_ctrl_c_raises_keyboard_interrupt_every_time():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert done.stdout.split() == ["stopped"] * 40
+
+
+def test_a_result_records_all_that_it_takes_to_repeat_it():
+    graph = gcl.knn_graph(make_blobs(300, random_state=0)[0], 5)
+    result = gcl.leiden(graph, min_cluster_size=15, random_state=3)
+    options = {name: result.params[name] for name in ("min_cluster_size", "random_state")}
+    assert result.coverage < 1
+    assert_array_equal(gcl.leiden(graph, **options).labels, result.labels)
+    assert len(gcl.stability(result, n_resamples=1).scores) == 1
