@@ -7,7 +7,7 @@ from graphclust.model import NOISE, Clustering, Source
 from graphclust.neighbors.cache import index_of, quick_search
 from graphclust.neighbors.index import Rows
 from graphclust.neighbors.lists import NeighborLists
-from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix
+from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix, owners_of
 
 N_VOTERS = 10
 DECAY = 0.8  # of a vote from one neighbor to the next; no two sets of voters can tie
@@ -73,10 +73,10 @@ def vote(source: Source, near: NeighborLists, labels: Ints, n_clusters: int) -> 
 def winners_of(shares: sparse.csr_array) -> tuple[Ints, Floats]:
     """Return each row's best cluster and its share, or noise and 0 where nobody voted."""
     winners, won = np.full(shares.shape[0], NOISE), np.zeros(shares.shape[0])
-    entries = shares.tocoo()
-    np.maximum.at(won, entries.row, entries.data)
-    is_best = entries.data == won[entries.row]
-    winners[entries.row[is_best]] = entries.col[is_best]
+    rows = owners_of(shares.indptr)
+    np.maximum.at(won, rows, shares.data)
+    is_best = shares.data == won[rows]
+    winners[rows[is_best]] = shares.indices[is_best]
     return winners, won
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from graphclust.model import Adjacency
-from graphclust.runtime.arrays import Floats, Ints, owners_of
+from graphclust.model import NOISE, Adjacency
+from graphclust.refine.placement import winners_of
+from graphclust.runtime.arrays import Ints, owners_of
 
 N_ROUNDS = 2
 
@@ -18,7 +19,8 @@ def transitions(edges: Adjacency) -> sparse.csr_array:
 def smoothed(steps: sparse.csr_array, labels: Ints) -> Ints:
     """Move each node to the cluster in which two steps from it most likely end."""
     for _ in range(N_ROUNDS):
-        labels = keeping_clusters(labels, _strongest(_landings(steps, labels), labels))
+        winners = winners_of(_landings(steps, labels))[0]
+        labels = keeping_clusters(labels, np.where(winners == NOISE, labels, winners))
     return labels
 
 
@@ -35,7 +37,7 @@ def membership_shares(steps: sparse.csr_array, labels: Ints) -> sparse.csr_array
     shares, own = _landings(steps, labels), _indicator(labels)
     is_own = shares.indices == labels[owners_of(shares.indptr)]
     rivals = sparse.csr_array((shares.data * ~is_own, shares.indices, shares.indptr), shares.shape)
-    shares = shares.maximum(sparse.diags_array(1.001 * _row_maxima(rivals) + 1e-12) @ own)
+    shares = shares.maximum(sparse.diags_array(1.001 * winners_of(rivals)[1] + 1e-12) @ own)
     shares.data /= np.repeat(shares.sum(axis=1), np.diff(shares.indptr))
     return shares
 
@@ -47,16 +49,3 @@ def _indicator(labels: Ints) -> sparse.csr_array:
 
 def _landings(steps: sparse.csr_array, labels: Ints) -> sparse.csr_array:
     return steps @ (steps @ _indicator(labels))
-
-
-def _row_maxima(matrix: sparse.csr_array) -> Floats:
-    maxima = np.zeros(matrix.shape[0])
-    np.maximum.at(maxima, owners_of(matrix.indptr), matrix.data)
-    return maxima
-
-
-def _strongest(shares: sparse.csr_array, labels: Ints) -> Ints:
-    rows, labels = owners_of(shares.indptr), labels.copy()
-    is_best = shares.data == _row_maxima(shares)[rows]
-    labels[rows[is_best]] = shares.indices[is_best]
-    return labels
