@@ -9,7 +9,7 @@ from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.index import Index, Rows
 from graphclust.neighbors.subset import index_among, nearest_among
 from graphclust.runtime import kernel, require_memory
-from graphclust.runtime.arrays import Array, Bools, Floats, Ints, frozen
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, frozen, roots_of
 
 # Past so many pairs per row, listing the nearest few is quicker. A tree lists them cheaply.
 PAIRS_PER_ROW = 128
@@ -99,10 +99,7 @@ class _Forest:
         self.batches.append(_shortest((borders, cores, distances), borders))
 
     def roots(self) -> Ints:
-        roots = self.parents
-        while (roots != (higher := roots[roots])).any():
-            roots = higher
-        return roots.copy()
+        return roots_of(self.parents)
 
     def edges(self) -> Pairs:
         return _joined(self.batches)

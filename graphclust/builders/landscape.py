@@ -14,7 +14,7 @@ from graphclust.neighbors.choice import MOST_TREE_COLUMNS
 from graphclust.neighbors.subset import nearest_among
 from graphclust.neighbors.tree import DEEPEST, Tree, box_gap, build_tree, point_gap
 from graphclust.runtime import kernel, progress_bar, run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Floats, Ints, roots_of
 
 REACH = 4.0  # of a kernel, in σ
 CELL_WIDTH = 0.25  # in σ
@@ -94,8 +94,7 @@ class Landscape:
                 firsts, cells = _cells_of(points[active], width)
                 leaders[active], active = active[firsts][cells], active[firsts]
                 advance()
-        while (leaders != leaders[leaders]).any():
-            leaders = leaders[leaders]
+        leaders = roots_of(leaders)
         return points[leaders], density[leaders]
 
     def _fit_tree(self, masses: Floats) -> bool:

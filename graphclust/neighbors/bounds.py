@@ -98,11 +98,7 @@ def formula_limits(measure: Distance, distances: Floats) -> Floats:
     """Return at least what the measure's formula, or its embedding, gives at these distances."""
     if isinstance(measure, EmbeddedMeasure):
         return measure.squared_gap(distances) * (1 + 1e-12)
-    return powered(distances, cast(ColumnwiseMeasure, measure).power)
-
-
-def powered(distances: Floats, power: float) -> Floats:
-    """Return at least what a formula gives for pairs at these distances."""
+    power = cast(ColumnwiseMeasure, measure).power
     with np.errstate(over="ignore"):
         return distances if power == 1 else (distances * (1 + 1e-12)) ** power * (1 + 1e-12)
 

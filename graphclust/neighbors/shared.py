@@ -5,7 +5,7 @@ column. The corrections cancel much of those totals, so the result is lowered by
 """
 
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from graphclust.measures.formulas import (
     fold,
 )
 from graphclust.model.source import Distance
-from graphclust.neighbors.bounds import Bounds, Filler, powered
+from graphclust.neighbors.bounds import Bounds, Filler, formula_limits
 from graphclust.neighbors.index import Rows
 from graphclust.runtime import kernel
 from graphclust.runtime.arrays import Floats, Ints, Matrix, csr_parts, frozen
@@ -66,9 +66,7 @@ class SharedColumnBounds(Bounds):
         return partial(_fill, self.formula, is_largest, margin, entries, cursors, self.postings)
 
     def limits(self, distances: Floats) -> Floats:
-        if isinstance(self.measure, ColumnwiseMeasure):
-            return powered(distances, self.measure.power)
-        return cast(EmbeddedMeasure, self.measure).squared_gap(distances) * (1 + 1e-12)
+        return formula_limits(self.measure, distances)
 
     def _points(self, rows: Rows) -> Matrix:
         block = rows.load()

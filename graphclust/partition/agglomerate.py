@@ -19,7 +19,7 @@ from graphclust.partition.condensed import (
 from graphclust.partition.forests import joined_dendrogram
 from graphclust.partition.merging import merge_greedily
 from graphclust.runtime import check_choice, configure, kernel, one_blas_thread, require_memory
-from graphclust.runtime.arrays import Floats, Ints, frozen, starts_of_runs
+from graphclust.runtime.arrays import Floats, Ints, frozen, roots_of, starts_of_runs
 
 ABSENT_EDGE = 2.0  # the distance that it counts as, in multiples of the longest edge
 PAST_THE_LIMIT = (
@@ -148,9 +148,7 @@ def _average_linkage_after(merges: Ints, gains: Adjacency, sizes: Ints) -> Ints:
     n_made = len(sizes) + len(merges)
     parents = np.arange(n_made)
     parents[merges] = np.arange(len(sizes), n_made)[:, None]
-    while (parents != (grandparents := parents[parents])).any():
-        parents = grandparents
-    roots, owners = np.unique(parents[: len(sizes)], return_inverse=True)
+    roots, owners = np.unique(roots_of(parents)[: len(sizes)], return_inverse=True)
     later = merge_greedily(gains.contracted(owners, len(roots)), np.bincount(owners, sizes))[0]
     return np.append(roots, n_made + np.arange(len(later)))[later]
 
