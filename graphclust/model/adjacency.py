@@ -6,14 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.runtime import kernel
-from graphclust.runtime.arrays import (
-    Floats,
-    Ints,
-    frozen,
-    group_by,
-    offsets_of,
-    owners_of,
-)
+from graphclust.runtime.arrays import Bools, Floats, Ints, frozen, group_by, offsets_of, owners_of
 
 COMBINERS = (np.add, np.minimum, np.maximum)
 
@@ -72,6 +65,13 @@ class Adjacency(NamedTuple):
         grouping = frozen(groups, np.int32), offsets[1:], nodes
         _contract(*Adjacency.of(*self), *grouping, rule, slots, indptr, indices, weights)
         return Adjacency.of(indptr, indices[: indptr[-1]], weights[: indptr[-1]]).transposed()
+
+    def induced(self, keep: Bools) -> "Adjacency":
+        """Return the graph among the marked nodes, which keep their order."""
+        kept = np.flatnonzero(np.repeat(keep, np.diff(self.indptr)) & keep[self.indices])
+        indptr = np.append(np.searchsorted(kept, self.indptr[:-1][keep]), len(kept))
+        new_id = np.cumsum(keep, dtype=np.int32) - 1
+        return Adjacency.of(indptr, new_id[self.indices[kept]], self.weights[kept])
 
     def transposed(self) -> "Adjacency":
         """Reverse every edge, which also sorts every row."""

@@ -10,7 +10,7 @@ import numpy as np
 from graphclust.model import Adjacency, Dendrogram, Graph
 from graphclust.partition.components import component_labels
 from graphclust.partition.forests import joined_dendrogram
-from graphclust.partition.metis import bisect, cuttable, induced
+from graphclust.partition.metis import bisect, cuttable
 from graphclust.runtime import progress_bar
 from graphclust.runtime.arrays import Floats, Ints, group_by, inverse_of, starts_of_runs
 
@@ -129,7 +129,7 @@ def _split(adjacency: Adjacency, sizes: Floats, max_size: int, seed: int) -> Int
                 side = bisect(inner, sizes[nodes], imbalance=UNEVEN, seed=seed)
                 labels[nodes[side]] = n_parts
                 n_parts += 1
-                pending += [(nodes[half], induced(inner, half)) for half in (side, ~side)]
+                pending += [(nodes[half], inner.induced(half)) for half in (side, ~side)]
                 advance()
     return labels
 

@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from graphclust.model import Dendrogram, Graph, Source
 from graphclust.partition.centers import Means, dense
 from graphclust.partition.lloyd import alternate, assign, best_start
-from graphclust.partition.metis import cut_weight, cuttable, induced, metis_labels
+from graphclust.partition.metis import cut_weight, cuttable, metis_labels
 from graphclust.partition.row_products import mean_of
 from graphclust.partition.stars import graph_with_hubs
 from graphclust.runtime import one_blas_thread, progress_bar, run_in_chunks
@@ -156,7 +156,7 @@ def split_by_cuts(
 
     def split(nodes: Ints) -> Bools:
         part, side = parts[nodes[0]], sides.pop(nodes[0])
-        parts.update({nodes[half][0]: induced(part, half) for half in (side, ~side)})
+        parts.update({nodes[half][0]: part.induced(half) for half in (side, ~side)})
         return side
 
     splits = _split_repeatedly(graph.n_groups, n_clusters, sparsity, split)

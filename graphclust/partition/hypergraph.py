@@ -15,7 +15,7 @@ from graphclust.model.views import counted
 from graphclust.partition.bisection import Part
 from graphclust.partition.components import component_labels
 from graphclust.partition.joining import join_by_sales
-from graphclust.partition.metis import MINOR_SHARE
+from graphclust.partition.metis import MINOR_SHARE, pack
 from graphclust.runtime import check_integer, check_number, configure, progress_bar
 from graphclust.runtime.arrays import Bools, Floats, Ints, inverse_of
 
@@ -215,18 +215,9 @@ def _natural_labels(hypergraph: Hypergraph, n_clusters: int, cutter: _Cutter) ->
     if source is not None:
         joined = join_by_sales(source.data, labels, n_clusters)
     else:
-        joined = _pack([part.weight for part in parts], n_clusters)
+        weights = np.array([part.weight for part in parts])
+        joined = np.append(np.arange(n_clusters), pack(weights[n_clusters:], weights[:n_clusters]))
     return np.append(joined, NOISE)[labels]
-
-
-def _pack(weights: list[float], n_bins: int) -> Ints:
-    """Start a bin with each of the first weights, and add each other one to the lightest."""
-    bins = np.arange(len(weights))
-    loads = sorted((weight, index) for index, weight in enumerate(weights[:n_bins]))
-    for index in range(n_bins, len(weights)):
-        load, bins[index] = loads[0]
-        heapq.heapreplace(loads, (load + weights[index], loads[0][1]))
-    return bins
 
 
 def _balanced_labels(

@@ -16,7 +16,7 @@ from graphclust.runtime import (
     kernel,
     progress_bar,
 )
-from graphclust.runtime.arrays import Bools, Floats, Ints, group_by
+from graphclust.runtime.arrays import Bools, Floats, Ints, group_by, sums_by
 
 TIGHT = 0.03  # METIS's own tolerance
 LOOSE = 0.8  # lets a side shrink to a tenth
@@ -124,7 +124,7 @@ def metis_labels(
             n_side = int(side.sum())
             n_inside = min(max(n_inside, 1, count - (len(nodes) - n_side)), count - 1, n_side)
             for mask, n_wanted in ((side, n_inside), (~side, count - n_inside)):
-                inner = induced(part, mask) if n_wanted > 1 else part
+                inner = part.induced(mask) if n_wanted > 1 else part
                 pending.append((inner, nodes[mask], n_wanted))
     if labels.min() < 0:
         _pack_leftovers(adjacency, weights, labels)
@@ -138,7 +138,6 @@ def bisect(
     share: float = 0.5,
     imbalance: float = TIGHT,
     seed: int = 0,
-    n_trials: int = 1,
 ) -> Bools:
     """Mark one side of a light cut. Neither side is empty.
 
@@ -154,8 +153,7 @@ def bisect(
     imbalance : float
         The share by which a side may exceed its target; 0.5 allows halves of 25% and 75%.
         METIS may miss it, so callers with a hard bound must check.
-    seed, n_trials : int
-        The lightest of ``n_trials`` cuts is returned.
+    seed : int
     """
     n_nodes = adjacency.n_nodes
     if n_nodes < 2 or not 0 < share < 1:
@@ -167,7 +165,7 @@ def bisect(
     # Only the k-way routine makes use of a wide tolerance, but it may leave a side empty.
     for recursive in (False, True) if imbalance > 0.1 else (True,):
         options = pymetis.Options(  # seeds 0 and 1 are the same to the C library
-            seed=int(seed) % (2**31 - 1) + 1, ufactor=tolerance, ncuts=int(n_trials)
+            seed=int(seed) % (2**31 - 1) + 1, ufactor=tolerance
         )
         with _one_call_at_a_time:
             parts = pymetis.part_graph(
@@ -206,12 +204,15 @@ def cut_weight(adjacency: Adjacency, side: Bools) -> float:
     return float(adjacency.weights[leaves].sum())
 
 
-def induced(adjacency: Adjacency, keep: Bools) -> Adjacency:
-    """Return the graph among the marked nodes, which keep their order."""
-    kept = np.flatnonzero(np.repeat(keep, np.diff(adjacency.indptr)) & keep[adjacency.indices])
-    indptr = np.append(np.searchsorted(kept, adjacency.indptr[:-1][keep]), len(kept))
-    new_id = np.cumsum(keep, dtype=np.int32) - 1
-    return Adjacency.of(indptr, new_id[adjacency.indices[kept]], adjacency.weights[kept])
+def pack(weights: Floats, loads: Floats) -> Ints:
+    """Add each weight in turn to the lightest bin, starting from ``loads``. Return its bin."""
+    bins = np.empty(len(weights), dtype=np.int64)
+    queue = sorted((load, index) for index, load in enumerate(loads.tolist()))
+    for place, weight in enumerate(weights.tolist()):
+        load, lightest = queue[0]
+        bins[place] = lightest
+        heapq.heapreplace(queue, (load + weight, lightest))
+    return bins
 
 
 def _share_among_components(
@@ -230,7 +231,7 @@ def _share_among_components(
     offsets, order = group_by(components, len(totals))
     return [
         (
-            induced(adjacency, components == component) if count > 1 else adjacency,
+            adjacency.induced(components == component) if count > 1 else adjacency,
             order[offsets[component] : offsets[component + 1]],
             count,
         )
@@ -241,13 +242,10 @@ def _share_among_components(
 def _pack_leftovers(adjacency: Adjacency, weights: Floats, labels: Ints) -> None:
     """Put each component that has no label into the lightest part, heaviest first."""
     is_left = labels < 0
-    components = component_labels(induced(adjacency, is_left))
-    totals = np.bincount(components, weights[is_left])
-    loads = sorted((w, part) for part, w in enumerate(np.bincount(labels + 1, weights)[1:]))
-    parts = np.empty(len(totals), dtype=np.int64)
-    for component in np.argsort(-totals, kind="stable"):
-        load, parts[component] = loads[0]
-        heapq.heapreplace(loads, (load + totals[component], loads[0][1]))
+    components = component_labels(adjacency.induced(is_left))
+    totals = sums_by(components, weights[is_left])
+    order, parts = np.argsort(-totals, kind="stable"), np.empty(len(totals), dtype=np.int64)
+    parts[order] = pack(totals[order], sums_by(labels + 1, weights)[1:])
     labels[is_left] = parts[components]
 
 

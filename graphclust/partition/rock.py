@@ -7,7 +7,6 @@ import numpy as np
 
 from graphclust.model import NOISE, Dendrogram, Graph
 from graphclust.partition.merging import merge_greedily
-from graphclust.partition.metis import induced
 
 
 def neighbor_exponent(min_similarity: float) -> float:
@@ -27,7 +26,7 @@ def merge_by_links(graph: Graph, params: Mapping[str, Any]) -> Dendrogram:
     is_leaf[0] |= not is_leaf.any()  # a tree needs a leaf
     exponent = 1 + 2 * neighbor_exponent(graph.params["min_similarity"])
     merges, scores = merge_greedily(
-        induced(adjacency, is_leaf), sizes[is_leaf], "goodness", exponent=exponent
+        adjacency.induced(is_leaf), sizes[is_leaf], "goodness", exponent=exponent
     )
     leaves = np.where(is_leaf, np.cumsum(is_leaf) - 1, NOISE)[graph.groups]
     return Dendrogram(graph, merges, scores, kind="similarity", leaves=leaves, params=params)
