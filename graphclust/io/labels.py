@@ -4,7 +4,7 @@ import csv
 import io
 from typing import Any
 
-from graphclust.io.graphml.columns import encode_sets, transposed
+from graphclust.io.graphml.columns import encode_sets
 from graphclust.io.streams import FilePath, replacing, unpacked_name
 from graphclust.model import Clustering
 
@@ -36,7 +36,7 @@ def write_labels(result: Clustering, path: FilePath) -> None:
         raise ValueError(f"The name {path} must end in one of {', '.join(LABEL_ENDINGS)}.")
     table = result.to_frame().reset_index(drop=True)
     if result.members.overlaps:
-        table.insert(1, "clusters", encode_sets(transposed(result.members)), allow_duplicates=True)
+        table.insert(1, "clusters", encode_sets(result.members.transposed()), allow_duplicates=True)
     if result.row_names is None:
         table.insert(0, "row", table.index, allow_duplicates=True)
     else:

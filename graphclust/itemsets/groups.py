@@ -26,8 +26,7 @@ def fitness(hypergraph: Hypergraph, item_labels: Ints) -> Floats:
     """Return, per group, the weight of the hyperedges inside it over that of those touching it."""
     n_groups, weights = int(item_labels.max(initial=NOISE)) + 1, hypergraph.hyperedge_weights
     pins = hypergraph.hyperedges
-    touched = Members(pins.rows, pins.owners, pins.n_rows, pins.n_sets)
-    touched = touched.merged(item_labels, n_groups)
+    touched = pins.transposed().merged(item_labels, n_groups)
     touching = np.bincount(touched.owners, weights[touched.rows], minlength=n_groups)
     inside = np.bincount(enclosing_groups(hypergraph, item_labels) + 1, weights, n_groups + 1)[1:]
     return np.divide(inside, touching, out=np.zeros(n_groups), where=touching > 0)

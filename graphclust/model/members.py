@@ -66,6 +66,11 @@ class Members(Immutable):
             owners, rows = pairs >> 32, pairs & 0xFFFFFFFF
         return Members(owners, rows, n_sets, self.n_rows)
 
+    def transposed(self) -> "Members":
+        """Return the sets that hold each row."""
+        order = np.argsort(self.owners, kind="stable")
+        return Members(self.rows[order], self.owners[order], self.n_rows, self.n_sets)
+
     def to_labels(self) -> Ints:
         """Return the largest set that holds each row (the first among equals), or -1."""
         order = np.argsort(-self.sizes, kind="stable")

@@ -70,12 +70,6 @@ def decode_sets(column: Array, n_values: int) -> Members:
     return Members(owners, numbers, len(words), n_values)
 
 
-def transposed(sets: Members) -> Members:
-    """Return the sets that hold each row."""
-    order = np.argsort(sets.owners, kind="stable")
-    return Members(sets.rows[order], sets.owners[order], sets.n_rows, sets.n_sets)
-
-
 def objects(values: Iterable[Any]) -> Array:
     return np.fromiter(values, dtype=object)
 

@@ -15,7 +15,6 @@ from graphclust.io.graphml.columns import (
     encode_sets,
     is_plain,
     objects,
-    transposed,
     xml_safe,
 )
 from graphclust.io.graphml.document import KIND_KEY, WEIGHT, Document
@@ -81,7 +80,7 @@ def _store_clustering(result: Clustering, nodes: ColumnSet) -> dict[str, Any]:
     if not nodes_are_rows or not np.array_equal(result.labels, result.node_labels):
         rows["row_cluster"] = result.labels
     if members.overlaps or not np.array_equal(members.to_labels(), result.labels):
-        rows["clusters"] = encode_sets(transposed(members))
+        rows["clusters"] = encode_sets(members.transposed())
     if not nodes_are_rows:
         return {**record, "rows": rows, "row_attributes": result.row_attributes}
     nodes.add(OWN, rows)
@@ -182,7 +181,7 @@ def _restore_clustering(
     n_clusters = _checked_count(max(record["n_clusters"], highest + 1))
     members = Members.from_labels(labels, n_clusters)
     if "clusters" in rows:
-        members = transposed(decode_sets(rows["clusters"], n_clusters))
+        members = decode_sets(rows["clusters"], n_clusters).transposed()
     models = record["models"]
     fields: dict[str, Any] = {
         "labels": labels,
