@@ -6,7 +6,6 @@ import numpy as np
 
 from graphclust.measures import Metric
 from graphclust.model import Adjacency, Graph, Source
-from graphclust.model.degenerate import warn_caller
 from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.copies import lists_of_rows
 from graphclust.neighbors.search import search
@@ -20,6 +19,7 @@ from graphclust.runtime import (
     configure,
     one_blas_thread,
     require_memory,
+    warn_caller,
 )
 
 

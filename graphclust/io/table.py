@@ -13,9 +13,8 @@ import numpy as np
 
 from graphclust.io.checks import MisreadTableWarning, stray_text, totals_row
 from graphclust.io.streams import FilePath, open_text, read_bytes, unpacked_name
-from graphclust.model.degenerate import warn_caller
 from graphclust.prepare.layouts import named_long_layout
-from graphclust.runtime import check_choice, check_integer
+from graphclust.runtime import check_choice, check_integer, warn_caller
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphclust.io.streams import FilePath, as_path, open_text
-from graphclust.model.degenerate import warn_caller
 from graphclust.model.views import counted
-from graphclust.runtime import progress_bar
+from graphclust.runtime import progress_bar, warn_caller
 
 if TYPE_CHECKING:
     import pandas as pd

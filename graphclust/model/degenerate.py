@@ -1,7 +1,5 @@
 """The one place where a degenerate result is reported."""
 
-import sys
-import warnings
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import wraps
@@ -11,6 +9,7 @@ import numpy as np
 
 from graphclust.model.clustering import Clustering
 from graphclust.model.views import counted
+from graphclust.runtime import warn_caller
 
 GIANT_SHARE = 0.95
 LEAST_COVERAGE = 0.5
@@ -50,14 +49,6 @@ def warns_if_degenerate(
         return checked
 
     return decorate
-
-
-def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warn, pointing at the first line of code outside this package."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("graphclust."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
 
 
 def _complaint(result: Clustering, finer: str, fuller: str | None) -> str | None:

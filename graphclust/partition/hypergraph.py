@@ -8,15 +8,20 @@ from itertools import count
 import numpy as np
 
 from graphclust.itemsets.groups import clustering_of_items
-from graphclust.model import NOISE, Clustering, Members, warns_if_degenerate
-from graphclust.model.degenerate import DegenerateClusteringWarning, warn_caller
+from graphclust.model import (
+    NOISE,
+    Clustering,
+    DegenerateClusteringWarning,
+    Members,
+    warns_if_degenerate,
+)
 from graphclust.model.hypergraph import Hypergraph
 from graphclust.model.views import counted
 from graphclust.partition.bisection import Part
 from graphclust.partition.components import component_labels
 from graphclust.partition.joining import join_by_sales
 from graphclust.partition.metis import MINOR_SHARE, pack
-from graphclust.runtime import check_integer, check_number, configure, progress_bar
+from graphclust.runtime import check_integer, check_number, configure, progress_bar, warn_caller
 from graphclust.runtime.arrays import Bools, Floats, Ints, inverse_of
 
 LARGER_HALF = (0.75, 0.95)  # the second is tried where the first binds or gives no fit halves

@@ -1,4 +1,4 @@
-"""Kernels, threads, progress, the memory limit and checks of options."""
+"""Kernels, threads, progress, warnings, the memory limit and checks of options."""
 
 from graphclust.runtime.checks import check_choice, check_integer, check_number
 from graphclust.runtime.kernels import kernel, summing_kernel
@@ -6,6 +6,7 @@ from graphclust.runtime.memory import MemoryLimitError, require_memory
 from graphclust.runtime.parallel import ProcessLock, one_blas_thread, run_in_chunks, run_tasks
 from graphclust.runtime.progress import progress_bar
 from graphclust.runtime.settings import configure, current_settings, set_config
+from graphclust.runtime.warning import warn_caller
 
 __all__ = [
     "MemoryLimitError",
@@ -23,4 +24,5 @@ __all__ = [
     "run_tasks",
     "set_config",
     "summing_kernel",
+    "warn_caller",
 ]
