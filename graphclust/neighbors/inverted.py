@@ -19,7 +19,7 @@ from graphclust.runtime.lanes import LANES
 
 POSTING_COST = 60  # in multiply-adds of a matrix product
 ROW_COST = 12
-CHUNK = 256
+CHUNK = 512
 MOST_PENDING = 16  # candidates per place in the lists, beyond which they are measured at once
 
 

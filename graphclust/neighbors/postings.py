@@ -10,7 +10,7 @@ from graphclust.runtime import kernel
 from graphclust.runtime.arrays import Floats, Ints, Matrix
 from graphclust.runtime.lanes import LANES, lanes_at_most, trailing_zeros
 
-COMMON_SHARE = 0.08  # a column this full is quicker to add as a vector than entry by entry
+COMMON_SHARE = 0.12  # a column this full is quicker to add as a vector than entry by entry
 
 
 class Postings(NamedTuple):
