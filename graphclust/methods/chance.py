@@ -19,7 +19,11 @@ from graphclust.runtime.arrays import Floats, Matrix
 SAMPLE_ROWS = 800
 LEAST_ROWS = 24
 COUNTS = (2, 3, 4, 6, 8)
-LEAST_ADVANTAGE = 0.4  # in the log of the weight cut; Gaussians stay below it
+# Advantages are in the log of the weight cut. Gaussians stay below the first. Uniform samples stay
+# below the others, in a plane and in more dimensions.
+CONFIRMING = 0.4
+CONVINCING_IN_A_PLANE = 1.25
+CONVINCING = 0.7
 
 
 def beats_one_gaussian(source: Source, seed: int) -> bool:
@@ -29,12 +33,34 @@ def beats_one_gaussian(source: Source, seed: int) -> bool:
     """
     if not isinstance(source.measure, EmbeddedMeasure) or len(source.distinct) < LEAST_ROWS:
         return True
-    rows = source.data[source.distinct[:SAMPLE_ROWS]]
+    return _best_two(_advantages(source, source.measure, seed, n_clouds=1)) > CONFIRMING
+
+
+def convincing_count(source: Source, dimension: float, seed: int) -> int:
+    """Return a number of clusters that cuts far more cleanly than a Gaussian would, or else 1.
+
+    This finds a few classes among few rows, where no single split has evidence enough.
+    """
+    is_too_noisy = dimension < 1.5 or len(source.distinct) < 2 * LEAST_ROWS
+    if is_too_noisy or not isinstance(source.measure, EmbeddedMeasure):
+        return 1
+    advantages = _advantages(source, source.measure, seed, n_clouds=3)
+    if _best_two(advantages) <= (CONVINCING if dimension > 2.7 else CONVINCING_IN_A_PLANE):
+        return 1
+    return COUNTS[np.flatnonzero(advantages >= 0.8 * advantages.max())[-1]]
+
+
+def _best_two(advantages: Floats) -> float:
+    return float(np.sort(advantages)[-2:].mean())
+
+
+def _advantages(source: Source, measure: EmbeddedMeasure, seed: int, n_clouds: int) -> Floats:
+    rows, rng = source.data[source.distinct[:SAMPLE_ROWS]], np.random.default_rng(seed)
     sample = replace(source, data=rows, row_names=None, texts=None)
-    spreads = _principal_spreads(source.measure.embed(rows))
-    cloud = np.random.default_rng(seed).normal(size=(sample.n_rows, len(spreads))) * spreads
-    advantages = _leaks(as_source(cloud), seed) - _leaks(sample, seed)
-    return bool(np.sort(advantages)[-2:].mean() > LEAST_ADVANTAGE)
+    spreads = _principal_spreads(measure.embed(rows))
+    clouds = rng.normal(size=(n_clouds, sample.n_rows, len(spreads))) * spreads
+    by_chance = np.mean([_leaks(as_source(cloud), seed) for cloud in clouds], axis=0)
+    return by_chance - _leaks(sample, seed)
 
 
 def _principal_spreads(points: Matrix) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.builders.affinity import is_affinity_graph
-from graphclust.methods.chance import beats_one_gaussian
+from graphclust.methods.chance import beats_one_gaussian, convincing_count
 from graphclust.model import NOISE, Adjacency, Clustering, Dendrogram, Graph
 from graphclust.model.leveled import LeveledClustering
 from graphclust.partition.affinity import affinities
@@ -85,14 +85,17 @@ class CommunityHierarchy:
 
     @cached_property
     def _supported(self) -> Ints:
-        """The natural cut, unless one Gaussian would give as good a cut."""
+        """The natural cut. Where that is in doubt, a comparison with one Gaussian decides."""
         graph, (labels, is_evident) = self.graph, self._natural
         if graph.n_groups <= min(MOST_PATTERNS, (1.5 * graph.n_nodes) ** 0.5):
             return np.arange(graph.n_groups)
-        needs_test = labels.any() and not is_evident and self._documents is None
-        if needs_test and graph.is_of_points and is_affinity_graph(graph):
-            labels = labels * beats_one_gaussian(graph.require_source(), self.seed)
-        return labels[self._tree.leaves]
+        is_testable = graph.is_of_points and is_affinity_graph(graph) and self._documents is None
+        if is_evident or not is_testable:
+            return labels[self._tree.leaves]
+        source = graph.require_source()
+        if labels.any():
+            return labels[self._tree.leaves] * beats_one_gaussian(source, self.seed)
+        return self._counted(convincing_count(source, graph.params["dimension"], self.seed))
 
     @cached_property
     def _natural(self) -> NaturalCut:

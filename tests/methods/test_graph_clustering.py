@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn.datasets import load_digits, make_blobs, make_circles, make_moons
+from sklearn.datasets import load_digits, load_wine, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score as ari
 
 import graphclust as gcl
@@ -49,6 +49,11 @@ def test_digits_beat_k_means_that_was_told_the_number():
     X, truth = load_digits(return_X_y=True)
     k_means = KMeans(10, n_init=3, random_state=0).fit_predict(X)
     assert ari(truth, gcl.cluster(X).labels) > ari(truth, k_means) + 0.1
+
+
+def test_few_rows_of_touching_classes_are_not_called_noise():
+    X, truth = load_wine(return_X_y=True)
+    assert ari(truth, gcl.cluster(gcl.reduce_dimension(gcl.scale(X), 5)).labels) > 0.7
 
 
 @pytest.mark.parametrize("n_columns", [1, 2, 10, 60])
