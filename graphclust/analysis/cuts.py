@@ -5,19 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphclust.analysis.sampling import evenly
 from graphclust.builders.knn import knn_graph
 from graphclust.model import NOISE, Adjacency, Clustering, Graph, Source
-from graphclust.neighbors.subset import subset_of
 from graphclust.runtime import kernel
-from graphclust.runtime.arrays import Floats, Ints, frozen
+from graphclust.runtime.arrays import Floats, Ints, evenly, frozen
 
 NEIGHBORS = 10
 LEAST_SAMPLE, MOST_SAMPLE = 5_000, 50_000
 ROWS_PER_CLUSTER = 100  # with fewer in the sample, neighbors would have to cross between clusters
 
 
-class Judge(NamedTuple):
+class ScoringGraph(NamedTuple):
     """A graph to judge clusters in, as undirected similarities."""
 
     edges: Adjacency
@@ -45,21 +43,21 @@ def is_telling(graph: Graph) -> bool:
     return len(graph.indices) >= 2 * graph.n_nodes
 
 
-def judge_for(result: Clustering, source: Source | None) -> Judge:
+def judge_for(result: Clustering, source: Source | None) -> ScoringGraph:
     """Choose the result's own graph if it is telling or there is no data, else a neighbor graph."""
     if source is None or is_telling(result.graph):
-        return Judge(_similarities(result.graph), None, "its own graph")
+        return ScoringGraph(_similarities(result.graph), None, "its own graph")
     return neighbor_judge(source, result.n_clusters)
 
 
-def given_judge(graph: Graph, n_rows: int) -> Judge:
+def given_judge(graph: Graph, n_rows: int) -> ScoringGraph:
     """Judge in a graph of the user's choice."""
     if graph.node_rows is not None or graph.n_nodes != n_rows:
         raise ValueError(f"graph needs one node per row ({n_rows:,}), got {graph!r}.")
-    return Judge(_similarities(graph), np.arange(n_rows), "the given graph")
+    return ScoringGraph(_similarities(graph), np.arange(n_rows), "the given graph")
 
 
-def neighbor_judge(source: Source, n_clusters: int) -> Judge:
+def neighbor_judge(source: Source, n_clusters: int) -> ScoringGraph:
     """Link each of a sample of the rows to its nearest, with weight 1."""
     size = int(np.clip(ROWS_PER_CLUSTER * n_clusters, LEAST_SAMPLE, MOST_SAMPLE))
     rows = evenly(source.order, size)
@@ -69,8 +67,8 @@ def neighbor_judge(source: Source, n_clusters: int) -> Judge:
     if len(rows) < source.n_rows:
         name += f" among {len(rows):,} rows"
     if k == 0:
-        return Judge(Adjacency.from_pairs(rows[:0], rows[:0], np.empty(0), 1), rows, name)
-    return Judge(union_of(knn_graph(subset_of(source, rows), k)), rows, name)
+        return ScoringGraph(Adjacency.from_pairs(rows[:0], rows[:0], np.empty(0), 1), rows, name)
+    return ScoringGraph(union_of(knn_graph(source.subset(rows), k)), rows, name)
 
 
 def union_of(knn: Graph) -> Adjacency:

@@ -15,7 +15,6 @@ from graphclust.builders.knn import knn_graph
 from graphclust.measures import Metric
 from graphclust.model import NOISE, Graph, Source
 from graphclust.model.views import counted
-from graphclust.neighbors.subset import subset_of
 from graphclust.prepare import Weighting
 from graphclust.prepare.columns import scale
 from graphclust.runtime import check_integer, configure, one_blas_thread
@@ -195,7 +194,7 @@ def diagnose(
             raise ValueError("X has 1 distinct row, and so no distances. Pass at least 2.")
         if labels is not None:
             classes = as_classes(labels, source.n_rows, source.row_names, "labels").codes[rows]
-        knn = _neighbors(subset_of(source, rows))
+        knn = _neighbors(source.subset(rows))
         found, sample, scaled = _measured(knn, source.n_rows, seed), knn.require_source(), None
         if classes is not None:
             found = _with_impurity(found, knn, classes)

@@ -90,14 +90,7 @@ def source_for(result: Clustering, X: Any = None) -> Source | None:
     if source.n_rows != len(result.labels):
         raise ValueError(f"X needs one row per label ({len(result.labels)}), got {source.n_rows}.")
     order = _order_by_name(source.row_names, result.row_names)
-    return source if order is None else rows_of(source, order)
-
-
-def rows_of(source: Source, rows: Ints) -> Source:
-    """Return a source of some rows, with their names and texts."""
-    names, texts = (None if a is None else a[rows] for a in (source.row_names, source.texts))
-    parts = source.data[rows], source.measure, source.transform, names, source.column_names, texts
-    return type(source)(*parts)
+    return source if order is None else source.subset(order)
 
 
 def as_classes(labels: Any, n_rows: int, row_names: Array | None, name: str) -> Classes:

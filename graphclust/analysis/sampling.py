@@ -13,11 +13,6 @@ Parts = tuple[Ints, Ints, Floats]
 WIDE = 100
 
 
-def evenly(rows: Ints, size: int) -> Ints:
-    """Pick up to ``size`` rows at even steps. In rank order, repeated rows keep their share."""
-    return rows if len(rows) <= size else rows[np.arange(size) * len(rows) // size]
-
-
 def evenly_by_group(rows: Ints, groups: Ints, quotas: Ints) -> tuple[Ints, Ints]:
     """Apply `evenly` within each group. Return the picks, group by group, and their groups."""
     offsets, order = group_by(groups, len(quotas))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graphclust.analysis.sampling import distance_blocks, evenly, evenly_by_group
+from graphclust.analysis.sampling import distance_blocks, evenly_by_group
 from graphclust.model import NOISE, Source
 from graphclust.runtime import run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, starts_of_runs
+from graphclust.runtime.arrays import Floats, Ints, evenly, starts_of_runs
 
 LEAST_PER_CLUSTER = 10
 MANY_CLUSTERS = 2_000  # beyond which both samples shrink, to bound the work

@@ -10,7 +10,6 @@ from graphclust.builders.radius import BYTES_PER_EDGE, distinct_pairs
 from graphclust.measures import Metric, get_measure
 from graphclust.model import Graph, Source
 from graphclust.neighbors.copies import edges_of_rows
-from graphclust.neighbors.subset import subset_of
 from graphclust.prepare import as_source
 from graphclust.prepare.baskets import as_baskets
 from graphclust.runtime import check_number, configure, require_memory, run_in_chunks
@@ -85,7 +84,7 @@ def sampled_link_graph(
     n_distinct, can_grow = len(source.distinct), sample_size is None and min_similarity is not None
     size = min(n_distinct, sample_size or (FIRST_SAMPLE if can_grow else SAMPLE_FOR_DEFAULT))
     while True:
-        sample = source if size == source.n_rows else subset_of(source, source.distinct[:size])
+        sample = source if size == source.n_rows else source.subset(source.distinct[:size])
         theta, sizes = _threshold(sample, min_similarity), np.bincount(source.groups)[:size]
         neighbors = _neighbors(sample, theta)
         tails, heads, links = _count_links(neighbors, sizes, include_self)

@@ -1,7 +1,5 @@
 """A test of structure against chance. One stretched Gaussian has bottlenecks too."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import sparse
 
@@ -55,9 +53,8 @@ def _best_two(advantages: Floats) -> float:
 
 
 def _advantages(source: Source, measure: EmbeddedMeasure, seed: int, n_clouds: int) -> Floats:
-    rows, rng = source.data[source.distinct[:SAMPLE_ROWS]], np.random.default_rng(seed)
-    sample = replace(source, data=rows, row_names=None, texts=None)
-    spreads = _principal_spreads(measure.embed(rows))
+    sample, rng = source.subset(source.distinct[:SAMPLE_ROWS]), np.random.default_rng(seed)
+    spreads = _principal_spreads(measure.embed(sample.data))
     clouds = rng.normal(size=(n_clouds, sample.n_rows, len(spreads))) * spreads
     by_chance = np.mean([_leaks(as_source(cloud), seed) for cloud in clouds], axis=0)
     return by_chance - _leaks(sample, seed)

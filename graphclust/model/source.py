@@ -1,9 +1,9 @@
 """The data behind a graph."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 from scipy import sparse
@@ -103,6 +103,11 @@ class Source(Immutable):
     @property
     def has_duplicates(self) -> bool:
         return len(self.distinct) < self.n_rows
+
+    def subset(self, rows: Ints) -> Self:
+        """Return a source of some rows. Rows taken from `distinct` keep their order in it."""
+        names, texts = (None if a is None else a[rows] for a in (self.row_names, self.texts))
+        return replace(self, data=self.data[rows], row_names=names, texts=texts)
 
     def distances(self, rows: Ints, others: Ints) -> Floats:
         """Return the distance from each of ``rows`` to its counterpart in ``others``."""

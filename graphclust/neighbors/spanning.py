@@ -13,7 +13,6 @@ import numpy as np
 from graphclust.model import Source
 from graphclust.neighbors.foreign import Finder, finder_for
 from graphclust.neighbors.lists import EMPTY
-from graphclust.neighbors.subset import subset_of
 from graphclust.runtime import kernel
 from graphclust.runtime.arrays import Bools, Floats, Ints
 
@@ -46,7 +45,7 @@ def joining_edges(source: Source, labels: Ints) -> Edges:
     """
     if labels.min() < 0 <= labels.max():
         rows = np.flatnonzero(labels >= 0)
-        tails, heads, distances = joining_edges(subset_of(source, rows), labels[rows])
+        tails, heads, distances = joining_edges(source.subset(rows), labels[rows])
         return Edges(rows[tails], rows[heads], distances)
     labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
     firsts, copies = _copies(source)

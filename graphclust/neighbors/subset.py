@@ -1,7 +1,5 @@
 """Search among some of a source's rows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from graphclust.model import Source
@@ -12,14 +10,9 @@ from graphclust.neighbors.search import search
 from graphclust.runtime.arrays import Ints
 
 
-def subset_of(source: Source, rows: Ints) -> Source:
-    """Return a nameless source of the given rows. Some of ``source.distinct`` keep their order."""
-    return replace(source, data=source.data[rows], row_names=None, texts=None)
-
-
 def index_among(source: Source, rows: Ints) -> Index:
     """Index some of ``source.distinct``, given in that order. Ids are positions in ``rows``."""
-    return build_index(subset_of(source, rows))
+    return build_index(source.subset(rows))
 
 
 def nearest_among(

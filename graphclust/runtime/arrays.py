@@ -57,6 +57,11 @@ def inverse_of(order: Ints) -> Ints:
     return positions
 
 
+def evenly(rows: Ints, size: int) -> Ints:
+    """Pick up to ``size`` rows at even steps. In rank order, repeated rows keep their share."""
+    return rows if len(rows) <= size else rows[np.arange(size) * len(rows) // size]
+
+
 def roots_of(parents: Ints) -> Ints:
     """Return the root of each node of a forest, in which a root is its own parent."""
     while not np.array_equal(grandparents := parents[parents], parents):

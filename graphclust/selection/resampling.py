@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphclust.analysis.inputs import rows_of
 from graphclust.builders.knn import knn_graph
 from graphclust.model import Graph, Source
 from graphclust.runtime.arrays import Ints
@@ -26,9 +25,9 @@ def resample(X: Any, source: Source | None, share: float, rng: np.random.Generat
     size = max(1, round(share * source.n_rows))
     rows = np.sort(source.order[rng.permutation(source.n_rows)[:size]])
     if isinstance(X, Graph):
-        return Resample(_rebuilt(X, rows_of(X.require_source(), rows)), rows)
+        return Resample(_rebuilt(X, X.require_source().subset(rows)), rows)
     if isinstance(X, Source):
-        return Resample(rows_of(X, rows), rows)
+        return Resample(X.subset(rows), rows)
     from sklearn.utils import _safe_indexing
 
     return Resample(_safe_indexing(X, rows), rows)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphclust.analysis.inputs import rows_of
 from graphclust.builders.knn import knn_graph
 from graphclust.model import NOISE, Adjacency, Clustering, Graph, Source, check_graph
 from graphclust.partition.affinity import affinities
@@ -62,7 +61,7 @@ def map_rows(result: Clustering, most: int) -> RowMap:
     if graph.n_nodes <= MOST_NODES_PER_DRAWN * most and links_neighbors(graph):
         return RowMap(rows, _graph_layout(graph)[rows])
     if len(rows) < source.n_rows:
-        source = rows_of(source, rows)
+        source = source.subset(rows)
     return RowMap(rows, _neighbor_layout(source))
 
 

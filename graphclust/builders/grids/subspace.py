@@ -26,7 +26,7 @@ from graphclust.runtime import (
     require_memory,
     run_tasks,
 )
-from graphclust.runtime.arrays import Floats, Ints, offsets_of
+from graphclust.runtime.arrays import Floats, Ints, evenly, offsets_of
 
 Output = Literal["clean", "maximal", "all"]
 
@@ -149,7 +149,7 @@ class _Search:
         bins = 10 if self.bins == "adaptive" else self.bins
         check_pair_count(min(n_sampled, source.n_rows), source.n_columns, bins)
         data = dense_values(source.data)
-        sample = data if len(data) <= n_sampled else data[_fair_sample(source, n_sampled)]
+        sample = data if len(data) <= n_sampled else data[evenly(source.order, n_sampled)]
         varying = np.flatnonzero(np.less(*column_ranges(sample)))
         found: list[Box] = []
         params: dict[str, Any] = {}
@@ -241,8 +241,3 @@ def _above_chance(bins: int, n_rows: int) -> float:
 
 def _more_than(shares: Any, n_rows: int) -> Ints:
     return np.floor(np.round(shares * n_rows, 6)).astype(np.int64) + 1  # 0.29 * 100 is under 29
-
-
-def _fair_sample(source: Source, n_rows: int) -> Ints:
-    # Equal rows are neighbors in the order, so a stride keeps their share where a prefix may not.
-    return source.order[np.arange(n_rows) * source.n_rows // n_rows]
