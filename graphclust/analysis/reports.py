@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any, NamedTuple
 
-from graphclust.model.views import SHOWN_ROWS
+from graphclust.model.views import SHOWN_ROWS, html_block
 
 WIDTH = 100
 LEFT = 'style="text-align:left"'
@@ -63,7 +63,4 @@ def html_report(
     if advice:
         items = "".join(f"<li>{escape(sentence)}</li>" for sentence in advice)
         body += f"<strong>Advice</strong><ul>{items}</ul>"
-    # The classes stop MathJax from typesetting the user's dollar signs.
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><strong>{escape(title)}</strong>{body}</div>'
-    )
+    return html_block(title, body)

@@ -10,6 +10,7 @@ from graphclust.methods.neighbor_based import NeighborEstimator, neighbor_graph,
 from graphclust.model import Clustering, Graph
 from graphclust.partition.choice import best_threshold
 from graphclust.partition.components import connected_components
+from graphclust.partition.counts import check_n_clusters
 from graphclust.partition.density import density_cores
 from graphclust.partition.mutual import link_mutual
 from graphclust.prepare import Weighting
@@ -227,7 +228,8 @@ class MutualNeighbors(NeighborEstimator):
         graph = mutual_graph(neighbor_graph(self, X, MUTUAL_NEIGHBORS))
         self.dendrogram_ = link_mutual(graph, {"method": "MutualNeighbors", **searched(graph)})
         if self.n_clusters is not None:
-            return self.dendrogram_.cut(self.n_clusters, min_cluster_size=self.min_cluster_size)
+            n_clusters = check_n_clusters(self.n_clusters, graph.n_nodes)
+            return self.dendrogram_.cut(n_clusters, min_cluster_size=self.min_cluster_size)
         value = self.max_value
         if value is None:
             value = max(2, int(-best_threshold(graph, -graph.weights)))

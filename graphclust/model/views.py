@@ -14,10 +14,14 @@ def html_card(title: str, facts: Mapping[str, object], table: Any = None) -> str
     """Render a title, a line of facts and the head of a DataFrame. All text is escaped."""
     line = " · ".join(f"{name}: {brief(value)}" for name, value in facts.items())
     body = "" if table is None else table.to_html(max_rows=SHOWN_ROWS, float_format=brief, border=0)
+    return html_block(title, f"<div><small>{escape(line)}</small></div>{body}")
+
+
+def html_block(title: str, markup: str) -> str:
+    """Put a title, which is escaped, above markup."""
     # The classes stop MathJax from typesetting the user's dollar signs.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><strong>{escape(title)}</strong>'
-        f"<div><small>{escape(line)}</small></div>{body}</div>"
+        f'<div class="tex2jax_ignore mathjax_ignore"><strong>{escape(title)}</strong>{markup}</div>'
     )
 
 
