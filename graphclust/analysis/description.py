@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from graphclust.analysis.cuts import Judge, judge_for, neighbor_judge, node_weights, weights_between
+from graphclust.analysis.cuts import (
+    ScoringGraph,
+    judge_for,
+    neighbor_judge,
+    node_weights,
+    weights_between,
+)
 from graphclust.analysis.features import Feature, find_features
 from graphclust.analysis.inputs import labels_of_clusters, result_and_source
 from graphclust.analysis.profiles import lowest_by_owner, typical_rows
@@ -255,7 +261,7 @@ def _column_names(source: Source, given: Any) -> Array | None:
     return names
 
 
-def _best_connected(result: Clustering, judge: Judge, count: int) -> list[Ints]:
+def _best_connected(result: Clustering, judge: ScoringGraph, count: int) -> list[Ints]:
     """Return the rows of each cluster whose nodes have most weight inside it."""
     inside = node_weights(judge.edges, result.node_labels)[0]
     nodes, members = result.graph.members, result.members

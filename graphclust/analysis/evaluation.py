@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphclust.analysis.agreement import main_classes, scores_against
-from graphclust.analysis.cuts import Judge, cuts_of
+from graphclust.analysis.cuts import ScoringGraph, cuts_of
 from graphclust.analysis.inputs import Classes, as_classes, labels_of_clusters
 from graphclust.analysis.reports import Line, html_report, text_report
 from graphclust.analysis.silhouette import silhouettes
@@ -112,7 +112,7 @@ def outline(result: Clustering) -> dict[str, float]:
 def score(
     result: Clustering,
     source: Source | None,
-    judge: Judge,
+    judge: ScoringGraph,
     truth: Classes | None,
     sample_size: int = SAMPLE_SIZE,
 ) -> Evaluation:

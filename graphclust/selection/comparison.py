@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphclust.analysis.cuts import Judge, given_judge, is_telling, judge_for, neighbor_judge
+from graphclust.analysis.cuts import (
+    ScoringGraph,
+    given_judge,
+    is_telling,
+    judge_for,
+    neighbor_judge,
+)
 from graphclust.analysis.evaluation import classes_for, score
 from graphclust.analysis.inputs import as_clustering
 from graphclust.model import Clustering, DegenerateClusteringWarning, Graph
@@ -173,7 +179,7 @@ def _run(
     return result, {"stability": stability, "seconds": seconds}
 
 
-def _common_judge(results: list[Clustering], X: Any) -> Judge:
+def _common_judge(results: list[Clustering], X: Any) -> ScoringGraph:
     n_rows = len(results[0].labels)
     if any(len(result.labels) != n_rows for result in results):
         raise ValueError(
