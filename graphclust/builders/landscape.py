@@ -94,8 +94,8 @@ class Landscape:
                 firsts, cells = _cells_of(points[active], width)
                 leaders[active], active = active[firsts][cells], active[firsts]
                 advance()
-        leaders = roots_of(leaders)
-        return points[leaders], density[leaders]
+        ends = roots_of(leaders)
+        return points[ends], density[ends]
 
     def _fit_tree(self, masses: Floats) -> bool:
         """Put the kernels in a tree, pooled in cells if need be. Tell whether that is enough."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphclust.neighbors.index import BATCH, empty_pairs
-from graphclust.runtime import kernel
+from graphclust.runtime import kernel, summing_kernel
 from graphclust.runtime.arrays import Floats, Ints, Matrix
 from graphclust.runtime.lanes import LANES, lanes_at_most, trailing_zeros
 
@@ -69,7 +69,7 @@ def scan(
         yield found[0][:n_found].copy(), found[1][:n_found].copy(), found[2][:n_found].copy()
 
 
-@kernel
+@summing_kernel
 def _subtract_products(
     postings: Postings, firsts: Ints, ends: Ints, slots: Ints, weights: Floats, scores: Floats
 ) -> None:
@@ -83,14 +83,16 @@ def _subtract_products(
             a, b, c, d, wa, wb, wc, wd = slots[entry], a, b, c, weights[entry], wa, wb, wc
             n_waiting += 1
         else:
+            weight, n_rows = weights[entry], np.uint32(len(scores))
             for posting in range(firsts[entry], ends[entry]):
-                if ids[posting] >= len(scores):
+                row = ids[posting]
+                if row >= n_rows:
                     break
-                scores[ids[posting]] -= weights[entry] * values[posting]
+                scores[row] -= weight * values[posting]
         if n_waiting == 4 or (n_waiting and entry == len(slots) - 1):
             xa, xb, xc, xd = common[a], common[b], common[c], common[d]
-            for row in range(len(scores)):
-                scores[row] -= wa * xa[row] + wb * xb[row] + wc * xc[row] + wd * xd[row]
+            for at in range(len(scores)):
+                scores[at] -= wa * xa[at] + wb * xb[at] + wc * xc[at] + wd * xd[at]
             a = b = c = d = len(common) - 1
             n_waiting = 0
 

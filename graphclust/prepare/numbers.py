@@ -11,6 +11,7 @@ from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Array, Bools, Floats, Matrix, frozen
 from graphclust.runtime.memory import scratch_array
 
+MANY_ENTRIES = 100_000
 LARGEST_VALUE = 1e150  # sums of squares overflow beyond this
 SMALLEST_SCALE = 1e-155  # squares vanish below this, and with them all distances
 
@@ -35,6 +36,9 @@ def as_matrix(table: Table) -> Matrix:
 def canonical_csr(values: Matrix) -> sparse.csr_array:
     """Return a float64 copy with sorted columns and no repeated or zero entries."""
     matrix = sparse.csr_array(values, dtype=np.float64, copy=True)
+    if matrix.nnz > MANY_ENTRIES and not matrix.has_sorted_indices:  # as from a vectorizer
+        run_in_chunks(_sort_rows, matrix.shape[0], matrix, chunk=2048)
+        matrix.has_sorted_indices = True
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     if max(matrix.nnz, *matrix.shape) < 2**31:
@@ -42,6 +46,16 @@ def canonical_csr(values: Matrix) -> sparse.csr_array:
             part.astype(np.int32, copy=False) for part in (matrix.indptr, matrix.indices)
         )
     return matrix
+
+
+def _sort_rows(start: int, stop: int, matrix: sparse.csr_array) -> None:
+    entries = slice(matrix.indptr[start], matrix.indptr[stop])
+    offsets = matrix.indptr[start : stop + 1] - entries.start
+    part = sparse.csr_array(
+        (matrix.data[entries], matrix.indices[entries], offsets), (stop - start, matrix.shape[1])
+    )
+    part.sort_indices()
+    matrix.data[entries], matrix.indices[entries] = part.data, part.indices
 
 
 def _as_floats(values: Array) -> Floats:

@@ -165,3 +165,12 @@ def test_new_rows_are_stored_like_the_fitted_ones_and_must_have_their_columns():
     ):
         with pytest.raises(ValueError, match=message):
             transform(rows)
+
+
+def test_a_large_matrix_with_unsorted_and_repeated_columns_keeps_its_values():
+    rng = np.random.default_rng(0)
+    entries = rng.random(150_000), rng.integers(200, size=150_000), np.arange(0, 150_001, 30)
+    X = sparse.csr_array(entries, shape=(5000, 200))
+    data = as_source(X).data
+    assert_allclose(data.toarray(), X.toarray())
+    assert (np.diff(data.indices) <= 0).sum() < 5000  # only where a row ends
