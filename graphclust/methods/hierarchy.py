@@ -12,16 +12,19 @@ from graphclust.methods.chance import beats_one_gaussian, convincing_count
 from graphclust.model import NOISE, Adjacency, Clustering, Dendrogram, Graph
 from graphclust.model.leveled import LeveledClustering
 from graphclust.partition.affinity import affinities
-from graphclust.partition.counted_cut import counted_cut, stable_levels
+from graphclust.partition.counted_cut import counted_cut, cut_quality, stable_levels
 from graphclust.partition.counts import check_n_clusters
 from graphclust.partition.locality import local_groups
 from graphclust.partition.merge_tree import MergeTree, merge_tree
 from graphclust.partition.natural_cut import NaturalCut, natural_cut
 from graphclust.refine.vocabulary import by_vocabulary, has_vocabulary, unit_documents
 from graphclust.refine.walks import membership_shares, smoothed, transitions
+from graphclust.runtime import run_tasks
 from graphclust.runtime.arrays import Ints
 
 LEAVES_PER_CLUSTER = 1.5
+N_TREES = 3
+MOST_ROWS_FOR_RIVALS = 200_000
 MOST_PATTERNS = 20  # so few distinct rows, each repeated often, are the clusters themselves
 
 
@@ -79,9 +82,15 @@ class CommunityHierarchy:
             return np.arange(n_clusters)
         if self._natural.labels.max() + 1 == n_clusters:
             return self._natural.labels[tree.leaves]
-        if tree.n_leaves < least_leaves:
-            tree = merge_tree(self.graph, self._groups, self._edges, least_leaves, self.seed)
-        return counted_cut(tree, n_clusters)[tree.leaves]
+        if n_clusters == 1:
+            return np.zeros_like(tree.leaves)
+        trees = [tree for tree in self._trees if tree.n_leaves >= least_leaves]
+        cuts = [
+            (tree, counted_cut(tree, n_clusters))
+            for tree in trees or [self._grown(self.seed, least_leaves)]
+        ]
+        tree, labels = max(cuts, key=lambda cut: cut_quality(*cut))
+        return labels[tree.leaves]
 
     @cached_property
     def _supported(self) -> Ints:
@@ -106,7 +115,16 @@ class CommunityHierarchy:
 
     @cached_property
     def _tree(self) -> MergeTree:
-        return merge_tree(self.graph, self._groups, self._edges, 1, self.seed)
+        return self._grown(self.seed)
+
+    @cached_property
+    def _trees(self) -> list[MergeTree]:
+        """The tree and its rivals from other seeds, since one early merge can spoil a count."""
+        n_trees = N_TREES if self.graph.n_groups <= MOST_ROWS_FOR_RIVALS else 1
+        return [self._tree, *run_tasks(self._grown, range(self.seed + 1, self.seed + n_trees))]
+
+    def _grown(self, seed: int, least_leaves: int = 1) -> MergeTree:
+        return merge_tree(self.graph, self._groups, self._edges, least_leaves, seed)
 
     @cached_property
     def _edges(self) -> Adjacency:

@@ -28,9 +28,9 @@ def counted_cut(tree: MergeTree, n_clusters: int) -> Ints:
         return level_labels(tree.dendrogram, n_clusters)
     depths = np.unique(np.linspace(n_clusters, deepest, N_DEPTHS).round().astype(int))
     cuts = [_absorbed(tree, depth, n_clusters) for depth in depths]
-    by_quality = {round(_quality(tree, cut), 9): cut for cut in cuts}
+    by_quality = {round(cut_quality(tree, cut), 9): cut for cut in cuts}
     finalists = [_climbed(tree, by_quality[key]) for key in sorted(by_quality)[-N_FINALISTS:]]
-    return max(finalists, key=lambda cut: _quality(tree, cut))
+    return max(finalists, key=lambda cut: cut_quality(tree, cut))
 
 
 def stable_levels(dendrogram: Dendrogram, chosen: int) -> tuple[int, ...]:
@@ -106,7 +106,8 @@ def _climbed(tree: MergeTree, labels: Ints) -> Ints:
     return labels
 
 
-def _quality(tree: MergeTree, labels: Ints) -> float:
+def cut_quality(tree: MergeTree, labels: Ints) -> float:
+    """Score labels of the leaves. Scores of different trees over one graph can be compared."""
     owners, weights = labels[tree.links.tails], tree.links.weights
     inside = sums_by(owners, weights * (owners == labels[tree.links.indices]))
     return float(_worth(sums_by(owners, weights), inside).sum())
