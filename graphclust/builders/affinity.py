@@ -44,27 +44,9 @@ def affinity_graph(knn: Graph) -> Graph:
     check_graph(knn, "knn")
     if not knn.directed or knn.kind != "distance":
         raise ValueError(f"knn must be a directed distance graph, got {knn!r}. Use knn_graph(X).")
-    firsts = knn.require_source().distinct if knn.is_of_points else np.arange(knn.n_nodes)
-    heads, lengths, is_edge = _padded_lists(knn)
-    dimension = _dimension(lengths[firsts[:SAMPLE_ROWS]], is_edge[firsts[:SAMPLE_ROWS]])
-    spacing = _spacing(lengths, is_edge, dimension)
-    spacing[spacing == 0] = spacing.min(where=spacing > 0, initial=spacing.max()) or 1
-    weights = _weights(lengths, is_edge, spacing, heads, spacing, spacing[firsts])
-    if knn.n_groups < knn.n_nodes:  # copies make a region denser, and its edges heavier
-        copies = np.bincount(knn.groups)[knn.groups]
-        own, theirs = copies[:, None], copies[heads]
-        # The cap keeps a repeated filler, such as a row of zeros, from tying all rows together.
-        weights *= np.minimum(np.sqrt(own * theirs), MOST_PULL * np.minimum(own, theirs))
-        around = (copies + (theirs * is_edge).sum(axis=1)) / (1 + is_edge.sum(axis=1))
-        spacing = spacing / around ** (1 / max(dimension, 1))
-        first = firsts[knn.groups]
-        is_copy = first != np.arange(knn.n_nodes)
-        heads[is_copy, 0], weights[is_copy, 0] = first[is_copy], 1
-        is_edge[is_copy] = np.arange(heads.shape[1]) == 0
-    back = Adjacency.of(offsets_of(is_edge.sum(axis=1)), heads[is_edge], weights[is_edge])
-    back = back.transposed()
+    incoming, spacing, dimension = _incoming_weights(knn)
     return knn.replace(
-        edges=_summed(back, back.transposed()),
+        edges=_summed(incoming, incoming.transposed()),
         kind="similarity",
         directed=False,
         node_attributes={**knn.node_attributes, "spacing": spacing},
@@ -103,6 +85,30 @@ def with_new_rows(graph: Graph, source: Source, near: NeighborLists) -> Graph:
 def as_lengths(distances: Floats, graph: Graph) -> Floats:
     """Return distances that grow in step with a straight line."""
     return np.sqrt(distances) if graph.params.get("metric") in SQUARED_MEASURES else distances
+
+
+def _incoming_weights(knn: Graph) -> tuple[Adjacency, Floats, float]:
+    """Return the weighted lists reversed, the spacing and the dimension."""
+    firsts = knn.require_source().distinct if knn.is_of_points else np.arange(knn.n_nodes)
+    heads, lengths, is_edge = _padded_lists(knn)
+    dimension = _dimension(lengths[firsts[:SAMPLE_ROWS]], is_edge[firsts[:SAMPLE_ROWS]])
+    spacing = _spacing(lengths, is_edge, dimension)
+    spacing[spacing == 0] = spacing.min(where=spacing > 0, initial=spacing.max()) or 1
+    weights = _weights(lengths, is_edge, spacing, heads, spacing, spacing[firsts])
+    if knn.n_groups < knn.n_nodes:  # copies make a region denser, and its edges heavier
+        copies = np.bincount(knn.groups)[knn.groups]
+        own, theirs = copies[:, None], copies[heads]
+        # The cap keeps a repeated filler, such as a row of zeros, from tying all rows together.
+        weights *= np.minimum(np.sqrt(own * theirs), MOST_PULL * np.minimum(own, theirs))
+        around = (copies + (theirs * is_edge).sum(axis=1)) / (1 + is_edge.sum(axis=1))
+        spacing = spacing / around ** (1 / max(dimension, 1))
+        first = firsts[knn.groups]
+        is_copy = first != np.arange(knn.n_nodes)
+        heads[is_copy, 0], weights[is_copy, 0] = first[is_copy], 1
+        is_edge[is_copy] = np.arange(heads.shape[1]) == 0
+    listed = Adjacency.of(offsets_of(is_edge.sum(axis=1)), heads[is_edge], weights[is_edge])
+    del heads, lengths, weights  # this is the peak of memory in `cluster`
+    return listed.transposed(), spacing, dimension
 
 
 def _padded_lists(knn: Graph) -> tuple[Ints, Floats, Bools]:

@@ -107,12 +107,15 @@ class DenseIndex(Index):
 
         radii = self._home_radii(placed, probes, k)[:, None]
         true_gaps = np.take_along_axis(gaps, self.placed.homes[true_places], axis=1)
-        effort = Effort(_covering(true_gaps / radii, 0.6 * misses), leeway=0.0)
+        by_cells = misses if self.sketch.axes is None else 0.6 * misses  # the rest, by projection
+        effort = Effort(_covering(true_gaps / radii, by_cells), leeway=0.0)
         n_measured = float(k)
         if self.sketch.axes is not None:
             guesses = np.einsum("qc,qkc->qk", probes, self.placed.points[true_places])
             best = self._shortlist(placed, k, effort)[2][:, None]
-            effort = effort._replace(leeway=max(_covering(guesses / best, 0.4 * misses) - 1, 0.0))
+            effort = effort._replace(
+                leeway=max(_covering(guesses / best, misses - by_cells) - 1, 0.0)
+            )
             few = placed.take(np.arange(0, sample.size, 16))
             n_measured = len(self._shortlist(few, k, effort)[0]) / few.rows.size
 

@@ -14,6 +14,7 @@ SAMPLE_ROWS = 256  # to plan a search, and as many others to check it
 # Costs count the multiply-adds of a float32 matrix product; a core does about 5e10 a second.
 CHEAP = 2e10
 TOO_COSTLY = 3e14
+VERY_MANY = 500_000
 
 Search = Callable[[Rows], NeighborLists]
 
@@ -44,7 +45,9 @@ def search(
     planning, checking = slice(SAMPLE_ROWS), slice(SAMPLE_ROWS, 2 * SAMPLE_ROWS)
     truth = index.nearest(queries.take(slice(checking.stop)), k)
     sample = queries.take(planning), truth.take(planning)
-    for misses in (_misses_allowed(min_recall), _misses_allowed(min_recall) / 5):
+    allowed = _misses_allowed(min_recall)
+    # Among very many rows, the last half percent of recall costs a quarter of the time.
+    for misses in (allowed * (1.6 if queries.size > VERY_MANY else 1), allowed / 5):
         with one_blas_thread():
             shortcut = index.shortcut(*sample, misses)
         if min(shortcut.cost, shortcut.exact_cost) * queries.size > TOO_COSTLY:
