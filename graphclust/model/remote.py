@@ -17,7 +17,7 @@ class RemoteMatrix:
     def __init__(self, array: Any) -> None:
         self.array = array
         self.shape: tuple[int, int] = array.shape
-        self.dtype = array.dtype
+        self.dtype, self.size = array.dtype, array.size
         self.chunks = array.to_delayed().ravel().tolist()
 
     def per_row(self, function: Callable[[Array], Array]) -> Array:

@@ -17,7 +17,7 @@ from graphclust.runtime import (
     run_in_chunks,
     run_tasks,
 )
-from graphclust.runtime.arrays import Array, Floats, Ints, Matrix
+from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, evenly
 
 SAMPLE_ROWS = 8000
 FEWEST_PER_CLUSTER, MOST_PER_CLUSTER = 200, 800  # of the sample's rows
@@ -52,7 +52,7 @@ def best_start(
     if type(kind) is Means:
         starts = _runs_of_scikit_learn(kind, rows, n_sampled, n_clusters, seeds, max_iter)
     else:
-        sample = rows[:n_sampled]
+        sample = evenly(rows, n_sampled)
         local = kind.among(sample)
 
         def run(seed: int) -> Array:

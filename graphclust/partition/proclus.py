@@ -6,7 +6,7 @@ import numpy as np
 
 from graphclust.model import NOISE, Source
 from graphclust.runtime import kernel, run_in_chunks, run_tasks, summing_kernel
-from graphclust.runtime.arrays import Bools, Floats, Ints, frozen, offsets_of
+from graphclust.runtime.arrays import Bools, Floats, Ints, evenly, frozen, offsets_of
 
 SAMPLE_FACTOR, CANDIDATE_FACTOR = 30, 10  # rows per cluster
 SEARCH_ROWS, SEARCH_ROWS_PER_CLUSTER = 4000, 200
@@ -50,7 +50,7 @@ def find_subspaces(
 
     Without a size, the searches start from different ones and each cluster then finds its own.
     """
-    rows = source.order[: max(SEARCH_ROWS, SEARCH_ROWS_PER_CLUSTER * n_clusters)]
+    rows = evenly(source.order, max(SEARCH_ROWS, SEARCH_ROWS_PER_CLUSTER * n_clusters))
     rows = np.append(rows, source.distinct[len(np.unique(source.groups[rows])) : n_clusters])
     data = frozen(source.data[rows], np.float64)
     distinct = np.unique(source.groups[rows], return_index=True)[1]

@@ -119,3 +119,11 @@ def test_medoids_from_a_table_of_distances_are_those_measured_afresh(metric, mon
     tabled = KMeans(6, variant="medoid", metric=metric).fit_predict(rows)
     monkeypatch.setattr("graphclust.partition.centers.Medoids.among", lambda kind, _: kind)
     assert_array_equal(KMeans(6, variant="medoid", metric=metric).fit_predict(rows), tabled)
+
+
+@pytest.mark.parametrize("variant", ["median", "medoid"])
+def test_one_often_repeated_row_does_not_fill_the_sample(variant):
+    X, truth = make_blobs(6000, centers=20 * np.eye(3), random_state=0)
+    first = gcl.as_source(X).order[:1]
+    labels = gcl.KMeans(3, variant=variant).fit_predict(np.vstack([X, X[first.repeat(6000)]]))
+    assert adjusted_rand_score(truth, labels[:6000]) == 1

@@ -96,3 +96,9 @@ def test_a_bad_value_is_refused_with_its_place(client):
     X[57, 2] = np.nan
     with pytest.raises(ValueError, match=r"starts at row 50: X has NaN in row 7, column 2"):
         gcl.knn_graph(da.from_array(X, 25))
+
+
+def test_a_result_can_be_judged_while_its_rows_stay_remote(client, blobs):
+    X, truth = blobs
+    remote = gcl.evaluate(gcl.cluster(da.from_array(X, 700)), truth)
+    assert str(remote) == str(gcl.evaluate(gcl.cluster(X), truth))
