@@ -77,13 +77,11 @@ class CommunityHierarchy:
         return sparse.diags_array(1 / np.maximum(holders.sum(axis=1), 1)) @ holders @ shares
 
     def _counted(self, n_clusters: int) -> Ints:
-        tree, least_leaves = self._tree, int(LEAVES_PER_CLUSTER * n_clusters)
-        if n_clusters == self.graph.n_groups:
-            return np.arange(n_clusters)
+        if n_clusters in (1, self.graph.n_groups):  # only one cut has so many, so no tree is needed
+            return np.arange(self.graph.n_groups) % n_clusters
         if self._natural.labels.max() + 1 == n_clusters:
-            return self._natural.labels[tree.leaves]
-        if n_clusters == 1:
-            return np.zeros_like(tree.leaves)
+            return self._natural.labels[self._tree.leaves]
+        least_leaves = int(LEAVES_PER_CLUSTER * n_clusters)
         trees = [tree for tree in self._trees if tree.n_leaves >= least_leaves]
         cuts = [
             (tree, counted_cut(tree, n_clusters))

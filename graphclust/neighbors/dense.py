@@ -48,7 +48,6 @@ class DenseIndex(Index):
         self.is_small = self.rows.size <= FEW_ROWS
         self.cells = Cells(self.sketch, self.rows, FEW_ROWS if self.is_small else cell_size)
         self.placed = self.cells.placed
-        self.tiles = self.cells.tiles
         self.no_limits: Floats = np.full(self.rows.size + LANES, -np.inf, dtype=self.sketch.dtype)
 
     def exact_cost(self) -> float:

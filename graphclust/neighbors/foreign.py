@@ -111,7 +111,7 @@ class _CellFinder(_IndexFinder):
             limits = index.sketch.limits(caps[own] * STRETCH)
             for probes, others, _ in screen(
                 as_probes(part.points), limits, gaps, limits,
-                placed.points, index.no_limits, index.tiles,
+                placed.points, index.no_limits, index.cells.tiles,
             ):  # fmt: skip
                 is_foreign = own[probes] != placed_labels[others]
                 rows, ids = part.origins[probes[is_foreign]], placed.origins[others[is_foreign]]
