@@ -17,7 +17,8 @@ from numpy.testing import assert_array_equal
 from sklearn.datasets import make_blobs
 
 import graphclust as gcl
-from graphclust.partition import leiden, metis
+from graphclust.partition.balanced import metis
+from graphclust.partition.communities import leiden
 from graphclust.runtime.memory import is_on_disk
 
 X = make_blobs(1200, 20, centers=6, cluster_std=4, random_state=0)[0]
@@ -92,7 +93,7 @@ def test_fresh_processes_with_one_and_two_threads_agree_to_the_bit():
 
 UNCACHED = """
 import graphclust as gcl
-from graphclust.neighbors.tree import point_gap
+from graphclust.neighbors.indexes.kd_tree.tree import point_gap
 
 for name in gcl.__all__:
     getattr(gcl, name)
@@ -123,7 +124,7 @@ def test_an_install_with_nowhere_to_keep_a_cache_works(tmp_path):
 def test_ctrl_c_drops_the_rest_of_the_search_and_the_next_call_is_right(
     function, n_jobs, expected, monkeypatch
 ):
-    from graphclust.neighbors.dense import DenseIndex
+    from graphclust.neighbors.indexes.dense.index import DenseIndex
 
     sweep, starts = DenseIndex._sweep, []
 

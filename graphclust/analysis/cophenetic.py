@@ -6,9 +6,9 @@ from typing import Any, cast
 import numpy as np
 
 from graphclust.measures import Measure, Metric
+from graphclust.measures.blocks import Tiles
 from graphclust.model import Dendrogram, Graph, Source
-from graphclust.partition.condensed import row_starts
-from graphclust.partition.tiles import Tiles
+from graphclust.partition.linkage.all_pairs import row_starts
 from graphclust.prepare import as_source
 from graphclust.runtime import configure, kernel, require_memory, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints

@@ -7,7 +7,7 @@ import numpy as np
 from graphclust.measures import Metric
 from graphclust.model import Adjacency, Graph, Source
 from graphclust.neighbors.cache import index_of
-from graphclust.neighbors.copies import lists_of_rows
+from graphclust.neighbors.duplicates import lists_of_rows
 from graphclust.neighbors.search import search
 from graphclust.neighbors.ties import lists_with_ties
 from graphclust.prepare import Weighting

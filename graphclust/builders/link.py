@@ -9,7 +9,7 @@ from graphclust.builders.knn import knn_graph
 from graphclust.builders.radius import BYTES_PER_EDGE, distinct_pairs
 from graphclust.measures import Metric, get_measure
 from graphclust.model import Graph, Source
-from graphclust.neighbors.copies import edges_of_rows
+from graphclust.neighbors.duplicates import edges_of_rows
 from graphclust.prepare import as_source
 from graphclust.prepare.baskets import as_baskets
 from graphclust.runtime import check_number, configure, require_memory, run_in_chunks

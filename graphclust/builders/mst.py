@@ -8,7 +8,7 @@ from scipy.sparse import csgraph
 
 from graphclust.measures import Metric
 from graphclust.model import Adjacency, Graph
-from graphclust.neighbors.spanning import spanning_edges
+from graphclust.neighbors.spanning_tree.boruvka import spanning_edges
 from graphclust.prepare import Weighting, as_source
 from graphclust.runtime import configure
 

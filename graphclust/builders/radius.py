@@ -8,7 +8,7 @@ import numpy as np
 from graphclust.measures import Metric
 from graphclust.model import Graph, Source
 from graphclust.neighbors.cache import index_of
-from graphclust.neighbors.copies import edges_of_rows
+from graphclust.neighbors.duplicates import edges_of_rows
 from graphclust.prepare import Weighting
 from graphclust.prepare.remote import as_searchable
 from graphclust.runtime import check_number, configure, require_memory

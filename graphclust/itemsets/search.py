@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphclust.algorithms.popcount import count_bits
 from graphclust.runtime import kernel
 from graphclust.runtime.arrays import Array, Ints
-from graphclust.runtime.bits import count_bits
 
 ALL, CLOSED, MAXIMAL = range(3)
 DONE, PAUSED, CRAMPED = range(3)

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numba.extending import overload
 
+from graphclust.algorithms.popcount import count_bits
 from graphclust.runtime.arrays import Floats
-from graphclust.runtime.bits import count_bits
 
 Formula: TypeAlias = Any
 Totals = tuple[float, float]

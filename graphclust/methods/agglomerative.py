@@ -8,9 +8,9 @@ from graphclust.builders.proximity import proximity_graph
 from graphclust.measures import Metric
 from graphclust.methods.base import GraphEstimator
 from graphclust.model import Clustering, Dendrogram, Graph
-from graphclust.partition.agglomerate import agglomerate, merge_graph
-from graphclust.partition.condensed import EUCLIDEAN_LINKAGES, LINKAGES, Linkage
-from graphclust.partition.counts import check_n_clusters
+from graphclust.partition.linkage.agglomerate import agglomerate, merge_graph
+from graphclust.partition.linkage.all_pairs import EUCLIDEAN_LINKAGES, LINKAGES, Linkage
+from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.prepare import Weighting
 from graphclust.runtime import check_choice, check_number
 

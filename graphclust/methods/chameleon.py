@@ -5,9 +5,9 @@ from typing import Any
 from graphclust.measures import Metric
 from graphclust.methods.neighbor_based import NeighborEstimator, neighbor_graph, searched
 from graphclust.model import Clustering, Graph
-from graphclust.partition.chameleon import Plan, as_closeness, chameleon_tree
-from graphclust.partition.choice import best_n_clusters
-from graphclust.partition.counts import check_n_clusters
+from graphclust.partition.balanced.chameleon import Plan, as_closeness, chameleon_tree
+from graphclust.partition.n_clusters import check_n_clusters
+from graphclust.partition.thresholds import best_n_clusters
 from graphclust.prepare import Weighting
 from graphclust.runtime import check_integer, check_number
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from graphclust.builders.cores import core_forest
+from graphclust.builders.density.dbscan_forest import core_forest
 from graphclust.builders.knn import knn_graph
 from graphclust.measures import Metric
 from graphclust.methods.neighbor_based import NeighborEstimator, source_of_rows
 from graphclust.model import Clustering, Graph, Source
 from graphclust.model.degenerate import GIANT_SHARE
-from graphclust.partition.density import choose_eps, components_of_cores, density_cores
+from graphclust.partition.density.cores import choose_eps, components_of_cores, density_cores
 from graphclust.prepare import Weighting
 from graphclust.refine.placement import place_near_cores
 from graphclust.runtime import check_integer, check_number

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from graphclust.builders.attractor import (
+from graphclust.builders.density.attractor import (
     GROWTH,
     Attraction,
     Shape,
@@ -17,8 +17,8 @@ from graphclust.builders.knn import knn_graph
 from graphclust.methods.neighbor_based import NeighborEstimator
 from graphclust.model import Clustering, Dendrogram, Graph, Source
 from graphclust.model.degenerate import LEAST_COVERAGE
-from graphclust.partition.choice import Judge, best_n_clusters
-from graphclust.partition.density import LEAST_SEPARATION, components_of_cores
+from graphclust.partition.density.cores import LEAST_SEPARATION, components_of_cores
+from graphclust.partition.thresholds import Judge, best_n_clusters
 from graphclust.runtime import configure
 from graphclust.runtime.arrays import Floats
 

@@ -7,20 +7,20 @@ import numpy as np
 
 from graphclust.builders.knn import knn_graph
 from graphclust.builders.mst import mst_graph
-from graphclust.measures import Metric
-from graphclust.methods.agglomerative import on_forest
-from graphclust.methods.base import GraphEstimator, PredictingEstimator
-from graphclust.model import Clustering, Dendrogram, Graph, Source
-from graphclust.partition.agglomerate import agglomerate
-from graphclust.partition.centers import require_room_for_centers
-from graphclust.partition.counts import check_n_clusters
-from graphclust.partition.divisive import (
+from graphclust.fitting.kmeans.centers import require_room_for_centers
+from graphclust.fitting.split_tree import (
     PlaneTree,
     principal_plane,
     split_by_cuts,
     split_by_planes,
     two_means_plane,
 )
+from graphclust.measures import Metric
+from graphclust.methods.agglomerative import on_forest
+from graphclust.methods.base import GraphEstimator, PredictingEstimator
+from graphclust.model import Clustering, Dendrogram, Graph, Source
+from graphclust.partition.linkage.agglomerate import agglomerate
+from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.prepare import Weighting, as_source
 from graphclust.runtime import check_choice, check_integer
 

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from graphclust.builders.grids.grid import CellAdjacency, grid_graph, nodes_of_rows
-from graphclust.builders.grids.resolution import Bins
+from graphclust.builders.grid.graph import CellAdjacency, grid_graph, nodes_of_rows
+from graphclust.builders.grid.resolution import Bins
 from graphclust.methods.base import PredictingEstimator
 from graphclust.model import NOISE, Clustering, Graph
 from graphclust.partition.components import connected_components

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from graphclust.builders.itemset import Selection, itemset_hypergraph
+from graphclust.builders.hypergraph.itemset import Selection, itemset_hypergraph
 from graphclust.itemsets.groups import vote
 from graphclust.itemsets.mining import Miner
 from graphclust.methods.base import PredictingEstimator
 from graphclust.model import Clustering
 from graphclust.model.hypergraph import Hypergraph
-from graphclust.partition.hypergraph import cut_hypergraph
+from graphclust.partition.hypergraph.recursive_bisection import cut_hypergraph
 from graphclust.prepare.baskets import BasketEncoder
 from graphclust.refine.connectivity import filter_items
 from graphclust.runtime import check_number

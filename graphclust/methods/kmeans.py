@@ -4,11 +4,8 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from graphclust.measures import Metric, get_measure
-from graphclust.methods.base import PredictingEstimator
-from graphclust.methods.divisive import bisect_by_means
-from graphclust.model import Clustering, Members, Source
-from graphclust.partition.centers import (
+from graphclust.fitting.center_graph import star_clustering
+from graphclust.fitting.kmeans.centers import (
     Centers,
     Directions,
     Means,
@@ -18,10 +15,13 @@ from graphclust.partition.centers import (
     require_room_for_centers,
     unit_rows,
 )
-from graphclust.partition.counts import check_n_clusters
-from graphclust.partition.divisive import mean_and_costs
-from graphclust.partition.lloyd import alternate, assign, best_start
-from graphclust.partition.stars import star_clustering
+from graphclust.fitting.kmeans.lloyd import alternate, assign, best_start
+from graphclust.fitting.split_tree import mean_and_costs
+from graphclust.measures import Metric, get_measure
+from graphclust.methods.base import PredictingEstimator
+from graphclust.methods.divisive import bisect_by_means
+from graphclust.model import Clustering, Members, Source
+from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.prepare import Weighting, as_source
 from graphclust.runtime import check_choice, check_integer
 from graphclust.runtime.arrays import Array, Floats, Ints

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from graphclust.builders.grids.boxes import RuleWriter, label_by_boxes, node_boxes
-from graphclust.builders.grids.cells import dense_values
-from graphclust.builders.grids.cut_tree import cut_tree
+from graphclust.builders.grid.boxes import RuleWriter, label_by_boxes, node_boxes
+from graphclust.builders.grid.cells import dense_values
+from graphclust.builders.grid.cut_tree import cut_tree
 from graphclust.methods.base import PredictingEstimator
 from graphclust.model import NOISE, Clustering
 from graphclust.runtime.arrays import Ints

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from graphclust.fitting.center_graph import star_clustering
+from graphclust.fitting.proclus import find_subspaces
 from graphclust.methods.base import PredictingEstimator
 from graphclust.model import NOISE, Clustering
-from graphclust.partition.counts import check_n_clusters
-from graphclust.partition.proclus import find_subspaces
-from graphclust.partition.stars import star_clustering
+from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.prepare import as_source
 from graphclust.runtime import check_choice, check_integer, check_number
 

@@ -6,8 +6,8 @@ from graphclust.builders.link import ROUNDING, as_bounded_source, sampled_link_g
 from graphclust.measures import Metric
 from graphclust.methods.neighbor_based import NeighborEstimator
 from graphclust.model import Clustering, Graph
-from graphclust.partition.choice import best_n_clusters
-from graphclust.partition.rock import level_with, merge_by_links, neighbor_exponent
+from graphclust.partition.linkage.rock import level_with, merge_by_links, neighbor_exponent
+from graphclust.partition.thresholds import best_n_clusters
 from graphclust.refine.extension import extend_sample
 from graphclust.runtime import check_integer
 

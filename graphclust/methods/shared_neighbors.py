@@ -8,11 +8,11 @@ from graphclust.builders.snn import snn_graph
 from graphclust.measures import Metric
 from graphclust.methods.neighbor_based import NeighborEstimator, neighbor_graph, searched
 from graphclust.model import Clustering, Graph
-from graphclust.partition.choice import best_threshold
 from graphclust.partition.components import connected_components
-from graphclust.partition.counts import check_n_clusters
-from graphclust.partition.density import density_cores
-from graphclust.partition.mutual import link_mutual
+from graphclust.partition.density.cores import density_cores
+from graphclust.partition.linkage.mutual_neighbors import link_mutual
+from graphclust.partition.n_clusters import check_n_clusters
+from graphclust.partition.thresholds import best_threshold
 from graphclust.prepare import Weighting
 from graphclust.runtime import check_integer, check_number
 

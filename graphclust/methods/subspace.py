@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from graphclust.builders.grids.boxes import label_by_boxes
-from graphclust.builders.grids.cells import dense_values
-from graphclust.builders.grids.cover import describe_components
-from graphclust.builders.grids.subspace import Output, subspace_graph
+from graphclust.builders.grid.boxes import label_by_boxes
+from graphclust.builders.grid.cells import dense_values
+from graphclust.builders.subspace.cover import describe_components
+from graphclust.builders.subspace.graph import Output, subspace_graph
 from graphclust.methods.base import PredictingEstimator
 from graphclust.model import NOISE, Clustering, Graph, Members
 from graphclust.partition.components import component_labels

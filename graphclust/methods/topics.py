@@ -11,7 +11,7 @@ from graphclust.methods.neighbor_based import NeighborEstimator, searched, sourc
 from graphclust.methods.shared_neighbors import shared_neighbor_graph
 from graphclust.model import Cluster, Clustering, Graph, Source
 from graphclust.model.immutable import as_column
-from graphclust.partition.topics import topic_cores
+from graphclust.partition.density.topics import topic_cores
 from graphclust.prepare import Weighting
 from graphclust.runtime import check_choice, check_integer
 

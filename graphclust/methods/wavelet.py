@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from graphclust.builders.grids.matrix_blocks import matrix_blocks
-from graphclust.builders.grids.resolution import Bins
-from graphclust.builders.grids.wavelet import wavelet_graph
+from graphclust.builders.grid.matrix_blocks import matrix_blocks
+from graphclust.builders.grid.resolution import Bins
+from graphclust.builders.grid.wavelet import wavelet_graph
 from graphclust.methods.base import GraphEstimator
 from graphclust.methods.grid import CellEstimator
 from graphclust.model import NOISE, Clustering, Graph, Members

@@ -4,8 +4,8 @@ from functools import partial
 from weakref import WeakKeyDictionary
 
 from graphclust.model import Source
-from graphclust.neighbors.choice import build_index
-from graphclust.neighbors.index import Index
+from graphclust.neighbors.indexes.base import Index
+from graphclust.neighbors.indexes.registry import build_index
 from graphclust.neighbors.search import Search, planned_search
 
 SHORT_LISTS = 32  # one index serves all lists up to this length
@@ -39,6 +39,6 @@ def quick_search(source: Source, k: int) -> Search:
 def _built(source: Source, length: int) -> Index:
     if not source.is_remote:
         return build_index(source, length)
-    from graphclust.neighbors.distributed import DistributedIndex  # Dask is optional
+    from graphclust.neighbors.indexes.dask.index import DistributedIndex  # Dask is optional
 
     return DistributedIndex(source, partial(build_index, k=length))

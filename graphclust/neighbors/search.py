@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.neighbors.index import Index, Rows
+from graphclust.neighbors.indexes.base import Index, Rows
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.runtime import one_blas_thread
 

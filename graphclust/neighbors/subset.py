@@ -3,8 +3,8 @@
 import numpy as np
 
 from graphclust.model import Source
-from graphclust.neighbors.choice import build_index
-from graphclust.neighbors.index import Index, Rows
+from graphclust.neighbors.indexes.base import Index, Rows
+from graphclust.neighbors.indexes.registry import build_index
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.neighbors.search import search
 from graphclust.runtime.arrays import Ints

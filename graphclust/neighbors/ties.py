@@ -3,8 +3,8 @@
 import numpy as np
 
 from graphclust.model import Adjacency, Source
-from graphclust.neighbors.copies import pairs_of_copies
-from graphclust.neighbors.index import Index
+from graphclust.neighbors.duplicates import pairs_of_copies
+from graphclust.neighbors.indexes.base import Index
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.runtime import require_memory
 from graphclust.runtime.arrays import Floats, Ints

@@ -1,4 +1,4 @@
-"""The simplest cut: none at all."""
+"""Connected components: each part of the graph that no edge leaves is a cluster."""
 
 import numpy as np
 from scipy.sparse import csgraph

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model import NOISE, Source
-from graphclust.neighbors.index import Rows
+from graphclust.neighbors.indexes.base import Rows
 from graphclust.neighbors.subset import index_among
 from graphclust.refine.placement import winners_of
 from graphclust.runtime.arrays import Floats, Ints

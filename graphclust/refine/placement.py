@@ -5,7 +5,7 @@ from scipy import sparse
 
 from graphclust.model import NOISE, Clustering, Source
 from graphclust.neighbors.cache import index_of, quick_search
-from graphclust.neighbors.index import Rows
+from graphclust.neighbors.indexes.base import Rows
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix, owners_of
 

@@ -9,7 +9,7 @@ import numpy as np
 from graphclust.analysis.cophenetic import cophenetic_correlation
 from graphclust.builders.proximity import proximity_graph
 from graphclust.measures import Metric, get_measure
-from graphclust.partition.agglomerate import agglomerate
+from graphclust.partition.linkage.agglomerate import agglomerate
 from graphclust.runtime import check_choice, check_integer, configure, run_tasks
 from graphclust.runtime.arrays import Floats
 

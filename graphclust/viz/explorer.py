@@ -17,8 +17,8 @@ from graphclust.runtime import check_integer
 from graphclust.runtime.arrays import Ints
 from graphclust.viz.captions import headline, shortened
 from graphclust.viz.colors import N_COLORS, label_colors
-from graphclust.viz.ladder import ladder_of
 from graphclust.viz.layout import MOST_EDGES, cluster_anchors, is_planar, map_rows, wants_one_scale
+from graphclust.viz.levels import ladder_of
 
 NAME_WIDTH, TEXT_WIDTH = 80, 200  # characters that reach the page
 MOST_DESCRIBED = 300  # clusters; smaller ones show their size and some rows

@@ -8,7 +8,7 @@ keeps a community from being torn in two.
 import numpy as np
 
 from graphclust.model import Adjacency
-from graphclust.partition.louvain import move_nodes
+from graphclust.partition.communities.louvain import move_nodes
 from graphclust.runtime.arrays import Floats, Ints
 
 PARTNERS = 32  # neighbors drawn for each node, in proportion to their weight

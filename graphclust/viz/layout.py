@@ -7,7 +7,7 @@ from scipy import sparse
 
 from graphclust.builders.knn import knn_graph
 from graphclust.model import NOISE, Adjacency, Clustering, Graph, Source, check_graph
-from graphclust.partition.affinity import affinities
+from graphclust.partition.communities.similarities import affinities
 from graphclust.runtime.arrays import Floats, Ints, inverse_of
 from graphclust.viz.forces import force_layout
 

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 
 from graphclust.analysis.description import Description
 from graphclust.analysis.inputs import labels_of_clusters
-from graphclust.builders.grids.boxes import column_labels
-from graphclust.builders.grids.cells import dense_values
+from graphclust.builders.grid.boxes import column_labels
+from graphclust.builders.grid.cells import dense_values
 from graphclust.model import Cluster, Clustering
 from graphclust.runtime.arrays import Floats, Ints
 from graphclust.viz import canvas

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from graphclust.analysis.profiles import cluster_means
-from graphclust.builders.grids.boxes import column_labels
-from graphclust.builders.grids.cells import dense_values
+from graphclust.builders.grid.boxes import column_labels
+from graphclust.builders.grid.cells import dense_values
 from graphclust.model import NOISE, Clustering, Members
 from graphclust.runtime.arrays import Floats, starts_of_runs
 from graphclust.viz import canvas

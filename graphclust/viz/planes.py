@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from scipy.ndimage import gaussian_filter
 
-from graphclust.builders.grids.boxes import column_labels, node_boxes
-from graphclust.builders.grids.cells import dense_values
+from graphclust.builders.grid.boxes import column_labels, node_boxes
+from graphclust.builders.grid.cells import dense_values
 from graphclust.model import NOISE, Clustering, Source
 from graphclust.runtime.arrays import Floats, Ints
 from graphclust.viz import canvas

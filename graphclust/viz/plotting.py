@@ -15,8 +15,8 @@ from graphclust.model.hypergraph import Hypergraph
 from graphclust.runtime import check_choice
 from graphclust.viz import canvas, judging, listings, maps, matrices, planes, trees
 from graphclust.viz.captions import own_terms
-from graphclust.viz.ladder import dendrogram_of
 from graphclust.viz.layout import has_coordinates
+from graphclust.viz.levels import dendrogram_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import graphclust as gcl
-from graphclust.neighbors.spanning import joining_edges
+from graphclust.neighbors.spanning_tree.boruvka import joining_edges
 
 
 def prim(distances):

@@ -117,7 +117,7 @@ def test_bad_options_are_explained(options, message):
 def test_medoids_from_a_table_of_distances_are_those_measured_afresh(metric, monkeypatch):
     rows = np.random.default_rng(0).random((300, 5))
     tabled = KMeans(6, variant="medoid", metric=metric).fit_predict(rows)
-    monkeypatch.setattr("graphclust.partition.centers.Medoids.among", lambda kind, _: kind)
+    monkeypatch.setattr("graphclust.fitting.kmeans.centers.Medoids.among", lambda kind, _: kind)
     assert_array_equal(KMeans(6, variant="medoid", metric=metric).fit_predict(rows), tabled)
 
 

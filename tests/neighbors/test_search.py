@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist
 
 import graphclust as gcl
 from graphclust.neighbors import search as searching
-from graphclust.neighbors.choice import build_index
-from graphclust.neighbors.index import Rows
+from graphclust.neighbors.indexes.base import Rows
+from graphclust.neighbors.indexes.registry import build_index
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from graphclust.methods.hierarchy import CommunityHierarchy
+from graphclust.methods.cluster.hierarchy import CommunityHierarchy
 from graphclust.model import Dendrogram, Graph
 from graphclust.model.leveled import Hierarchy
 from graphclust.runtime import check_integer

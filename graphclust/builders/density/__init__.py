@@ -1,0 +1,1 @@
+"""Graphs that follow the density of the rows."""

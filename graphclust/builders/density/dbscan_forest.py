@@ -1,0 +1,228 @@
+"""A forest with the clusters of DBSCAN, found without holding all close pairs."""
+
+import threading
+
+import numpy as np
+
+from graphclust.model import Graph, Source
+from graphclust.neighbors.cache import index_of
+from graphclust.neighbors.indexes.base import Index, Rows
+from graphclust.neighbors.subset import index_among, nearest_among
+from graphclust.runtime import kernel, require_memory
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, frozen, roots_of
+
+# Past so many pairs per row, listing the nearest few is quicker. A tree lists them cheaply.
+PAIRS_PER_ROW = 128
+PAIRS_PER_ROW_IN_A_TREE = 16
+SHORTEST_LIST, LONGEST_LIST = 8, 128
+SEARCH_COST = 64  # of one query, in measured pairs
+
+Pairs = tuple[Ints, Ints, Floats]
+
+
+class _TooManyPairs(Exception):
+    """Ends a search whose pairs will not be kept."""
+
+
+def core_forest(source: Source, eps: float, min_samples: int) -> Graph:
+    """Span each cluster of DBSCAN with a tree, in which a border row hangs on its nearest core.
+
+    The node attribute ``core`` marks the rows with ``min_samples`` rows within ``eps``, themselves
+    included. Noise has no edges. Memory is linear in the rows, whatever ``eps``.
+    """
+    require_memory(200 * source.n_rows, f"DBSCAN on {source.n_rows:,} rows", "Use fewer rows")
+    index, sizes = index_of(source), np.bincount(source.groups)
+    repeated = np.flatnonzero(sizes > 1)
+    own = np.ones(len(sizes), dtype=np.int64)  # under cosine, rows of zeros are unlike each other
+    own[repeated] += (sizes[repeated] - 1) * (
+        index.distances(index.rows, repeated, repeated) <= eps
+    )
+    forest = _Forest(len(sizes))
+    try:
+        pairs = _all_pairs(index, eps)
+        counts = own.astype(np.float64)
+        for tails, heads in (pairs[:2], pairs[1::-1]):
+            counts += np.bincount(tails, sizes[heads] if len(repeated) else None, len(sizes))
+        is_core = counts >= min_samples
+        forest.link_cores(pairs, is_core)
+    except _TooManyPairs:
+        pairs, is_core = _nearest_pairs(source, index, eps, min_samples, own)
+        forest.link_cores(pairs, is_core)
+        _link_components(source, forest, np.flatnonzero(is_core), eps)
+    forest.link_borders(pairs, is_core)
+    params = {"builder": "core_forest", "eps": eps, "min_samples": min_samples}
+    return graph_of_forest(source, forest.edges(), {"core": is_core}, params)
+
+
+def graph_of_forest(
+    source: Source, edges: Pairs, attributes: dict[str, Array], params: dict[str, object]
+) -> Graph:
+    """Lift a forest of distinct rows and its attributes to all rows. Copies hang on the first."""
+    tails, heads, distances = edges
+    is_linked = attributes["core"].copy()
+    is_linked[tails] = is_linked[heads] = True
+    firsts = source.distinct[source.groups]
+    copies = np.flatnonzero((firsts != np.arange(source.n_rows)) & is_linked[source.groups])
+    return Graph.from_edges(
+        source.n_rows,
+        np.append(source.distinct[tails], firsts[copies]),
+        np.append(source.distinct[heads], copies),
+        np.append(distances, np.zeros(len(copies))),
+        kind="distance",
+        node_attributes={name: values[source.groups] for name, values in attributes.items()},
+        params={**params, **source.measure.params},
+        source=source,
+    )
+
+
+class _Forest:
+    """Keeps the edges that join two of its trees."""
+
+    def __init__(self, n_nodes: int) -> None:
+        self.parents = np.arange(n_nodes, dtype=np.int32)
+        self.batches: list[Pairs] = []
+
+    def link(self, pairs: Pairs, usable: Bools) -> None:
+        is_kept = usable.copy()
+        _keep_joins(self.parents, frozen(pairs[0], np.int32), frozen(pairs[1], np.int32), is_kept)
+        self.batches.append(_take(pairs, np.flatnonzero(is_kept)))
+
+    def link_cores(self, pairs: Pairs, is_core: Bools) -> None:
+        self.link(pairs, is_core[pairs[0]] & is_core[pairs[1]])
+
+    def link_borders(self, pairs: Pairs, is_core: Bools) -> None:
+        tails, heads, distances = _take(
+            pairs, np.flatnonzero(is_core[pairs[0]] ^ is_core[pairs[1]])
+        )
+        cores = np.where(is_core[tails], tails, heads)
+        borders = tails + heads - cores
+        self.batches.append(_shortest((borders, cores, distances), borders))
+
+    def roots(self) -> Ints:
+        return roots_of(self.parents)
+
+    def edges(self) -> Pairs:
+        return _joined(self.batches)
+
+
+def _all_pairs(index: Index, eps: float) -> Pairs:
+    """Return the close pairs, unless there are too many."""
+    room = index.rows.size * (PAIRS_PER_ROW if index.exact_cost() else PAIRS_PER_ROW_IN_A_TREE)
+    batches: list[Pairs] = []
+    lock = threading.Lock()
+
+    def collect(tails: Ints, heads: Ints, distances: Floats) -> None:
+        nonlocal room
+        with lock:
+            room -= len(tails)
+            if room < 0:
+                raise _TooManyPairs
+            if len(tails):
+                batches.append((tails, heads, distances))
+
+    index.within(index.rows, eps, collect)
+    return _joined(sorted(batches, key=lambda pairs: (pairs[0][0], pairs[1][0])))  # as one thread
+
+
+def _nearest_pairs(
+    source: Source, index: Index, eps: float, min_samples: int, own: Ints
+) -> tuple[Pairs, Bools]:
+    """Return close pairs that include each border row's nearest core, and mark the cores."""
+    sizes, is_listable = np.bincount(source.groups), min_samples <= LONGEST_LIST
+    length = max(min_samples, SHORTEST_LIST) if is_listable else SHORTEST_LIST
+    ids, distances = index.nearest(index.rows, min(length, len(sizes)))
+    is_close = (distances <= eps) & (ids != np.arange(len(sizes))[:, None])
+    pairs: Pairs = np.nonzero(is_close)[0], ids[is_close], distances[is_close]
+    if is_listable:
+        return pairs, own + np.bincount(pairs[0], sizes[pairs[1]], len(sizes)) >= min_samples
+
+    is_core = _count_cores(source, eps, min_samples)
+    if is_core.any() and not is_core.all():
+        borders = _close_to(source, np.flatnonzero(~is_core), np.flatnonzero(is_core), eps)
+        pairs = _joined([pairs, borders])
+    return pairs, is_core
+
+
+def _count_cores(source: Source, eps: float, min_samples: int) -> Bools:
+    """Count neighbors in ever larger parts of the rows, and only until there are enough."""
+    sizes, lock = np.bincount(source.groups), threading.Lock()
+    counts, pending = np.zeros(len(sizes), dtype=np.int64), np.arange(len(sizes))
+    start, stop = 0, min_samples
+
+    def count(queries: Ints, ids: Ints, _: Floats) -> None:
+        with lock:
+            np.add.at(counts, pending[queries], sizes[start + ids])
+
+    while len(pending) and start < len(sizes):
+        index = index_among(source, source.distinct[start:stop])
+        index.within(Rows(source.data, source.distinct[pending]), eps, count)
+        pending, start, stop = pending[counts[pending] < min_samples], stop, 2 * stop
+    return counts >= min_samples
+
+
+def _link_components(source: Source, forest: _Forest, cores: Ints, eps: float) -> None:
+    """Add the links between trees of cores that the short lists missed."""
+    while len(cores):  # a large tree is quicker to search from outside than to sweep
+        roots = forest.roots()[cores]
+        is_inside = roots == np.bincount(roots).argmax()
+        if is_inside.all():
+            return
+        if np.count_nonzero(is_inside) ** 2 < SEARCH_COST * len(cores):
+            break
+        links = _close_to(source, cores[~is_inside], cores[is_inside], eps)
+        forest.link(links, np.ones(len(links[0]), dtype=bool))
+        cores = cores[~is_inside]
+    if len(cores) == 0:
+        return
+
+    roots, found = forest.roots().astype(np.int64), []
+
+    def shortest_between_trees(pairs: Pairs) -> Pairs:
+        return _shortest(pairs, roots[pairs[0]] * len(roots) + roots[pairs[1]])
+
+    def collect(tails: Ints, heads: Ints, distances: Floats) -> None:
+        pairs = cores[tails], cores[heads], distances
+        found.append(shortest_between_trees(_take(pairs, roots[pairs[0]] != roots[pairs[1]])))
+
+    index = index_among(source, source.distinct[cores])
+    index.within(index.rows, eps, collect)
+    links = shortest_between_trees(_joined(found))
+    forest.link(links, np.ones(len(links[0]), dtype=bool))
+
+
+def _close_to(source: Source, queries: Ints, targets: Ints, eps: float) -> Pairs:
+    """Pair each query with its nearest target, if that is within ``eps``."""
+    rows, distances = nearest_among(source, source.distinct[queries], source.distinct[targets], 1)
+    return _take((queries, source.groups[rows[:, 0]], distances[:, 0]), distances[:, 0] <= eps)
+
+
+def _shortest(pairs: Pairs, keys: Ints) -> Pairs:
+    """Keep the shortest pair of each key."""
+    order = np.lexsort(pairs)
+    return _take(pairs, order[np.unique(keys[order], return_index=True)[1]])
+
+
+def _take(pairs: Pairs, kept: Bools | Ints) -> Pairs:
+    return pairs[0][kept], pairs[1][kept], pairs[2][kept]
+
+
+def _joined(batches: list[Pairs]) -> Pairs:
+    nothing = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0)
+    tails, heads, distances = map(np.concatenate, zip(nothing, *batches, strict=True))
+    return tails, heads, distances
+
+
+@kernel
+def _keep_joins(parents: Ints, tails: Ints, heads: Ints, is_kept: Bools) -> None:
+    for edge in range(len(tails)):
+        if is_kept[edge]:
+            a, b = tails[edge], heads[edge]
+            while parents[a] != parents[b]:  # Rem's algorithm: climb from whichever is higher
+                if parents[a] < parents[b]:
+                    a, b = b, a
+                above, parents[a] = parents[a], parents[b]
+                if above == a:
+                    break
+                a = above
+            else:
+                is_kept[edge] = False

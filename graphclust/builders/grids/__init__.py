@@ -1,1 +1,0 @@
-"""Graphs whose nodes are cells: grids, subspace units, cut trees and wavelet bands."""

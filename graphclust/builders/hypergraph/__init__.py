@@ -1,0 +1,1 @@
+"""Hypergraphs of items that sell together."""

@@ -1,0 +1,1 @@
+"""Graphs of dense cells in subspaces, for CLIQUE and MAFIA."""

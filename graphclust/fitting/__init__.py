@@ -1,0 +1,1 @@
+"""Rows in, a fitted model out, with the graph that the model ends on."""

@@ -1,0 +1,1 @@
+"""`cluster` and its estimator."""

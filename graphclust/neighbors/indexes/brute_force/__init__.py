@@ -1,0 +1,1 @@
+"""Exact search under any measure."""

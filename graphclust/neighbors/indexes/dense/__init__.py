@@ -1,0 +1,1 @@
+"""Search of dense rows by matrix products."""

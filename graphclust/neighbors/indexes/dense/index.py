@@ -1,0 +1,223 @@
+"""Search of dense rows by matrix products.
+
+Exact and approximate search are one sweep over the cells. The exact one measures every pair whose
+bound it cannot rule out. The approximate one visits only the nearest cells, and measures only a
+shortlist.
+"""
+
+import threading
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from graphclust.algorithms.simd import LANES
+from graphclust.measures.base import EmbeddedMeasure
+from graphclust.model import Source
+from graphclust.neighbors.indexes.base import Index, Rows, Shortcut, Visitor
+from graphclust.neighbors.indexes.dense.cells import Cells, Placed
+from graphclust.neighbors.indexes.dense.scan import UNPAIRED, screen
+from graphclust.neighbors.indexes.dense.sketch import Sketch, as_probes
+from graphclust.neighbors.lists import LowestScores, NeighborLists
+from graphclust.runtime import one_blas_thread, run_in_chunks
+from graphclust.runtime.arrays import Floats, Ints, inverse_of
+
+CELL_SIZE = 200
+FEW_ROWS = 1000  # up to here, one product of everything is quicker than ruling out cells
+ALIGNMENT = 0.4  # the typical cosine between what a projection leaves out of two neighbors
+MEASURING_COST = 10  # of one column of one pair, in multiply-adds of a matrix product
+SCANNING_COST = 16  # of one bound
+LOOSENESS = 3  # exact search starts from a guess, and so visits more than hindsight would
+
+
+class Effort(NamedTuple):
+    """How hard approximate search works, relative to a query's k-th best squared distance."""
+
+    stretch: float  # cells up to this share of it away are visited
+    leeway: float  # rows up to this share beyond it are measured
+
+
+class DenseIndex(Index):
+    """An index for dense rows of any width, under a measure with a Euclidean embedding."""
+
+    def __init__(self, source: Source, k: int) -> None:
+        super().__init__(source)
+        self.sketch = Sketch(cast(EmbeddedMeasure, source.measure), self.rows)
+        cell_size = max(CELL_SIZE, 6 * k, int(self.rows.size**0.5 / 2))
+        self.is_small = self.rows.size <= FEW_ROWS
+        self.cells = Cells(self.sketch, self.rows, FEW_ROWS if self.is_small else cell_size)
+        self.placed = self.cells.placed
+        self.no_limits: Floats = np.full(self.rows.size + LANES, -np.inf, dtype=self.sketch.dtype)
+
+    def exact_cost(self) -> float:
+        return self.rows.size * (self.sketch.width + SCANNING_COST) / 2
+
+    @one_blas_thread()
+    def nearest(self, queries: Rows, k: int) -> NeighborLists:
+        placed = self._place(queries)
+        if self.is_small:
+            return self._among_all(placed, k)
+        is_projected = self.sketch.axes is not None
+        lists = self._guess(placed, k, Effort(stretch=0.05 if is_projected else 0.0, leeway=0.0))
+        limits = np.append(self.sketch.limits(lists.distances[:, -1]), self.no_limits[:LANES])
+        # Using each product for both of its rows halves the work, but rules out skipping cells.
+        is_paired = placed is self.placed and self._share_in_reach(placed, limits) > 0.5
+        lock = threading.Lock()
+
+        def offer(positions: Ints, others: Ints, distances: Floats) -> None:
+            lists.offer(positions, self.placed.origins[others], distances)
+            limits[positions] = self.sketch.limits(lists.distances[positions, -1])
+
+        def sweep(start: int, stop: int) -> None:
+            for positions, others in self._sweep(placed, start, stop, limits, is_paired):
+                distances = self.distances(placed.rows, positions, self.placed.origins[others])
+                with lock:  # the outcome does not depend on the order of the offers
+                    offer(positions, others, distances)
+                    if is_paired:
+                        offer(others, positions, distances)
+
+        run_in_chunks(sweep, queries.size, chunk=self._chunk(queries), label="Exact neighbors")
+        return lists.take(inverse_of(placed.origins))
+
+    def within(self, queries: Rows, radius: float, visit: Visitor) -> None:
+        placed = self._place(queries)
+        limits = np.repeat(self.sketch.limits(np.array([radius])), queries.size)
+
+        def sweep(start: int, stop: int) -> None:
+            part = placed.take(slice(start, stop))
+            own_start = start if placed is self.placed else UNPAIRED
+            reaches = limits[start:stop]
+            gaps, tiles = self.cells.in_reach(part, reaches)
+            for probes, others, _ in screen(
+                as_probes(part.points), reaches, gaps, reaches,
+                self.placed.points, self.no_limits, tiles, own_start,
+            ):  # fmt: skip
+                ids = self.placed.origins[others]
+                self.visit_close(queries, part.origins[probes], ids, radius, visit)
+
+        run_in_chunks(sweep, queries.size, chunk=self._chunk(queries), label="Neighbors")
+
+    def shortcut(self, sample: Rows, truth: NeighborLists, misses: float) -> Shortcut:
+        placed = self._place(sample)
+        truth, k = truth.take(placed.origins), truth.ids.shape[1]
+        true_places = inverse_of(self.placed.origins)[truth.ids]
+        probes, gaps = as_probes(placed.points, ALIGNMENT), self.cells.gaps(placed)
+
+        radii = self._home_radii(placed, probes, k)[:, None]
+        true_gaps = np.take_along_axis(gaps, self.placed.homes[true_places], axis=1)
+        by_cells = misses if self.sketch.axes is None else 0.6 * misses  # the rest, by projection
+        effort = Effort(_covering(true_gaps / radii, by_cells), leeway=0.0)
+        n_measured = float(k)
+        if self.sketch.axes is not None:
+            guesses = np.einsum("qc,qkc->qk", probes, self.placed.points[true_places])
+            best = self._shortlist(placed, k, effort)[2][:, None]
+            effort = effort._replace(
+                leeway=max(_covering(guesses / best, misses - by_cells) - 1, 0.0)
+            )
+            few = placed.take(np.arange(0, sample.size, 16))
+            n_measured = len(self._shortlist(few, k, effort)[0]) / few.rows.size
+
+        sizes, per_row = np.diff(self.cells.offsets), self.sketch.width + SCANNING_COST
+        n_guessed = ((gaps <= effort.stretch * radii) @ sizes).mean() + len(sizes)
+        n_bounded = ((gaps <= self.sketch.limits(truth.distances[:, -1:])) @ sizes).mean()
+        measuring = n_measured * self.rows.data.shape[1] * MEASURING_COST
+        return Shortcut(
+            partial(self._approximate, k=k, effort=effort),
+            cost=n_guessed * per_row + measuring,
+            exact_cost=min(LOOSENESS * n_bounded * per_row, self.exact_cost()) + 4 * measuring,
+        )
+
+    def _among_all(self, queries: Placed, k: int) -> NeighborLists:
+        """Search a single cell, which leaves the queries and the rows in their order."""
+        lists = NeighborLists.empty(queries.rows.size, k)
+
+        def search(start: int, stop: int) -> None:
+            part = queries.take(slice(start, stop))
+            bounds = as_probes(part.points) @ self.placed.points.T
+            is_first = bounds <= np.partition(bounds, k - 1, axis=1)[:, k - 1 : k]
+            found = self.best_of(part.rows, *np.divmod(np.flatnonzero(is_first), self.rows.size), k)
+            is_open = ~is_first & (bounds <= self.sketch.limits(found.distances[:, -1:]))
+            pairs = np.divmod(np.flatnonzero(is_open), self.rows.size)
+            found.offer(*pairs, self.distances(part.rows, *pairs))
+            lists.put(slice(start, stop), found)
+
+        run_in_chunks(search, queries.rows.size, chunk=256, label="Neighbors")
+        return lists
+
+    def _approximate(self, queries: Rows, k: int, effort: Effort) -> NeighborLists:
+        placed = self._place(queries)
+        return self._guess(placed, k, effort).take(inverse_of(placed.origins))
+
+    def _guess(self, queries: Placed, k: int, effort: Effort) -> NeighborLists:
+        """Measure each query's shortlist, and keep the ``k`` nearest."""
+        lists = NeighborLists.empty(queries.rows.size, k)
+
+        def search(start: int, stop: int) -> None:
+            part = queries.take(slice(start, stop))
+            positions, ids, _ = self._shortlist(part, k, effort)
+            lists.put(slice(start, stop), self.best_of(part.rows, positions, ids, k))
+
+        run_in_chunks(search, queries.rows.size, chunk=self._chunk(queries.rows), label="Neighbors")
+        return lists
+
+    def _shortlist(self, queries: Placed, k: int, effort: Effort) -> tuple[Ints, Ints, Floats]:
+        """Return the pairs that seem nearest, and each query's ``k``-th best guess."""
+        probes = as_probes(queries.points, ALIGNMENT)
+        radii = self._home_radii(queries, probes, k)
+        reaches = radii * max(effort.stretch, 1e-9)
+        limits = radii * (1 + effort.leeway)
+        lowest, batches = LowestScores(len(probes), k, probes.dtype), []
+        gaps, tiles = self.cells.in_reach(queries, reaches)
+        for batch in screen(
+            probes, limits, gaps, reaches, self.placed.points, self.no_limits, tiles
+        ):
+            batches.append([part.copy() for part in batch])
+            lowest.add(batch[0], batch[2], radii)
+            np.multiply(np.maximum(radii, 1e-29), 1 + effort.leeway, out=limits)
+        positions, others, guesses = map(np.concatenate, zip(*batches, strict=True))
+        kept = np.flatnonzero(guesses <= limits[positions])
+        return positions[kept], self.placed.origins[others[kept]], np.maximum(radii, 1e-29)
+
+    def _home_radii(self, queries: Placed, probes: Floats, k: int) -> Floats:
+        """Return each query's ``k``-th best guess among the rows of its own cell."""
+        radii = np.full(len(probes), np.inf, dtype=probes.dtype)
+        for cell, run in self.cells.runs(queries):
+            start, stop = self.cells.offsets[cell : cell + 2]
+            if stop - start >= k:
+                stop = min(stop, start + 4 * max(k, CELL_SIZE))
+                guesses = probes[run] @ self.placed.points[start:stop].T
+                guesses.partition(k - 1, axis=1)
+                radii[run] = guesses[:, k - 1]
+        rounding = self.sketch.margin * (np.abs(radii) + 2 * probes[:, -1]) + 1e-29
+        return np.maximum(radii, 0) + rounding
+
+    def _sweep(
+        self, queries: Placed, start: int, stop: int, limits: Floats, is_paired: bool
+    ) -> Iterator[tuple[Ints, Ints]]:
+        """Yield every pair of positions whose bound is within the limit."""
+        part, own = queries.take(slice(start, stop)), limits[start:stop]
+        reaches = np.full_like(own, np.inf) if is_paired else own
+        gaps, tiles = self.cells.in_reach(part, reaches)
+        for probes, others, _ in screen(
+            as_probes(part.points), own, gaps, reaches, self.placed.points,
+            limits if is_paired else self.no_limits, tiles, start if is_paired else UNPAIRED,
+        ):  # fmt: skip
+            yield probes + start, others
+
+    def _share_in_reach(self, queries: Placed, limits: Floats) -> float:
+        sample = np.arange(0, queries.rows.size, max(1, queries.rows.size // 256))
+        in_reach = self.cells.gaps(queries.take(sample)) <= limits[sample, None]
+        return float((in_reach @ np.diff(self.cells.offsets)).mean() / self.rows.size)
+
+    def _place(self, queries: Rows) -> Placed:
+        return self.placed if queries is self.rows else self.cells.place(queries)
+
+    def _chunk(self, queries: Rows) -> int:
+        """Return enough queries to fill the products, but few enough to answer Ctrl-C."""
+        affordable = int(4e10 / self.exact_cost())
+        return int(np.clip(min(queries.size // 8, affordable), 256, 2048))
+
+
+def _covering(ratios: Floats, misses: float) -> float:
+    return float(np.quantile(ratios, 1 - misses, method="higher"))

@@ -1,0 +1,1 @@
+"""Search of rows with few columns."""

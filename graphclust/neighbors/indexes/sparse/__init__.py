@@ -1,0 +1,1 @@
+"""Search of sparse rows by an inverted index."""

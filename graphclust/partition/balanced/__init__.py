@@ -1,0 +1,1 @@
+"""Cuts into parts of similar size, by METIS."""

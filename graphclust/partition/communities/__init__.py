@@ -1,0 +1,1 @@
+"""Communities: groups with more weight inside than chance would give."""

@@ -1,0 +1,1 @@
+"""Clusters of densely linked nodes, with noise between them."""

@@ -1,0 +1,188 @@
+"""Clusters of dense nodes, with the nodes next to them as their border."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from graphclust.model import NOISE, Adjacency, Clustering, Graph, check_graph, warns_if_degenerate
+from graphclust.partition.components import component_labels
+from graphclust.partition.thresholds import Judge, best_threshold, components_by_threshold
+from graphclust.runtime import check_integer, check_number
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, group_by
+
+FEWEST_SAMPLES = 3
+EPS_QUANTILES = np.linspace(0.2, 1, 33)
+LEAST_SEPARATION = 0.05  # below it, a smaller eps only crumbles the data
+
+
+@warns_if_degenerate(finer="Raise min_samples or tighten eps", fuller="Lower min_samples")
+def density_cores(
+    graph: Graph,
+    eps: float | None = None,
+    *,
+    min_samples: int | None = None,
+    min_cluster_size: int = 1,
+) -> Clustering:
+    """Cut a graph as DBSCAN does, in time linear in the edges.
+
+    A node's density is 1 plus the number of its edges that pass ``eps``. Linked cores form the
+    clusters. Any other node joins the core to which it has the closest such edge, or is noise.
+
+    Parameters
+    ----------
+    graph : Graph
+        A radius graph gives DBSCAN, and an SNN graph gives SNN density. Directions are ignored.
+    eps : float, optional
+        The longest distance or the least similarity that counts. By default all distances count,
+        and the similarity is the one that separates the clusters best.
+    min_samples : int, optional
+        The least density of a core. By default just over half the median density, and at least 3.
+    min_cluster_size : int, default=1
+        Smaller clusters are noise.
+
+    Returns
+    -------
+    Clustering
+        With the row attributes ``density`` and ``core``.
+
+    Examples
+    --------
+    >>> graph = gcl.radius_graph([[0], [1], [2], [9], [20], [21], [22]], radius=1)
+    >>> density_cores(graph, min_samples=3).labels
+    array([ 0,  0,  0, -1,  1,  1,  1])
+    """
+    check_graph(graph)
+    simple = graph.to_undirected()
+    sign = -1 if graph.kind == "distance" else 1
+    if eps is not None:
+        eps = check_number(eps, "eps", minimum=-np.inf)
+    elif graph.kind == "distance":
+        eps = float(graph.params.get("radius", simple.weights.max(initial=0)))
+    if min_samples is None:
+        counted = np.ones(len(simple.indices), bool) if eps is None else _passes(simple, eps)
+        min_samples = max(FEWEST_SAMPLES, int(np.median(count_edges(simple, counted)) / 2) + 2)
+    min_samples = check_integer(min_samples, "min_samples")
+    if eps is None:
+        eps = best_threshold(simple, _joining_strengths(simple, simple.weights, min_samples))
+
+    passes = _passes(simple, eps)
+    density = count_edges(simple, passes) + 1
+    is_core = density >= min_samples
+    labels = label_components(simple, passes & is_core[simple.tails] & is_core[simple.indices])
+    labels = np.where(is_core, labels, NOISE)
+    labels = attach(simple, labels, passes, sign * simple.weights)
+    params = {"eps": eps, "min_samples": min_samples, "min_cluster_size": min_cluster_size}
+    return Clustering(
+        graph,
+        labels,
+        row_attributes=of_rows(graph, {"density": density, "core": is_core}),
+        params={"method": "density_cores", **params},
+        min_cluster_size=min_cluster_size,
+    )
+
+
+def components_of_cores(
+    graph: Graph, params: Mapping[str, Any], min_cluster_size: int
+) -> Clustering:
+    """Make a cluster of each component that has a node with the attribute ``core``."""
+    labels = component_labels(graph.adjacency)
+    has_core = np.bincount(labels, graph.node_attributes["core"]) > 0
+    return Clustering(
+        graph,
+        np.where(has_core[labels], labels, NOISE),
+        row_attributes=graph.node_attributes,
+        params={**params, "min_cluster_size": min_cluster_size},
+        min_cluster_size=min_cluster_size,
+    )
+
+
+def choose_eps(knn: Graph, min_samples: int, below: float = np.inf) -> float:
+    """Return DBSCAN's radius: the knee of the core distances, unless another separates better.
+
+    ``knn`` is a directed distance graph. In high dimension the knee tends to give one cluster.
+    """
+    simple = knn.to_undirected()
+    reaches = np.sort(-_strength_at(knn, -knn.weights, max(1, min_samples - 1)))
+    reaches = reaches[reaches < below]
+    if len(reaches) == 0:
+        return float(knn.weights.max(initial=0))
+    knee = reaches[np.argmax(np.linspace(reaches[0], reaches[-1], len(reaches)) - reaches)]
+    radii = np.append(np.quantile(reaches, EPS_QUANTILES, method="lower"), knee)
+    strengths, judge = _joining_strengths(simple, -simple.weights, min_samples), Judge(simple)
+    cuts = components_by_threshold(simple, strengths, np.unique(-radii))
+    scores = {-threshold: judge.separation(labels) for threshold, labels in cuts}
+    best = max(scores, key=scores.__getitem__)
+    # The score tends to like pieces, so a smaller radius must win by far.
+    needed = scores[knee] * (2 if best < knee else 1)
+    return best if scores[best] > max(needed, LEAST_SEPARATION) else float(knee)
+
+
+def count_edges(graph: Graph, counted: Bools) -> Ints:
+    """Count the marked edges at each node. Equal rows all get the highest count among them."""
+    return _most_among_copies(graph, np.bincount(graph.tails[counted], minlength=graph.n_nodes))
+
+
+def label_components(graph: Graph, kept: Bools) -> Ints:
+    """Label each node by its component under the kept edges, with equal rows connected."""
+    tails, heads = graph.groups[graph.tails[kept]], graph.groups[graph.indices[kept]]
+    tails, heads = tails[tails < heads], heads[tails < heads]
+    linked = Adjacency.from_pairs(tails, heads, np.ones(len(tails)), graph.n_groups)
+    return component_labels(linked)[graph.groups]
+
+
+def attach(graph: Graph, labels: Ints, usable: Bools, strengths: Floats) -> Ints:
+    """Give each unlabeled node the label at the end of its strongest usable edge that has one."""
+    groups, tails, heads = graph.groups, graph.tails, graph.indices
+    edges = np.flatnonzero(usable & (labels[tails] == NOISE) & (labels[heads] != NOISE))
+    edges = edges[np.lexsort((groups[heads[edges]], -strengths[edges]))]
+    joining, firsts = np.unique(groups[tails[edges]], return_index=True)
+    of_groups = np.empty(graph.n_groups, dtype=np.int64)
+    of_groups[groups] = labels
+    of_groups[joining] = labels[heads[edges[firsts]]]
+    return of_groups[groups]
+
+
+def of_rows(graph: Graph, node_attributes: Mapping[str, Array]) -> Mapping[str, Array]:
+    """Return node attributes as row attributes, if the nodes are the rows."""
+    return node_attributes if graph.node_rows is None else {}
+
+
+def _passes(graph: Graph, eps: float) -> Bools:
+    return graph.weights <= eps if graph.kind == "distance" else graph.weights >= eps
+
+
+def _most_among_copies(graph: Graph, values: Array) -> Array:
+    if graph.n_groups == graph.n_nodes:
+        return values
+    most = np.full(graph.n_groups, values.min())
+    np.maximum.at(most, graph.groups, values)
+    return most[graph.groups]
+
+
+def _strength_at(graph: Graph, strengths: Floats, place: int) -> Floats:
+    """Return the strength of each node's edge at a place, from 1, or minus infinity for none."""
+    order = np.argsort(-strengths)
+    order = order[group_by(graph.tails[order], graph.n_nodes)[1]]
+    has_place = graph.degrees >= place
+    found = np.full(graph.n_nodes, -np.inf)
+    found[has_place] = strengths[order[graph.indptr[:-1][has_place] + place - 1]]
+    return _most_among_copies(graph, found)
+
+
+def _joining_strengths(graph: Graph, strengths: Floats, min_samples: int) -> Floats:
+    """Return the highest threshold at which each edge joins two cores, or a border to its core."""
+    if min_samples == 1:
+        return strengths
+    tails, heads = graph.tails, graph.indices
+    coreness = _strength_at(graph, strengths, min_samples - 1)
+    to_core = np.minimum(strengths, coreness[heads])
+    joining = np.minimum(to_core, coreness[tails])
+    # A border node must not bridge two clusters, so only its one best edge counts.
+    best = np.full(graph.n_groups, -np.inf)
+    np.maximum.at(best, graph.groups[tails], to_core)
+    edges = np.flatnonzero(to_core == best[graph.groups[tails]])
+    edges = edges[np.argsort(graph.groups[heads[edges]])]
+    edges = edges[np.unique(graph.groups[tails[edges]], return_index=True)[1]]
+    joining[edges] = to_core[edges]
+    return joining

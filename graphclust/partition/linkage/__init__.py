@@ -1,0 +1,1 @@
+"""Hierarchies built by merging the closest clusters."""
