@@ -1,10 +1,10 @@
 """Connected components: each part of the graph that no edge leaves is a cluster."""
 
 import numpy as np
-from scipy.sparse import csgraph
 
+from graphclust.algorithms.union_find import components_of_pairs
 from graphclust.model import Adjacency, Clustering, Graph, check_graph, warns_if_degenerate
-from graphclust.runtime.arrays import Ints
+from graphclust.runtime.arrays import Bools, Ints
 
 
 @warns_if_degenerate(
@@ -30,15 +30,18 @@ def connected_components(graph: Graph, *, min_cluster_size: int = 1) -> Clusteri
     check_graph(graph)
     if graph.is_implicit:
         labels: Ints = np.zeros(graph.n_nodes, dtype=np.int64)
-    elif graph.n_groups < graph.n_nodes:
-        labels = component_labels(graph.adjacency.contracted(graph.groups, graph.n_groups))
-        labels = labels[graph.groups]
     else:
-        labels = component_labels(graph.adjacency)
+        labels = label_components(graph)
     params = {"method": "connected_components", "min_cluster_size": min_cluster_size}
     return Clustering(graph, labels, params=params, min_cluster_size=min_cluster_size)
 
 
+def label_components(graph: Graph, kept: Bools | slice = slice(None)) -> Ints:
+    """Label each node by its component under the kept edges, with equal rows connected."""
+    tails, heads = graph.groups[graph.tails[kept]], graph.groups[graph.indices[kept]]
+    return components_of_pairs(tails, heads, graph.n_groups)[graph.groups]
+
+
 def component_labels(adjacency: Adjacency) -> Ints:
     """Return the component of each node, numbered by lowest node."""
-    return csgraph.connected_components(adjacency.to_scipy(), directed=False)[1]
+    return components_of_pairs(adjacency.tails, adjacency.indices, adjacency.n_nodes)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphclust.model import NOISE, Adjacency, Dendrogram, Graph
-from graphclust.partition.components import component_labels
+from graphclust.algorithms.union_find import set_labels, unite
+from graphclust.model import NOISE, Dendrogram, Graph
 from graphclust.runtime.arrays import Floats, Ints, group_by
 
 JUDGED_ROWS = 8192
@@ -76,14 +76,11 @@ def components_by_threshold(
     n_reached = np.searchsorted(thresholds, strengths, side="right")
     offsets, order = group_by(n_reached, len(thresholds) + 1)
     tails, heads = graph.groups[graph.tails[order]], graph.groups[graph.indices[order]]
-    labels: Ints = np.arange(graph.n_groups)
+    parents = np.arange(graph.n_groups, dtype=np.int32)
     for level in range(len(thresholds), 0, -1):
         added = slice(*offsets[level : level + 2])
-        a, b = labels[tails[added]], labels[heads[added]]
-        if (joins := a != b).any():
-            edges = a[joins], b[joins], np.ones(np.count_nonzero(joins))
-            labels = component_labels(Adjacency.from_pairs(*edges, int(labels.max()) + 1))[labels]
-        yield float(thresholds[level - 1]), labels
+        unite(parents, tails[added], heads[added])
+        yield float(thresholds[level - 1]), set_labels(parents)
 
 
 def best_threshold(graph: Graph, strengths: Floats) -> float:

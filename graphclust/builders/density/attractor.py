@@ -3,8 +3,8 @@
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy.sparse import csgraph
 
+from graphclust.algorithms.union_find import components_of_pairs
 from graphclust.builders.density.dbscan_forest import core_forest, graph_of_forest
 from graphclust.builders.density.kernel_density import SAMPLE_ROWS, Landscape
 from graphclust.model import Dendrogram, Graph, Source
@@ -166,8 +166,8 @@ def tree_over_sigma(graph: Graph, attractors: Floats) -> Dendrogram:
 def _attractors(land: Landscape, starts: Floats) -> tuple[Ints, Floats, Floats]:
     """Return the attractor of each start, and the position and the density of each attractor."""
     ends, heights = land.climb(starts)
-    together = core_forest(as_source(ends), SAME_ATTRACTOR, 1).adjacency.to_scipy()
-    labels = csgraph.connected_components(together, directed=False)[1]
+    together = core_forest(as_source(ends), SAME_ATTRACTOR, 1)
+    labels = components_of_pairs(together.tails, together.indices, len(ends))
     by_height = np.argsort(-heights, kind="stable")
     highest = by_height[np.unique(labels[by_height], return_index=True)[1]]
     return labels, ends[highest], heights[highest]

@@ -4,12 +4,13 @@ import threading
 
 import numpy as np
 
+from graphclust.algorithms.union_find import roots_of, unite
 from graphclust.model import Graph, Source
 from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.indexes.base import Index, Rows
 from graphclust.neighbors.subset import index_among, nearest_among
-from graphclust.runtime import kernel, require_memory
-from graphclust.runtime.arrays import Array, Bools, Floats, Ints, frozen, roots_of
+from graphclust.runtime import require_memory
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints
 
 # Past so many pairs per row, listing the nearest few is quicker. A tree lists them cheaply.
 PAIRS_PER_ROW = 128
@@ -82,13 +83,11 @@ class _Forest:
         self.parents = np.arange(n_nodes, dtype=np.int32)
         self.batches: list[Pairs] = []
 
-    def link(self, pairs: Pairs, usable: Bools) -> None:
-        is_kept = usable.copy()
-        _keep_joins(self.parents, frozen(pairs[0], np.int32), frozen(pairs[1], np.int32), is_kept)
-        self.batches.append(_take(pairs, np.flatnonzero(is_kept)))
+    def link(self, pairs: Pairs) -> None:
+        self.batches.append(_take(pairs, np.flatnonzero(unite(self.parents, *pairs[:2]))))
 
     def link_cores(self, pairs: Pairs, is_core: Bools) -> None:
-        self.link(pairs, is_core[pairs[0]] & is_core[pairs[1]])
+        self.link(_take(pairs, is_core[pairs[0]] & is_core[pairs[1]]))
 
     def link_borders(self, pairs: Pairs, is_core: Bools) -> None:
         tails, heads, distances = _take(
@@ -169,8 +168,7 @@ def _link_components(source: Source, forest: _Forest, cores: Ints, eps: float) -
             return
         if np.count_nonzero(is_inside) ** 2 < SEARCH_COST * len(cores):
             break
-        links = _close_to(source, cores[~is_inside], cores[is_inside], eps)
-        forest.link(links, np.ones(len(links[0]), dtype=bool))
+        forest.link(_close_to(source, cores[~is_inside], cores[is_inside], eps))
         cores = cores[~is_inside]
     if len(cores) == 0:
         return
@@ -186,8 +184,7 @@ def _link_components(source: Source, forest: _Forest, cores: Ints, eps: float) -
 
     index = index_among(source, source.distinct[cores])
     index.within(index.rows, eps, collect)
-    links = shortest_between_trees(_joined(found))
-    forest.link(links, np.ones(len(links[0]), dtype=bool))
+    forest.link(shortest_between_trees(_joined(found)))
 
 
 def _close_to(source: Source, queries: Ints, targets: Ints, eps: float) -> Pairs:
@@ -210,19 +207,3 @@ def _joined(batches: list[Pairs]) -> Pairs:
     nothing = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0)
     tails, heads, distances = map(np.concatenate, zip(nothing, *batches, strict=True))
     return tails, heads, distances
-
-
-@kernel
-def _keep_joins(parents: Ints, tails: Ints, heads: Ints, is_kept: Bools) -> None:
-    for edge in range(len(tails)):
-        if is_kept[edge]:
-            a, b = tails[edge], heads[edge]
-            while parents[a] != parents[b]:  # Rem's algorithm: climb from whichever is higher
-                if parents[a] < parents[b]:
-                    a, b = b, a
-                above, parents[a] = parents[a], parents[b]
-                if above == a:
-                    break
-                a = above
-            else:
-                is_kept[edge] = False

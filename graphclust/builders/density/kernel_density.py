@@ -8,13 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
+from graphclust.algorithms.union_find import roots_of
 from graphclust.model import Source
 from graphclust.model.fingerprint import fingerprint_rows
 from graphclust.neighbors.indexes.kd_tree.tree import DEEPEST, Tree, box_gap, build_tree, point_gap
 from graphclust.neighbors.indexes.registry import MOST_TREE_COLUMNS
 from graphclust.neighbors.subset import nearest_among
 from graphclust.runtime import kernel, progress_bar, run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, roots_of
+from graphclust.runtime.arrays import Floats, Ints
 
 REACH = 4.0  # of a kernel, in σ
 CELL_WIDTH = 0.25  # in σ

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphclust.algorithms.union_find import components_of_pairs
 from graphclust.model import Adjacency, Dendrogram, Graph
 from graphclust.partition.balanced.metis import bisect, cuttable
 from graphclust.partition.components import component_labels
@@ -138,16 +139,14 @@ def _without_crumbs(adjacency: Adjacency, labels: Ints, max_size: int) -> Ints:
     """Split the parts into their components, and fold tiny ones into their best neighbor."""
     tails, heads, weights = adjacency.tails, adjacency.indices, adjacency.weights
     inside = labels[tails] == labels[heads]
-    kept = tails[inside], heads[inside], weights[inside]
-    labels = component_labels(Adjacency.from_sorted(*kept, len(labels)))
+    labels = components_of_pairs(tails[inside], heads[inside], len(labels))
     is_tiny = np.bincount(labels) < min(FEWEST_NODES, max_size / 4)
     between = Adjacency.from_sorted(tails[~inside], heads[~inside], weights[~inside], len(labels))
     between = between.contracted(labels, len(is_tiny))
     guests, hosts = between.tails, between.indices
     order = np.lexsort((-between.weights, guests))
     best = order[starts_of_runs(guests[order]) & is_tiny[guests[order]]]
-    folds = Adjacency.from_pairs(guests[best], hosts[best], np.ones(len(best)), len(is_tiny))
-    return component_labels(folds)[labels]
+    return components_of_pairs(guests[best], hosts[best], len(is_tiny))[labels]
 
 
 class _Merger:

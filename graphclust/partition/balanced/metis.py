@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from graphclust.algorithms.cut_scores import cut_weight
 from graphclust.model import Adjacency, Clustering, Graph, check_graph, warns_if_degenerate
 from graphclust.partition.components import component_labels
 from graphclust.partition.n_clusters import check_n_clusters
@@ -196,12 +197,6 @@ def natural_bisection(
         for side in (tight, loose)
     )
     return loose if CLEAR_GAIN * loose_density < tight_density else tight
-
-
-def cut_weight(adjacency: Adjacency, side: Bools) -> float:
-    """Return the weight of the edges that leave the marked side."""
-    leaves = np.repeat(side, np.diff(adjacency.indptr)) & ~side[adjacency.indices]
-    return float(adjacency.weights[leaves].sum())
 
 
 def pack(weights: Floats, loads: Floats) -> Ints:

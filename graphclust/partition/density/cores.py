@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from graphclust.model import NOISE, Adjacency, Clustering, Graph, check_graph, warns_if_degenerate
-from graphclust.partition.components import component_labels
+from graphclust.model import NOISE, Clustering, Graph, check_graph, warns_if_degenerate
+from graphclust.partition.components import component_labels, label_components
 from graphclust.partition.thresholds import Judge, best_threshold, components_by_threshold
 from graphclust.runtime import check_integer, check_number
 from graphclust.runtime.arrays import Array, Bools, Floats, Ints, group_by
@@ -121,14 +121,6 @@ def choose_eps(knn: Graph, min_samples: int, below: float = np.inf) -> float:
 def count_edges(graph: Graph, counted: Bools) -> Ints:
     """Count the marked edges at each node. Equal rows all get the highest count among them."""
     return _most_among_copies(graph, np.bincount(graph.tails[counted], minlength=graph.n_nodes))
-
-
-def label_components(graph: Graph, kept: Bools) -> Ints:
-    """Label each node by its component under the kept edges, with equal rows connected."""
-    tails, heads = graph.groups[graph.tails[kept]], graph.groups[graph.indices[kept]]
-    tails, heads = tails[tails < heads], heads[tails < heads]
-    linked = Adjacency.from_pairs(tails, heads, np.ones(len(tails)), graph.n_groups)
-    return component_labels(linked)[graph.groups]
 
 
 def attach(graph: Graph, labels: Ints, usable: Bools, strengths: Floats) -> Ints:

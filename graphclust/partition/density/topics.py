@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from graphclust.model import NOISE, Clustering, Graph, check_graph, warns_if_degenerate
-from graphclust.partition.density.cores import attach, count_edges, label_components, of_rows
+from graphclust.partition.components import label_components
+from graphclust.partition.density.cores import attach, count_edges, of_rows
 from graphclust.partition.density.topic_centers import settle_topics
 from graphclust.partition.thresholds import Judge, components_by_threshold
 from graphclust.runtime import check_integer, check_number, configure

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from graphclust.algorithms.union_find import find_root, roots_of
 from graphclust.model import Adjacency, Dendrogram, Graph, Source, check_graph
 from graphclust.partition.linkage.all_pairs import (
     EUCLIDEAN_LINKAGES,
@@ -19,7 +20,7 @@ from graphclust.partition.linkage.centroid import merge_centroids
 from graphclust.partition.linkage.disconnected import joined_dendrogram
 from graphclust.partition.linkage.greedy import merge_greedily
 from graphclust.runtime import check_choice, configure, kernel, one_blas_thread, require_memory
-from graphclust.runtime.arrays import Floats, Ints, frozen, roots_of, starts_of_runs
+from graphclust.runtime.arrays import Floats, Ints, frozen, starts_of_runs
 
 ABSENT_EDGE = 2.0  # the distance that it counts as, in multiples of the longest edge
 PAST_THE_LIMIT = (
@@ -202,7 +203,7 @@ def _link_by_shortest_edges(graph: Graph, costs: Floats) -> tuple[Ints, Floats]:
         pairs = np.minimum(tails, heads).astype(np.int64) * n_groups + np.maximum(tails, heads)
         order = np.lexsort((pairs, costs))
     merges, used = np.empty((n_groups, 2), dtype=np.int64), np.empty(n_groups, dtype=np.int64)
-    n_merges = _unite(
+    n_merges = _kruskal(
         frozen(tails[order]), frozen(heads[order]), np.arange(2 * n_groups), merges, used
     )
     return merges[:n_merges], costs[order[used[:n_merges]]]
@@ -219,19 +220,13 @@ def _spread(
 
 
 @kernel
-def _unite(tails: Ints, heads: Ints, parents: Ints, merges: Ints, used: Ints) -> int:
+def _kruskal(tails: Ints, heads: Ints, parents: Ints, merges: Ints, used: Ints) -> int:
     n_merges = 0
     for edge in range(len(tails)):
-        for end, node in enumerate((tails[edge], heads[edge])):
-            root = np.int64(node)
-            while parents[root] != root:
-                parents[root] = parents[parents[root]]
-                root = parents[root]
-            merges[n_merges, end] = root
-        a, b = merges[n_merges, 0], merges[n_merges, 1]
+        a, b = find_root(parents, tails[edge]), find_root(parents, heads[edge])
         if a != b:
             parents[a] = parents[b] = len(used) + n_merges
-            used[n_merges] = edge
+            merges[n_merges, 0], merges[n_merges, 1], used[n_merges] = a, b, edge
             n_merges += 1
     return n_merges
 

@@ -7,6 +7,7 @@ its neighbors. An older cluster looks again only if its choice is the best and n
 import numpy as np
 
 from graphclust.algorithms.priority_queue import new_queue, set_priority
+from graphclust.algorithms.union_find import find_root
 from graphclust.model import Adjacency
 from graphclust.runtime import progress_bar, summing_kernel
 from graphclust.runtime.arrays import Floats, Ints
@@ -77,10 +78,7 @@ def _advance(
         while True:
             kept = starts[node]
             for edge in range(starts[node], stops[node]):
-                b = heads[edge]
-                while parents[b] != b:
-                    parents[b] = parents[parents[b]]
-                    b = parents[b]
+                b = find_root(parents, heads[edge])
                 if seen[b] == scan:
                     continue
                 seen[b], heads[kept] = scan, b

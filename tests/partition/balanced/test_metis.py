@@ -7,8 +7,9 @@ from scipy import linalg
 
 import graphclust as gcl
 from graphclust import Graph, metis_partition
+from graphclust.algorithms.cut_scores import cut_weight
 from graphclust.model import Adjacency
-from graphclust.partition.balanced.metis import bisect, cut_weight
+from graphclust.partition.balanced.metis import bisect
 
 pytest.importorskip("pymetis")
 pytestmark = pytest.mark.filterwarnings("ignore:One cluster holds")
