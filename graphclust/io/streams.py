@@ -1,4 +1,4 @@
-"""Opening files that may be compressed, and replacing files without risk to the old ones."""
+"""Reading and writing files that may be compressed."""
 
 import bz2
 import codecs
@@ -6,17 +6,25 @@ import gzip
 import io
 import lzma
 import os
-import secrets
-import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 from graphclust.runtime import require_memory
+from graphclust.runtime.files import FilePath, as_path, check_writable, expanded, safe_writer
 
-FilePath: TypeAlias = str | os.PathLike[str]
+__all__ = [
+    "FilePath",
+    "as_path",
+    "check_writable",
+    "open_bytes",
+    "open_text",
+    "read_bytes",
+    "replacing",
+    "unpacked_name",
+]
 
 PIECE_BYTES = 2**24
 
@@ -26,11 +34,6 @@ _CODECS: dict[str, Callable[[IO[bytes], Any], Any]] = {
     ".bz2": bz2.BZ2File,
     ".xz": lzma.LZMAFile,
 }
-
-
-def as_path(path: FilePath) -> Path:
-    """Return ``path`` with ``~`` expanded, and refuse anything that is not a path."""
-    return Path(_expanded(path))
 
 
 def unpacked_name(path: FilePath) -> Path:
@@ -46,7 +49,7 @@ def unpacked_name(path: FilePath) -> Path:
 @contextmanager
 def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
     """Open a file for reading, unpacked if its name ends in ``.gz``, ``.bz2`` or ``.xz``."""
-    path = _expanded(path)  # making a Path takes as long as reading a short file
+    path = expanded(path)  # making a Path takes as long as reading a short file
     with open(path, "rb") as file, _through_codec(file, path, "rb") as stream:
         try:
             yield stream
@@ -90,50 +93,9 @@ def read_bytes(path: FilePath, *, n_copies: int = 2) -> bytes:
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[IO[bytes]]:
-    """Yield a stream whose bytes take the place of ``path`` only if the block ends without error.
-
-    The name chooses the compression. An old file keeps its permissions, and a symbolic link
-    keeps pointing at it.
-    """
-    path = as_path(path)
-    is_device = path.exists() and not path.is_file()  # such as a pipe: there is nothing to keep
-    with (
-        path.open("wb") if is_device else _draft_of(path) as file,
-        _through_codec(file, path, "wb") as stream,
-    ):
+    """Like `safe_writer`, but packed if the name ends in ``.gz``, ``.bz2`` or ``.xz``."""
+    with safe_writer(path) as file, _through_codec(file, path, "wb") as stream:
         yield stream
-
-
-def check_writable(path: Path) -> None:
-    """Refuse a path at which no file can be made or replaced."""
-    target = Path(os.path.realpath(path))
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {path}: there is no folder {target.parent}.")
-    if target.is_dir():
-        raise IsADirectoryError(f"Cannot write {path}: it is a folder.")
-    if not all(os.access(place, os.W_OK) for place in (target, target.parent) if place.exists()):
-        raise PermissionError(f"Cannot write {path}: the file or its folder is read-only.")
-
-
-@contextmanager
-def _draft_of(path: Path) -> Iterator[IO[bytes]]:
-    check_writable(path)
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".graphclust-{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _expanded(path: FilePath) -> str:
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path must be a string or a Path, got {type(path).__name__}.")
-    return os.path.expanduser(path)
 
 
 def _through_codec(file: IO[bytes], path: FilePath, mode: str) -> AbstractContextManager[IO[bytes]]:

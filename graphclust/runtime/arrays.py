@@ -62,13 +62,6 @@ def evenly(rows: Ints, size: int) -> Ints:
     return rows if len(rows) <= size else rows[np.arange(size) * len(rows) // size]
 
 
-def roots_of(parents: Ints) -> Ints:
-    """Return the root of each node of a forest, in which a root is its own parent."""
-    while not np.array_equal(grandparents := parents[parents], parents):
-        parents = grandparents
-    return grandparents
-
-
 def group_by(keys: Ints, n_keys: int) -> tuple[Ints, Ints]:
     """Sort by small non-negative integer keys, stably and in linear time.
 

@@ -3,6 +3,13 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
+from typing import TypeAlias
+
+import numpy as np
+
+Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
+
+_N_SEEDS = 2**31 - 1  # what a C int holds, as METIS needs
 
 
 def check_integer(value: object, name: str, *, minimum: int = 1) -> int:
@@ -33,3 +40,20 @@ def check_choice(value: object, name: str, choices: Collection[object]) -> None:
     """Refuse a ``value`` that is not among ``choices``."""
     if value not in list(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}.")
+
+
+def check_seed(random_state: object) -> int:
+    """Return an integer seed for a ``random_state`` of any form that scikit-learn takes.
+
+    An integer is its own seed. A ``RandomState`` or ``Generator`` is drawn from, and so moves on.
+    None draws from NumPy's global state, which ``np.random.seed`` sets.
+    """
+    if random_state is None or random_state is np.random:
+        return int(np.random.randint(_N_SEEDS))  # noqa: NPY002
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(_N_SEEDS))
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(_N_SEEDS))
+    return check_integer(
+        random_state, "random_state, unless None, a RandomState or a Generator,", minimum=0
+    )

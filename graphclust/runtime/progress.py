@@ -2,12 +2,12 @@
 
 import sys
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from graphclust.runtime.settings import current_settings
+from graphclust.runtime.warning import ignoring_warnings
 
 QUIET_SECONDS = 1.0
 
@@ -26,7 +26,7 @@ def progress_bar(label: str | None, total: int | None) -> Iterator[Callable[[], 
         if bar is not None:
             bar.update()
         elif visible and time.monotonic() >= show_at:
-            with warnings.catch_warnings(action="ignore"):  # a text bar will do without widgets
+            with ignoring_warnings():  # a text bar will do without widgets
                 from tqdm.auto import tqdm
             bar = tqdm(desc=label, total=total, initial=n_done, leave=False, unit="step")
 

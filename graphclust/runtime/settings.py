@@ -1,13 +1,19 @@
 """Settings that apply to every call: threads, progress bars and the memory limit."""
 
+import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import cache
+from numbers import Integral
+from pathlib import Path
 from typing import Any
 
-from graphclust.runtime.checks import check_choice, check_integer, check_number
+from graphclust.runtime.checks import check_choice, check_number
+
+CGROUP = Path("/sys/fs/cgroup")
 
 
 @dataclass(frozen=True)
@@ -17,18 +23,37 @@ class Settings:
     memory_limit: float = 4e9
 
     def __post_init__(self) -> None:
-        if self.n_jobs != -1:
-            check_integer(self.n_jobs, "n_jobs (or -1 for all cores)")
+        if (
+            isinstance(self.n_jobs, bool)
+            or not isinstance(self.n_jobs, Integral)
+            or not self.n_jobs
+        ):
+            raise ValueError(
+                "n_jobs must be a number of threads, -1 for all cores, -2 for all but one and so "
+                f"on, got {self.n_jobs!r}."
+            )
         check_choice(self.progress, "progress", (None, True, False))
         check_number(self.memory_limit, "memory_limit (in bytes)", minimum=1)
 
     @property
     def n_threads(self) -> int:
-        if self.n_jobs != -1:
-            return self.n_jobs
-        if hasattr(os, "sched_getaffinity"):
-            return len(os.sched_getaffinity(0))
-        return os.cpu_count() or 1
+        return int(self.n_jobs if self.n_jobs > 0 else max(_usable_cores() + 1 + self.n_jobs, 1))
+
+
+def _usable_cores() -> int:
+    n_cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(n_cores or 1, _cpu_quota(CGROUP)))
+
+
+@cache
+def _cpu_quota(cgroup: Path) -> float:
+    """Return how many cores' worth of time the container may use, as ``docker --cpus`` sets it."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2, v1
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
+            if quota > 0:
+                return quota / period
+    return math.inf
 
 
 _defaults = Settings()
@@ -48,7 +73,8 @@ def set_config(
     Parameters
     ----------
     n_jobs : int, optional
-        Number of threads; at first -1, which is all cores. Results do not depend on it.
+        Number of threads; at first -1, which is all cores that the process may use, within a
+        container's CPU quota. -2 is all but one, and so on. Results do not depend on it.
     progress : bool, optional
         Whether work that lasts over a second shows a bar. At first it does so in a terminal
         or a notebook, and not when the output is redirected.

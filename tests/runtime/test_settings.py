@@ -7,6 +7,7 @@ from graphclust import MemoryLimitError, configure, set_config
 from graphclust.runtime import (
     check_integer,
     check_number,
+    check_seed,
     current_settings,
     require_memory,
     settings,
@@ -56,3 +57,38 @@ def test_checks_refuse_booleans_text_nan_and_excluded_bounds(value):
         check_integer(value, "k")
     with pytest.raises(ValueError, match=r"share must be a number in \(0, 1\)"):
         check_number(value, "share", maximum=1, exclusive=True)
+
+
+def test_seeds_follow_scikit_learn():
+    assert check_seed(np.int64(7)) == 7
+    for make in (np.random.RandomState, np.random.default_rng):
+        state = make(0)
+        assert check_seed(state) == check_seed(make(0)) != check_seed(state)
+    before = np.random.get_state()  # noqa: NPY002
+    first, second = check_seed(None), check_seed(None)
+    np.random.set_state(before)  # noqa: NPY002
+    assert check_seed(None) == first != second
+    for bad in (-1, 0.5, True, "0"):
+        with pytest.raises(ValueError, match="random_state"):
+            check_seed(bad)
+
+
+@pytest.mark.parametrize(
+    ("files", "n_threads"),
+    [
+        ({}, [8, 7, 1, 12]),
+        ({"cpu.max": "max 100000\n"}, [8, 7, 1, 12]),
+        ({"cpu.max": "250000 100000\n"}, [3, 2, 1, 12]),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, [8, 7, 1, 12]),
+        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, [1, 1, 1, 12]),
+    ],
+)
+def test_negative_n_jobs_count_back_from_the_cores_that_a_container_allows(
+    files, n_threads, tmp_path, monkeypatch
+):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(settings, "CGROUP", tmp_path)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
+    assert [settings.Settings(n_jobs).n_threads for n_jobs in (-1, -2, -99, 12)] == n_threads
