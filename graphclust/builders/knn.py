@@ -1,11 +1,12 @@
 """The k-nearest-neighbor graph."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
 from graphclust.measures import Metric
-from graphclust.model import Adjacency, Graph, Source
+from graphclust.model import Adjacency, Distances, Graph, NeighborSearch, Source, as_graph, is_graph
 from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.duplicates import lists_of_rows
 from graphclust.neighbors.search import search
@@ -41,7 +42,9 @@ def knn_graph(
     Parameters
     ----------
     X : array, sparse matrix, DataFrame, list of texts or Graph
-        The rows. A neighbor graph with long enough lists is trimmed, with no new search.
+        The rows. A graph gives each node's closest edges, with no new search, so an edge that was
+        removed stays away. Only another ``metric``, or more than an unedited neighbor graph holds,
+        searches its data again; to do so for any graph, pass ``graph.source``.
     n_neighbors : int, default=15
         Lowered, with a warning, if there are not that many other rows.
     metric, weighting
@@ -77,57 +80,59 @@ def knn_graph(
     check_choice(exact, "exact", (None, True, False))
     check_number(min_recall, "min_recall", maximum=1)
     check_choice(duplicates, "duplicates", ("each", "once"))
+    X = as_graph(X) if is_graph(X) else X
     with configure(n_jobs=n_jobs, progress=progress):
-        if isinstance(X, Graph) and X.source is None:
+        is_explicit = isinstance(X, Graph) and not X.is_implicit
+        if is_explicit and not X.is_of_points:
             return _nearest_edges(X, n_neighbors, keep_ties)
         source = as_searchable(X, metric=metric, weighting=weighting)
-        if isinstance(X, Graph) and _answers(X, source, n_neighbors, exact, duplicates):
-            if not keep_ties:
-                return X.nearest(n_neighbors)
-            if X.params.get("n_ties") == X.n_edges - n_neighbors * X.n_nodes:  # none were trimmed
-                return X
+        if is_explicit and X.source is source:
+            wanted = NeighborSearch(n_neighbors, bool(exact), duplicates, keep_ties)
+            if not X.has_whole_lists or _answers(X, wanted):
+                return _nearest_edges(X, n_neighbors, keep_ties)
         return _search(source, n_neighbors, keep_ties or exact, min_recall, duplicates, keep_ties)
 
 
-def has_whole_lists(graph: Graph) -> bool:
-    """Tell whether a graph came from a search of its source, and has lost no edge since."""
-    return (
-        graph.is_of_points
-        and graph.directed
-        and graph.kind == "distance"
-        and graph.params.get("builder") == "knn_graph"
-        and bool(graph.degrees.min() >= graph.params["n_neighbors"])
-    )
+def has_whole_lists(graph: Graph) -> bool:  # until its callers have moved
+    return graph.has_whole_lists
 
 
-def _answers(graph: Graph, source: Source, k: int, exact: bool | None, duplicates: str) -> bool:
-    """Tell whether a graph already holds the neighbors that are asked for."""
+def _answers(graph: Graph, wanted: NeighborSearch) -> bool:
+    """Tell whether a graph's whole lists hold the neighbors that are asked for."""
+    done = graph.search
     return (
-        has_whole_lists(graph)
-        and graph.params["n_neighbors"] >= k
-        and graph.source is source
-        and (graph.params["exact"] or not exact)
-        and (graph.params["duplicates"] == duplicates or not source.has_duplicates)
+        done is not None
+        and done.n_neighbors >= wanted.n_neighbors
+        and done.exact >= wanted.exact
+        and done.keep_ties >= wanted.keep_ties
+        and (done.duplicates == wanted.duplicates or not graph.require_source().has_duplicates)
     )
 
 
 def _nearest_edges(graph: Graph, k: int, keep_ties: bool) -> Graph:
-    """Read the neighbors off an imported graph, which has no data to search."""
-    if not graph.directed:
-        simple = graph.to_undirected()
-        edges = simple.n_nodes, simple.tails, simple.indices, simple.weights
-        lists = Graph.from_edges(*edges, kind=graph.kind, directed=True)
-        graph = graph.replace(edges=lists.edges, edge_attributes={}, directed=True)
-    graph = graph.select_edges(graph.tails != graph.indices)
+    """Read the neighbors off a graph's own edges."""
+    if not graph.has_whole_lists:
+        graph = graph.without_parallel_edges().to_directed()
+        graph = graph.select_edges(graph.tails != graph.indices)
     if not keep_ties:
         return graph.nearest(k)
+    if graph.search is not None and graph.search.n_neighbors == k and graph.has_whole_lists:
+        return graph
     last = np.minimum(graph.indptr[:-1] + k, graph.indptr[1:])[graph.tails] - 1
-    is_kept = (np.arange(len(last)) <= last) | (graph.weights == graph.weights[last])
-    return graph.select_edges(is_kept).with_params(n_neighbors=k)
+    is_tie = (graph.weights == graph.weights[last]) & ~(graph.bounded & (graph.weights == 1))
+    trimmed = graph.select_edges((np.arange(len(last)) <= last) | is_tie)
+    search = replace(graph.search or NeighborSearch(k), n_neighbors=k, keep_ties=True)
+    trimmed = trimmed.replace(search=search, has_whole_lists=graph.has_whole_lists)
+    return trimmed.with_params(n_neighbors=k)
 
 
 def _search(
-    source: Source, k: int, exact: bool | None, min_recall: float, duplicates: str, keep_ties: bool
+    source: Source,
+    k: int,
+    exact: bool | None,
+    min_recall: float,
+    duplicates: Literal["each", "once"],
+    keep_ties: bool,
 ) -> Graph:
     n_rows = source.n_rows
     n_others = (len(source.distinct) if duplicates == "once" else n_rows) - 1
@@ -154,4 +159,13 @@ def _search(
     if keep_ties and k:
         edges = lists_with_ties(source, index, lists, once=duplicates == "once")
         params["n_ties"] = len(edges.indices) - n_rows * k
-    return Graph(edges, kind="distance", directed=True, params=params, source=source)
+    return Graph(
+        edges,
+        kind="distance",
+        directed=True,
+        params=params,
+        source=source,
+        weight_type=Distances.under(source.measure),
+        search=NeighborSearch(k, bool(found.exact), duplicates, bool(keep_ties)),
+        has_whole_lists=True,
+    )

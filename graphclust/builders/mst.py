@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from graphclust.measures import Metric
-from graphclust.model import Adjacency, Graph
+from graphclust.model import Adjacency, Distances, Graph, as_graph, is_graph
 from graphclust.neighbors.spanning_tree.boruvka import spanning_edges
 from graphclust.prepare import Weighting, as_source
 from graphclust.runtime import configure
@@ -48,13 +48,21 @@ def mst_graph(
     >>> tree.weights[tree.once]
     array([0., 4.])
     """
+    X = as_graph(X) if is_graph(X) else X
     with configure(n_jobs=n_jobs, progress=progress):
         if isinstance(X, Graph) and X.source is None:
             return _forest_of(X.to_undirected()).with_params(builder="mst_graph")
         source = as_source(X, metric=metric, weighting=weighting)
         edges = Adjacency.from_pairs(*spanning_edges(source), source.n_rows)
     params = {"builder": "mst_graph", **source.measure.params}
-    return Graph(edges, kind="distance", params=params, source=source)
+    return Graph(
+        edges,
+        kind="distance",
+        params=params,
+        source=source,
+        weight_type=Distances.under(source.measure),
+        is_spanning_tree=True,
+    )
 
 
 def _forest_of(graph: Graph) -> Graph:

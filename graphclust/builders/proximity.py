@@ -3,7 +3,7 @@
 from typing import Any
 
 from graphclust.measures import Metric
-from graphclust.model import Graph
+from graphclust.model import Distances, Graph
 from graphclust.prepare import Weighting, as_source
 
 
@@ -27,4 +27,10 @@ def proximity_graph(
     """
     source = as_source(X, metric=metric, weighting=weighting)
     params = {"builder": "proximity_graph", **source.measure.params}
-    return Graph(None, kind="distance", params=params, source=source)
+    return Graph(
+        None,
+        kind="distance",
+        params=params,
+        source=source,
+        weight_type=Distances.under(source.measure),
+    )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphclust.measures import Metric
-from graphclust.model import Graph, Source
+from graphclust.model import Distances, Graph, Source
 from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.duplicates import edges_of_rows
 from graphclust.prepare import Weighting
@@ -58,7 +58,15 @@ def radius_graph(
         pairs = distinct_pairs(source, radius)
     params = {"builder": "radius_graph", "radius": radius, **source.measure.params}
     edges = edges_of_rows(source, *pairs)
-    return Graph.from_edges(source.n_rows, *edges, kind="distance", params=params, source=source)
+    return Graph.from_edges(
+        source.n_rows,
+        *edges,
+        kind="distance",
+        params=params,
+        source=source,
+        weight_type=Distances.under(source.measure),
+        radius=radius,
+    )
 
 
 def distinct_pairs(

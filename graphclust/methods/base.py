@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from graphclust.model import Clustering, Source, warns_if_degenerate
+from graphclust.model import Call, Clustering, Source, as_graph, is_graph
+from graphclust.model.degenerate import no_degenerate_warnings, warn_if_degenerate
 from graphclust.runtime import configure
 
 
@@ -38,9 +39,12 @@ class GraphEstimator(ClusterMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Cluster the rows of ``X``. ``y`` is ignored."""
-        checked = warns_if_degenerate(finer=self._finer, fuller=self._fuller)(self._cluster)
-        with configure(n_jobs=self.n_jobs, progress=self.progress):
-            return self._adopt(checked(X))
+        X = as_graph(X) if is_graph(X) else X
+        with configure(n_jobs=self.n_jobs, progress=self.progress), no_degenerate_warnings():
+            result = self._cluster(X)
+        options = self.get_params(deep=False)
+        warn_if_degenerate(result, options.get("n_clusters"), self._finer, self._fuller)
+        return self._adopt(result.with_call(Call(type(self), options, X)))
 
     def _adopt(self, clustering: Clustering) -> Self:
         self.clustering_ = clustering

@@ -1,14 +1,24 @@
 """Edges as three plain arrays, the form that kernels take."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from graphclust.runtime import kernel
-from graphclust.runtime.arrays import Bools, Floats, Ints, frozen, group_by, offsets_of, owners_of
+from graphclust.runtime.arrays import (
+    Array,
+    Bools,
+    Floats,
+    Ints,
+    frozen,
+    group_by,
+    offsets_of,
+    owners_of,
+)
 
 COMBINERS = (np.add, np.minimum, np.maximum)
+MIXER, HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
 class Adjacency(NamedTuple):
@@ -78,6 +88,21 @@ class Adjacency(NamedTuple):
         flipped = self.to_scipy().tocsc()
         return Adjacency.of(flipped.indptr, flipped.indices, flipped.data)
 
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether each edge is also stored the other way, with the very same weight."""
+        return not _asymmetry(self.indptr, self.indices, self.weights.view(np.uint64))
+
+    def mirror_weights(self) -> Floats | None:
+        """Return the weight of the reverse of each edge, or None if some edge has no reverse."""
+        tails, heads = self.tails, self.indices
+        forth, back = sort_edges(tails, heads, self.n_nodes), sort_edges(heads, tails, self.n_nodes)
+        if (tails[forth] != heads[back]).any() or (heads[forth] != tails[back]).any():
+            return None
+        mirrored = np.empty(len(heads))
+        mirrored[forth] = self.weights[back]
+        return mirrored
+
     def to_scipy(self) -> sparse.csr_array:
         """Return a SciPy view of the same weights."""
         narrow = len(self.indices) < 2**31  # or SciPy would widen, and so copy, the indices
@@ -89,6 +114,23 @@ def sort_edges(tails: Ints, heads: Ints, n_nodes: int) -> Ints:
     """Return the stable order by tail, then head, in linear time."""
     by_head = group_by(heads, n_nodes)[1]
     return by_head[group_by(tails[by_head], n_nodes)[1]]
+
+
+@kernel
+def _asymmetry(indptr: Ints, indices: Ints, weight_bits: Array) -> int:
+    """Add a hash of each edge that leads up and subtract one of each that leads down.
+
+    One pass in storage order is many times quicker than looking up every reverse edge.
+    """
+    total = np.uint64(0)
+    for tail in range(len(indptr) - 1):
+        for edge in range(indptr[tail], indptr[tail + 1]):
+            head: Any = np.int64(indices[edge])
+            mixed = np.uint64(min(tail, head) << 32 | max(tail, head)) * MIXER
+            mixed = (mixed ^ mixed >> HALF ^ weight_bits[edge]) * MIXER
+            mixed = (mixed ^ mixed >> HALF) * MIXER
+            total += (mixed ^ mixed >> HALF) * np.uint64(np.sign(head - tail))
+    return total  # type: ignore[return-value]
 
 
 @kernel

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from graphclust.model.graph import Graph
-from graphclust.model.immutable import FrozenMap, Immutable, as_columns
+from graphclust.model.call import Recorded
+from graphclust.model.graph import Graph, as_graph
+from graphclust.model.immutable import FrozenMap, as_columns
 from graphclust.model.members import Members
 from graphclust.model.views import brief, counted, html_card
 from graphclust.runtime import check_integer
@@ -47,7 +48,7 @@ class Cluster:
         return f"Cluster({self.label}, {counted(self.size, 'row')}{model})"
 
 
-class Clustering(Immutable):
+class Clustering(Recorded):
     """Clusters of a graph's nodes, and so of the rows that they stand for.
 
     The constructor takes any non-negative ids and numbers the clusters by falling count in
@@ -81,6 +82,8 @@ class Clustering(Immutable):
         The cluster of each row and of each node; -1 is noise.
     clusters : tuple of Cluster
     n_clusters : int
+    call : Call or None
+        The function or estimator that made this result, with its options and input.
     original_ids : ndarray of int
         The id under which each cluster was given to the constructor.
     """
@@ -108,6 +111,7 @@ class Clustering(Immutable):
         verbatim: bool = False,
     ) -> None:
         min_cluster_size = check_integer(min_cluster_size, "min_cluster_size", minimum=0)
+        graph = as_graph(graph)
         node_labels = _checked_ids(node_labels, graph.n_nodes, "node_labels")
         if graph.is_of_points and not verbatim:
             node_labels = node_labels[graph.require_source().distinct][graph.groups]
@@ -151,15 +155,15 @@ class Clustering(Immutable):
     def clusters(self) -> tuple[Cluster, ...]:
         nodes = Members.from_labels(self.node_labels, self.n_clusters)
         return tuple(
-            Cluster(label, rows, nodes[label], self.models[label] if self.models else {})
+            Cluster(label, rows, nodes[label], self.models[label] if self.models else FrozenMap({}))
             for label, rows in enumerate(self.members)
         )
 
-    def replace(self, **changes: Any) -> "Clustering":
+    def replace(self, **changes: Any) -> Self:
         """Return a copy with some of the constructor's arguments changed.
 
         New ``node_labels`` or ``labels`` use this result's ids, and what follows from them is
-        derived afresh.
+        derived afresh. The copy has no ``call``. A result of `cluster` keeps its levels.
         """
         arguments = {
             "graph": self.graph,
@@ -170,13 +174,18 @@ class Clustering(Immutable):
         }
         if not changes.keys() & {"node_labels", "labels"}:
             arguments |= {"labels": self.labels, "members": self.members}
-        return Clustering(**{**arguments, **changes})
-
-    def with_params(self, **params: Any) -> "Clustering":
-        """Return the same result with more recorded parameters."""
-        copy = object.__new__(type(self))
-        copy._set(**{**vars(self), "params": {**self.params, **params}})
+        base = Clustering(**{**arguments, **changes})
+        if base.graph.n_nodes != self.graph.n_nodes:
+            return base  # type: ignore[return-value]
+        cls, copy = type(self), object.__new__(type(self))
+        # What a subclass adds stays, but for what it has cached: that may follow from the labels.
+        added = {name: value for name, value in vars(self).items() if not hasattr(cls, name)}
+        copy.__dict__.update({**added, **vars(base)})
         return copy
+
+    def with_params(self, **params: Any) -> Self:
+        """Return the same result with more entries in ``params``."""
+        return self._copy(params={**self.params, **params})
 
     def summary(self) -> "pd.DataFrame":
         """Return one line per cluster: its size, its share of the rows, and its model."""

@@ -3,6 +3,7 @@
 Each ``edges_of_*`` function returns the arguments of ``Graph.from_edges``.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model.adjacency import Adjacency
+from graphclust.model.facts import UNKNOWN_EDGES, facts_from_json, facts_to_json
 from graphclust.runtime import require_memory
 from graphclust.runtime.arrays import Array, Floats, Ints, offsets_of, owners_of
 
@@ -47,6 +49,20 @@ def checked_weights(weights: Any, n_edges: int) -> Floats:
             "Leave such edges out."
         )
     return values
+
+
+def checked_symmetric(edges: Adjacency) -> Adjacency:
+    """Return the edges of an undirected graph, evening out what is only a rounding error."""
+    if edges.is_symmetric:
+        return edges
+    mirrored = edges.mirror_weights()
+    if mirrored is None or not np.allclose(edges.weights, mirrored, rtol=1e-6, atol=1e-12):
+        fault = "is kept in one direction only" if mirrored is None else "has two different weights"
+        raise ValueError(
+            f"An undirected graph must be symmetric, but some edge {fault}. Treat tails and "
+            "indices alike, or work on graph.to_directed() and then call to_undirected()."
+        )
+    return Adjacency.of(edges.indptr, edges.indices, np.minimum(edges.weights, mirrored))
 
 
 def adjacency_of_matrix(matrix: Any, kind: str, directed: bool | None) -> tuple[Adjacency, bool]:
@@ -100,7 +116,9 @@ def _dense_entries(matrix: Array, kind: str) -> tuple[Adjacency, Floats | None]:
     return edges, matrix.T[is_edge] if np.array_equal(is_edge, is_edge.T) else None
 
 
-def edges_of_networkx(graph: Any, kind: str | None, weight: str) -> dict[str, Any]:
+def edges_of_networkx(
+    graph: Any, kind: str | None, weight: str, default_kind: str | None = None
+) -> dict[str, Any]:
     position = {node: index for index, node in enumerate(graph)}
     edges = list(graph.edges(data=True))
     node_columns = _transposed([record for _, record in graph.nodes(data=True)])
@@ -113,11 +131,13 @@ def edges_of_networkx(graph: Any, kind: str | None, weight: str) -> dict[str, An
         "names": node_columns.pop("name", None) if is_numbered else list(position),
         "node_attributes": node_columns,
         **_split_weights(_transposed([record for _, _, record in edges]), weight),
-        **_graph_fields(graph.graph, kind),
+        **_graph_fields(graph.graph, kind, default_kind),
     }
 
 
-def edges_of_igraph(graph: Any, kind: str | None, weight: str) -> dict[str, Any]:
+def edges_of_igraph(
+    graph: Any, kind: str | None, weight: str, default_kind: str | None = None
+) -> dict[str, Any]:
     ends = np.array(graph.get_edgelist(), dtype=np.int64).reshape(-1, 2)
     node_columns = {name: graph.vs[name] for name in graph.vs.attributes()}
     return {
@@ -128,7 +148,7 @@ def edges_of_igraph(graph: Any, kind: str | None, weight: str) -> dict[str, Any]
         "names": node_columns.pop("name", None),
         "node_attributes": node_columns,
         **_split_weights({name: graph.es[name] for name in graph.es.attributes()}, weight),
-        **_graph_fields({name: graph[name] for name in graph.attributes()}, kind),
+        **_graph_fields({name: graph[name] for name in graph.attributes()}, kind, default_kind),
     }
 
 
@@ -144,18 +164,26 @@ def _split_weights(columns: dict[str, list[Any]], weight: str) -> dict[str, Any]
     return {"weights": weights, "edge_attributes": columns}
 
 
-def _graph_fields(attributes: Mapping[str, Any], kind: str | None) -> dict[str, Any]:
+def _graph_fields(
+    attributes: Mapping[str, Any], kind: str | None, default_kind: str | None
+) -> dict[str, Any]:
     params = dict(attributes)
-    recorded_kind = params.pop("graphclust_kind", None)
+    recorded_kind = params.pop("graphclust_kind", default_kind)
     if kind is None and recorded_kind is None:
         raise ValueError('Say what the weights mean: pass kind="distance" or kind="similarity".')
     node_rows = params.pop("graphclust_members", None)
-    return {"kind": kind or recorded_kind, "node_rows": node_rows, "params": params}
+    facts = facts_from_json(json.loads(params.pop("graphclust_facts", "{}")))
+    if kind not in (None, recorded_kind):
+        facts.pop("weight_type", None)
+    return {"kind": kind or recorded_kind, "node_rows": node_rows, "params": params, **facts}
 
 
 def _graph_attributes(graph: "Graph") -> dict[str, Any]:
     members = {} if graph.node_rows is None else {"graphclust_members": graph.node_rows}
-    return {**graph.params, "graphclust_kind": graph.kind, **members}
+    # Edges are edited freely in the other library, so claims that none is missing stay behind.
+    lasting = {k: v for k, v in facts_to_json(graph).items() if k not in UNKNOWN_EDGES}
+    facts = {"graphclust_facts": json.dumps(lasting)} if lasting else {}
+    return {**graph.params, "graphclust_kind": graph.kind, **members, **facts}
 
 
 def _edge_table(graph: "Graph") -> tuple[Ints, dict[str, Array]]:

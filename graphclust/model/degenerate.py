@@ -1,12 +1,16 @@
 """The one place where a degenerate result is reported."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
+from numbers import Integral
 from typing import ParamSpec, TypeVar
 
 import numpy as np
 
+from graphclust.model.call import records_call
 from graphclust.model.clustering import Clustering
 from graphclust.model.views import counted
 from graphclust.runtime import warn_caller
@@ -30,29 +34,45 @@ def warns_if_degenerate(
     """Make a function warn about its result, unless another such function called it.
 
     Only the outermost call knows the options that the user can change. ``finer`` says how to get
-    more clusters and ``fuller`` how to get less noise, where noise is a fault. The number asked
-    for is read from ``params["n_clusters"]``.
+    more clusters and ``fuller`` how to get less noise, where noise is a fault. The function also
+    records its call, as under `records_call`.
     """
 
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        signature = inspect.signature(function)
+
         @wraps(function)
         def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-            token = _is_inner_call.set(True)
-            try:
+            with no_degenerate_warnings():
                 result = function(*args, **kwargs)
-            finally:
-                _is_inner_call.reset(token)
-            if not _is_inner_call.get() and (complaint := _complaint(result, finer, fuller)):
-                warn_caller(complaint, DegenerateClusteringWarning)
+            asked = signature.bind(*args, **kwargs).arguments.get("n_clusters")
+            warn_if_degenerate(result, asked, finer, fuller)
             return result
 
-        return checked
+        return records_call(checked)
 
     return decorate
 
 
-def _complaint(result: Clustering, finer: str, fuller: str | None) -> str | None:
-    asked, n_rows = result.params.get("n_clusters"), len(result.labels)
+@contextmanager
+def no_degenerate_warnings() -> Iterator[None]:
+    """Leave results unchecked inside the block. Other threads are not affected."""
+    token = _is_inner_call.set(True)
+    try:
+        yield
+    finally:
+        _is_inner_call.reset(token)
+
+
+def warn_if_degenerate(result: Clustering, asked: object, finer: str, fuller: str | None) -> None:
+    """Warn about a result, for which the option ``n_clusters`` was ``asked``."""
+    count = int(asked) if isinstance(asked, Integral) else None
+    if not _is_inner_call.get() and (complaint := _complaint(result, count, finer, fuller)):
+        warn_caller(complaint, DegenerateClusteringWarning)
+
+
+def _complaint(result: Clustering, asked: int | None, finer: str, fuller: str | None) -> str | None:
+    n_rows = len(result.labels)
     if asked == 1 or n_rows <= 1:
         return None
     if result.n_clusters == 0 or (fuller and result.coverage < LEAST_COVERAGE):

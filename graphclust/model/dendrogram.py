@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from graphclust.model.call import Recorded, records_call
 from graphclust.model.clustering import NOISE, Clustering
-from graphclust.model.graph import Graph, Kind
-from graphclust.model.immutable import Immutable
+from graphclust.model.graph import Graph, Kind, as_graph
 from graphclust.model.views import counted, html_card
 from graphclust.runtime import check_integer, check_number, kernel
 from graphclust.runtime.arrays import Floats, Ints, frozen
 
 
-class Dendrogram(Immutable):
+class Dendrogram(Recorded):
     """A binary tree of merges over a graph's nodes, or over groups of them.
 
     Parameters
@@ -51,8 +51,9 @@ class Dendrogram(Immutable):
         leaves: Any = None,
         params: Mapping[str, Any] | None = None,
     ) -> None:
-        leaves = frozen(np.arange(graph.n_nodes) if leaves is None else leaves, np.int64)
-        merges = frozen(merges, np.int64).reshape(-1, 2)
+        graph = as_graph(graph)
+        leaves = np.array(np.arange(graph.n_nodes) if leaves is None else leaves, np.int64)
+        merges = np.array(merges, np.int64).reshape(-1, 2)
         n_leaves = int(leaves.max(initial=NOISE)) + 1
         _check_merges(merges, len(heights), n_leaves)
         if len(merges) < n_leaves - 1:
@@ -77,6 +78,7 @@ class Dendrogram(Immutable):
         rising = self.heights if self.kind == "distance" else -self.heights
         return bool((rising[1:] >= rising[:-1]).all())
 
+    @records_call
     def cut(
         self,
         n_clusters: int | None = None,

@@ -1,5 +1,6 @@
 """The one graph model that every method builds and cuts."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ from scipy import sparse
 
 from graphclust.model import convert
 from graphclust.model.adjacency import Adjacency, sort_edges
+from graphclust.model.facts import UNKNOWN_EDGES, Distances, NeighborSearch, WeightType
 from graphclust.model.immutable import Immutable, as_column, as_columns
 from graphclust.model.members import Members
 from graphclust.model.source import Source
@@ -39,10 +41,22 @@ class Graph(Immutable):
         One value per node, or per entry of ``indices``. None marks a missing value.
     members : Members
         The rows of the data that each node stands for.
-    params : mapping
-        How the graph was built, automatic choices included.
     source : Source or None
         The data behind the graph. An imported graph has none.
+    params : mapping
+        A record of how the graph was built, for people and files. No algorithm reads it.
+    weight_type : Distances, SharedNeighbors, Links or None
+        What the weights measure, if that is known. New weights clear it.
+    search : NeighborSearch or None
+        The neighbor search that the edges come from. Graphs derived from this one keep it.
+    has_whole_lists, is_spanning_tree : bool
+        Whether the edges are just what `knn_graph`, or `mst_graph`, found. Any edit clears them.
+    radius : float or None
+        If set, the edges are all pairs of rows within this distance. Any edit clears it.
+    spacing : ndarray or None
+        Each node's typical distance to its neighbors, as `affinity_graph` measures it.
+    dimension : float or None
+        The estimated intrinsic dimension of the data.
     """
 
     edges: Adjacency | None  # None stands for the complete graph of the source
@@ -56,6 +70,13 @@ class Graph(Immutable):
     given_row_names: Array | None = None  # for nodes that are not rows, where there is no source
     params: Mapping[str, Any] = field(default_factory=dict)
     source: Source | None = None
+    weight_type: WeightType | None = None
+    search: NeighborSearch | None = None
+    has_whole_lists: bool = False
+    is_spanning_tree: bool = False
+    radius: float | None = None
+    spacing: Floats | None = None
+    dimension: float | None = None
 
     def __post_init__(self) -> None:
         check_choice(self.kind, "kind", ("distance", "similarity"))
@@ -65,8 +86,12 @@ class Graph(Immutable):
         if names is not None and len(names) != self.n_nodes:
             raise ValueError(f"names needs one value per node ({self.n_nodes}), got {len(names)}.")
         n_stored = 0 if self.edges is None else len(self.edges.indices)
+        edges = None if self.edges is None else Adjacency.of(*self.edges)
+        if self.spacing is not None:
+            spacing = {"spacing": np.asarray(self.spacing, dtype=np.float64)}
+            self._set(**as_columns(spacing, self.n_nodes, "node"))
         self._set(
-            edges=None if self.edges is None else Adjacency.of(*self.edges),
+            edges=edges if edges is None or self.directed else convert.checked_symmetric(edges),
             names=None if names is None else as_column(names),
             given_row_names=None if row_names is None else as_column(row_names),
             node_attributes=as_columns(self.node_attributes, self.n_nodes, "node"),
@@ -75,7 +100,7 @@ class Graph(Immutable):
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._set(**{name: state[name] for name in self.__dataclass_fields__})
+        self._set(**{name: state[name] for name in self.__dataclass_fields__ if name in state})
         self.__post_init__()
 
     # Ways in and out
@@ -187,6 +212,16 @@ class Graph(Immutable):
         return np.diff(self.indptr)
 
     @property
+    def bounded(self) -> bool:
+        """Whether the weights are distances d such that ``1 - d`` is a similarity."""
+        return isinstance(self.weight_type, Distances) and self.weight_type.bounded
+
+    @property
+    def squared(self) -> bool:
+        """Whether the weights are distances that grow as the square of a length."""
+        return isinstance(self.weight_type, Distances) and self.weight_type.squared
+
+    @property
     def n_nodes(self) -> int:
         return self.require_source().n_rows if self.edges is None else self.edges.n_nodes
 
@@ -245,65 +280,148 @@ class Graph(Immutable):
     # New graphs on the same nodes
 
     def replace(self, **fields: Any) -> Self:
-        """Return a copy with some attributes changed."""
-        return replace(self, **fields)
+        """Return a copy with some attributes changed. Facts that may no longer hold are cleared."""
+        stale: dict[str, Any] = {}
+        if fields.keys() & {"edges", "kind", "directed", "source", "node_rows"}:
+            stale |= UNKNOWN_EDGES
+        if fields.keys() & {"edges", "kind"}:
+            stale["weight_type"] = None
+        return replace(self, **{**stale, **fields})
 
     def with_params(self, **params: Any) -> Self:
-        return self.replace(params={**self.params, **params})
+        """Return the same graph with more entries in `params`."""
+        return self._copy(params={**self.params, **params})
 
     def with_weights(self, weights: Any, *, kind: Kind) -> Self:
-        """Return the same edges with new weights, one per stored edge."""
+        """Return the same edges with new weights, one per stored edge.
+
+        In an undirected graph both directions of an edge must get the same weight.
+        """
         weights = convert.checked_weights(weights, len(self.indices))
-        params = dict(self.params)
-        params.pop("radius", None)  # it bounded the old weights
-        return self.replace(
-            edges=self.adjacency._replace(weights=weights), kind=kind, params=params
-        )
+        params = {name: value for name, value in self.params.items() if name != "radius"}
+        edges = self.adjacency._replace(weights=weights)
+        return self.replace(edges=edges, kind=kind, params=params)
 
     def select_edges(self, keep: Bools) -> Self:
-        """Keep the stored edges that a mask picks; in an undirected graph, both ways alike."""
-        kept = self.tails[keep], self.indices[keep], self.weights[keep]
+        """Keep the edges that a mask picks, with one True or False per stored edge.
+
+        In an undirected graph the mask must treat both directions of an edge alike.
+        """
+        keep = np.asarray(keep)
+        if keep.shape != self.indices.shape or (len(keep) and keep.dtype != bool):
+            raise ValueError(
+                f"keep needs one True or False per stored edge ({len(self.indices)}), got shape "
+                f"{keep.shape} and dtype {keep.dtype}."
+            )
+        return self if keep.all() and not self.is_implicit else self._with_edges(keep)
+
+    def _with_edges(self, chosen: Array, **fields: Any) -> Self:
+        """Keep the stored edges that a mask or an index picks. Their tails must stay in order."""
+        kept = self.tails[chosen], self.indices[chosen], self.weights[chosen]
         return self.replace(
             edges=Adjacency.from_sorted(*kept, self.n_nodes),
-            edge_attributes={name: column[keep] for name, column in self.edge_attributes.items()},
+            edge_attributes={name: values[chosen] for name, values in self.edge_attributes.items()},
+            weight_type=self.weight_type,
+            **fields,
         )
 
     def nearest(self, n_neighbors: int) -> Self:
-        """Trim a neighbor graph to a smaller ``n_neighbors``, with no new search."""
-        n_neighbors = check_integer(n_neighbors, "n_neighbors")
+        """Keep each node's ``n_neighbors`` closest outgoing edges, with no new search."""
+        k = check_integer(n_neighbors, "n_neighbors")
         if not self.directed:
             raise ValueError(f"Only a directed neighbor graph can be trimmed, got {self!r}.")
-        longest = int(self.degrees.max(initial=0))
-        if n_neighbors >= longest:
+        if k >= self.degrees.max(initial=0):
             return self
-        position = np.arange(len(self.indices)) - self.indptr[self.tails]
-        return self.select_edges(position < n_neighbors).with_params(n_neighbors=n_neighbors)
+        lists, search = self.to_directed(), self.search
+        if search is not None and k <= search.n_neighbors:
+            search = replace(search, n_neighbors=k, keep_ties=False)
+        return lists._with_edges(
+            np.arange(len(self.indices)) - self.indptr[self.tails] < k,
+            search=search,
+            has_whole_lists=self.has_whole_lists and search is not self.search,
+            params={**self.params, "n_neighbors": k},
+        )
+
+    def to_directed(self) -> Self:
+        """Return a directed graph that lists each node's edges closest first.
+
+        An undirected edge becomes two, one each way.
+        """
+        if self.has_whole_lists:
+            return self
+        tails, costs = self.tails, self._costs
+        if self.directed and ((costs[1:] >= costs[:-1]) | (tails[1:] != tails[:-1])).all():
+            return self
+        order = np.lexsort(
+            (costs, tails) if self.directed else (self.rank[self.indices], costs, tails)
+        )
+        return self._with_edges(order, directed=True)
 
     def to_undirected(self) -> Self:
-        """Return a simple undirected graph: no loops, and the closest edge of each pair."""
+        """Return a simple undirected graph, which has no loops and at most one edge per pair.
+
+        Parallel similarities add up. Of parallel distances, and of an edge and its reverse, the
+        closest stays.
+        """
         if self.is_implicit:
             return self
         tails, heads = self.tails, self.indices
-        if not self.directed and (tails != heads).all() and starts_of_runs(tails, heads).all():
+        if not self.directed and (tails != heads).all() and _is_sorted_and_simple(tails, heads):
             return self
+        graph = self.without_parallel_edges() if self.kind == "similarity" else self
+        tails, heads = graph.tails, graph.indices
         low, high = np.minimum(tails, heads), np.maximum(tails, heads)
         order = sort_edges(low, high, self.n_nodes)
         order = order[(low != high)[order]]
         pair = np.cumsum(starts_of_runs(low[order], high[order])) - 1
-        cost = self.weights[order] if self.kind == "distance" else -self.weights[order]
+        cost = graph._costs[order]
         is_best = cost == np.minimum.reduceat(cost, np.flatnonzero(starts_of_runs(pair)))[pair]
         best = order[is_best][starts_of_runs(pair[is_best])]
-        simple = Graph.from_edges(
+        return graph._from_listed(best, graph.weights[best], directed=False)
+
+    def without_parallel_edges(self) -> Self:
+        """Merge the edges that have the same tail and head into one.
+
+        Similarities add up, and of distances the shortest stays. Attributes are the first edge's.
+        """
+        if (
+            self.is_implicit
+            or self.has_whole_lists
+            or _is_sorted_and_simple(self.tails, self.indices)
+        ):
+            return self
+        tails, heads = self.tails, self.indices
+        order = sort_edges(tails, heads, self.n_nodes)
+        order = order[self.once[order]]
+        starts = np.flatnonzero(starts_of_runs(tails[order], heads[order]))
+        if len(starts) == len(order):
+            return self
+        combine = np.add if self.kind == "similarity" else np.minimum
+        weights = combine.reduceat(self.weights[order], starts)
+        return self._from_listed(order[starts], weights, directed=self.directed)
+
+    def _from_listed(self, chosen: Ints, weights: Floats, *, directed: bool) -> Self:
+        """Keep some stored edges, among which an undirected one is listed once."""
+        listed = Graph.from_edges(
             self.n_nodes,
-            low[best],
-            high[best],
-            self.weights[best],
+            self.tails[chosen],
+            self.indices[chosen],
+            weights,
             kind=self.kind,
-            edge_attributes={name: column[best] for name, column in self.edge_attributes.items()},
+            directed=directed,
+            edge_attributes={name: values[chosen] for name, values in self.edge_attributes.items()},
         )
         return self.replace(
-            edges=simple.edges, edge_attributes=simple.edge_attributes, directed=False
+            edges=listed.edges,
+            edge_attributes=listed.edge_attributes,
+            directed=directed,
+            weight_type=self.weight_type,
         )
+
+    @property
+    def _costs(self) -> Floats:
+        """The weights, signed so that less is closer."""
+        return self.weights if self.kind == "distance" else -self.weights
 
     def to_similarity(self) -> Self:
         """Turn distances d into ``1 - d`` if the measure is bounded by 1, else ``1 / (1 + d / m)``.
@@ -312,7 +430,7 @@ class Graph(Immutable):
         """
         if self.kind == "similarity":
             return self
-        if self.params.get("bounded") and self.weights.max(initial=0) <= 1:
+        if self.bounded and self.weights.max(initial=0) <= 1:
             return self.with_weights(1 - self.weights, kind="similarity")
         positive = self.weights[self.weights > 0]
         typical = np.median(positive) if len(positive) else 1.0
@@ -337,13 +455,43 @@ class Graph(Immutable):
         return html_card(repr(self), facts)
 
 
-def check_graph(graph: object, name: str = "graph") -> None:
-    """Refuse anything but a `Graph`, and say how to get one."""
-    if not isinstance(graph, Graph):
+def is_graph(value: object) -> bool:
+    """Tell whether a value is a `Graph`, or a graph of networkx or igraph."""
+    return isinstance(value, Graph) or _library_of(value) is not None
+
+
+def as_graph(graph: Any, name: str = "graph") -> Graph:
+    """Return a `Graph` as it is, and convert a graph of networkx or igraph.
+
+    Its edge attribute ``weight``, 1 where absent, is a similarity, unless `Graph.to_networkx` or
+    `Graph.to_igraph` recorded that it is a distance. Parallel similarities add up.
+    """
+    if isinstance(graph, Graph):
+        return graph
+    library = _library_of(graph)
+    if library is None:
         raise TypeError(
-            f"{name} must be a graphclust Graph, got {type(graph).__name__}. Build one with "
-            "knn_graph(X), or import one with Graph.from_scipy, from_networkx or from_igraph."
+            f"{name} must be a graphclust Graph, or a networkx or igraph graph, got "
+            f"{type(graph).__name__}. Build one from rows with knn_graph(X), or from a matrix "
+            "with Graph.from_scipy."
         )
+    read = convert.edges_of_networkx if library == "networkx" else convert.edges_of_igraph
+    converted = Graph.from_edges(**read(graph, None, "weight", default_kind="similarity"))
+    return converted.without_parallel_edges()
+
+
+check_graph = as_graph  # until its callers have moved
+
+
+def _library_of(value: object) -> str | None:
+    for library in ("networkx", "igraph"):  # neither is imported: its graph implies that it is
+        if isinstance(value, getattr(sys.modules.get(library), "Graph", ())):
+            return library
+    return None
+
+
+def _is_sorted_and_simple(tails: Ints, heads: Ints) -> bool:
+    return bool(((heads[1:] > heads[:-1]) | (tails[1:] != tails[:-1])).all())
 
 
 def _all_pairs(source: Source) -> Adjacency:

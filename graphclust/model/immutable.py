@@ -1,9 +1,10 @@
 """What makes the model's objects immutable, also after pickling."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from graphclust.runtime.arrays import Array, frozen
 
@@ -17,7 +18,7 @@ class FrozenMap(Mapping[str, Value]):
         self.__setstate__({"_items": items})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._items: dict[str, Value] = {k: _read_only(v) for k, v in state["_items"].items()}
+        self._items: dict[str, Value] = {k: _owned(v) for k, v in state["_items"].items()}
 
     def __getitem__(self, key: str) -> Value:
         return self._items[key]
@@ -32,11 +33,31 @@ class FrozenMap(Mapping[str, Value]):
         return repr(self._items)
 
 
+class FrozenList(list[Any]):
+    """A read-only list that, unlike a tuple, still equals a list of the same items."""
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError("This list is read-only. Change a copy, made with list(...).")
+
+    append = extend = insert = remove = pop = clear = sort = reverse = _refuse
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _owned, (list(self),)
+
+
 class Immutable:
     """Base of objects whose attributes are set once, through `_set`."""
 
     def _set(self, **attributes: Any) -> None:
-        self.__dict__.update({name: _read_only(value) for name, value in attributes.items()})
+        self.__dict__.update({name: read_only(value) for name, value in attributes.items()})
+
+    def _copy(self, **changes: Any) -> Self:
+        """Return a copy with other values for attributes that nothing is derived from."""
+        copy = object.__new__(type(self))
+        copy.__dict__.update(vars(self))
+        copy._set(**changes)
+        return copy
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._set(**state)
@@ -44,13 +65,35 @@ class Immutable:
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"{type(self).__name__} is immutable: {name} cannot be set.")
 
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"{type(self).__name__} is immutable: {name} cannot be deleted.")
 
-def _read_only(value: Any) -> Any:
+
+def read_only(value: Any) -> Any:
+    """Return a read-only form of an array, or of a container and all that it holds."""
     if isinstance(value, np.ndarray):
         return frozen(value)
     if type(value) is tuple:
-        return tuple(map(_read_only, value))
+        return tuple(map(read_only, value))
+    if type(value) is list:
+        return FrozenList(map(_owned, value))
+    if isinstance(value, set):
+        return frozenset(value)
     return FrozenMap(value) if isinstance(value, dict) else value
+
+
+def read_only_matrix(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Return a new sparse matrix over the same entries, which cannot be written to."""
+    matrix.sum_duplicates()  # or SciPy would later try to sort them in place
+    parts = frozen(matrix.data), frozen(matrix.indices), frozen(matrix.indptr)
+    return sparse.csr_array(parts, shape=matrix.shape)
+
+
+def _owned(value: Any) -> Any:
+    """Return `read_only` of a value, copying an array that its giver could still change."""
+    if isinstance(value, np.ndarray) and value.flags.writeable:
+        value = value.copy()
+    return tuple(map(_owned, value)) if type(value) is tuple else read_only(value)
 
 
 def as_column(values: Any) -> Array:
@@ -59,7 +102,7 @@ def as_column(values: Any) -> Array:
     In an array of objects, None marks a missing value.
     """
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biufO":
-        return values
+        return _owned(values)
     items: list[Any] = [
         item.item() if isinstance(item, np.number | np.bool_ | np.str_) else item for item in values
     ]
