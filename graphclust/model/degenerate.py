@@ -45,7 +45,7 @@ def warns_if_degenerate(
         def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
             with no_degenerate_warnings():
                 result = function(*args, **kwargs)
-            asked = signature.bind(*args, **kwargs).arguments.get("n_clusters")
+            asked = (signature.bind_partial(*args).arguments | kwargs).get("n_clusters")
             warn_if_degenerate(result, asked, finer, fuller)
             return result
 
