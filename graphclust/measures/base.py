@@ -1,21 +1,26 @@
 """What every measure provides."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from graphclust.runtime.arrays import Array, Bools, Floats, Ints, Matrix
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Measure(ABC):
-    """A distance between rows, computed in float64 whatever the type of the data."""
+    """A distance between rows, computed in float64 whatever the type of the data.
 
-    name: str
+    A measure is a frozen dataclass. Its fields hold its options and what it learned from the data.
+    """
+
+    name = ""
     bounded = False  # whether 1 - distance is a similarity, with 0 for nothing in common
     takes_categories = False
     takes_gaps = False
-    requirement: str | None = None  # what it needs of the values and how to get that, if anything
+    requirement: ClassVar[str | None] = None  # what it needs of the values, and how to get that
 
     @property
     def options(self) -> tuple[Any, ...]:
@@ -32,6 +37,9 @@ class Measure(ABC):
     def refuses(self, values: Floats) -> Bools:
         """Mark the values that break the `requirement`."""
         return np.zeros(len(values), dtype=bool)
+
+    def check_rows(self, rows: Matrix) -> None:  # noqa: B027
+        """Raise a ValueError if the rows break a requirement that differs between columns."""
 
     def fitted(self, data: Matrix, column_names: Array | None, is_nominal: Bools | None) -> Self:
         """Return the measure for this data: itself, unless it learns from the columns."""
@@ -58,7 +66,7 @@ class Measure(ABC):
 class EmbeddedMeasure(Measure):
     """A measure that rises with the Euclidean distance between transformed rows.
 
-    Trees and matrix products can then find the candidates, and `pairs` has the last word.
+    Trees and matrix products can then find the candidates, which `pairs` measures.
     """
 
     embeds_sparse = True
@@ -70,3 +78,7 @@ class EmbeddedMeasure(Measure):
     @abstractmethod
     def squared_gap(self, distances: Floats) -> Floats:
         """Return the squared Euclidean distance that these distances have after `embed`."""
+
+    @abstractmethod
+    def distance_at(self, squared_gaps: Floats) -> Floats:
+        """Return the distances of rows so far apart after `embed`: the inverse of `squared_gap`."""

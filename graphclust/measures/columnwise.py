@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -35,6 +36,7 @@ class ColumnwiseMeasure(Measure):
         return results if self.power == 1 else np.power(results, 1 / self.power, out=results)
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Minkowski(ColumnwiseMeasure):
     """The p-th root of the summed p-th powers of the differences.
 
@@ -52,13 +54,14 @@ class Minkowski(ColumnwiseMeasure):
     array([9., 9.])
     """
 
-    def __init__(self, p: float) -> None:
-        self.p = math.inf if p == math.inf else check_number(p, "Minkowski's p", exclusive=True)
-        self.power = 1.0 if p == math.inf else self.p
-        names = {1: "cityblock", math.inf: "chebyshev"}
-        self.name = names.get(self.p, f"l{self.p!r}".removesuffix(".0"))
+    p: float
+
+    def __post_init__(self) -> None:
+        p = self.p if self.p == math.inf else check_number(self.p, "Minkowski's p", exclusive=True)
+        name = {1: "cityblock", math.inf: "chebyshev"}.get(p, f"l{p!r}".removesuffix(".0"))
+        vars(self).update(p=p, name=name, power=1.0 if p == math.inf else p)
         if self.power > 2:
-            self.requirement = (
+            vars(self)["requirement"] = (
                 f"values within ±{self._largest:.3g}, or their powers overflow. Rescale the "
                 'data, or use metric="chebyshev"'
             )

@@ -39,6 +39,9 @@ class Correlation(EmbeddedMeasure):
     def squared_gap(self, distances: Floats) -> Floats:
         return Cosine().squared_gap(distances)
 
+    def distance_at(self, squared_gaps: Floats) -> Floats:
+        return Cosine().distance_at(squared_gaps)
+
 
 class AbsoluteCorrelation(Measure):
     """One minus the size of the correlation, so that a row and its mirror image are alike."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -14,12 +15,14 @@ from graphclust.runtime.arrays import Floats, Ints, Matrix, frozen
 KEPT_VALUES = 2**22  # of the rows that were last made ready for the function
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class FunctionMeasure(Measure):
     """A symmetric function of two rows, which it gets as read-only dense float64 vectors."""
 
-    def __init__(self, function: Callable[[Floats, Floats], float]) -> None:
-        self.function = function
-        self.name = getattr(function, "__name__", type(function).__name__)
+    function: Callable[[Floats, Floats], float]
+
+    def __post_init__(self) -> None:
+        vars(self)["name"] = getattr(self.function, "__name__", type(self.function).__name__)
 
     @property
     def params(self) -> dict[str, Any]:

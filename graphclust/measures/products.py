@@ -28,6 +28,9 @@ class Euclidean(EmbeddedMeasure):
     def squared_gap(self, distances: Floats) -> Floats:
         return distances * distances
 
+    def distance_at(self, squared_gaps: Floats) -> Floats:
+        return np.sqrt(squared_gaps)
+
 
 class SquaredEuclidean(EmbeddedMeasure):
     """The square of the straight-line distance."""
@@ -47,6 +50,9 @@ class SquaredEuclidean(EmbeddedMeasure):
 
     def squared_gap(self, distances: Floats) -> Floats:
         return distances
+
+    def distance_at(self, squared_gaps: Floats) -> Floats:
+        return squared_gaps
 
 
 class Cosine(EmbeddedMeasure):
@@ -82,6 +88,9 @@ class Cosine(EmbeddedMeasure):
 
     def squared_gap(self, distances: Floats) -> Floats:
         return 2 * distances + 1e-14  # the subtraction from 1 leaves an absolute error
+
+    def distance_at(self, squared_gaps: Floats) -> Floats:
+        return squared_gaps / 2
 
 
 def _sparse_units(rows: Matrix) -> Matrix:

@@ -11,6 +11,7 @@ from graphclust.measures.columnwise import Minkowski
 from graphclust.measures.correlation import AbsoluteCorrelation, Correlation
 from graphclust.measures.function import FunctionMeasure
 from graphclust.measures.gower import Gower
+from graphclust.measures.haversine import Haversine
 from graphclust.measures.products import Cosine, Euclidean, SquaredEuclidean
 from graphclust.runtime.arrays import Floats
 
@@ -32,6 +33,7 @@ MEASURES: dict[str, Measure] = {
         columnwise.Hamming(),
         columnwise.Jaccard(),
         columnwise.PackedJaccard(),
+        Haversine(),
         Gower(),
     )
 }

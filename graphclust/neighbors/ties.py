@@ -1,7 +1,10 @@
 """Neighbor lists that run on for as long as the distance stays that of the k-th neighbor."""
 
+from typing import cast
+
 import numpy as np
 
+from graphclust.measures import Measure
 from graphclust.model import Adjacency, Source
 from graphclust.neighbors.duplicates import pairs_of_copies
 from graphclust.neighbors.indexes.base import Index
@@ -20,9 +23,7 @@ def lists_with_ties(source: Source, index: Index, lists: NeighborLists, *, once:
     Rows that have nothing in common all tie under a bounded measure, and are not added.
     """
     last = lists.distances[source.distinct, -1]
-    is_open = (
-        (last != 1) if source.measure.params.get("bounded") else np.ones(len(last), dtype=bool)
-    )
+    is_open = (last != 1) | (not cast(Measure, source.measure).bounded)
     pending, length = np.flatnonzero(is_open), lists.ids.shape[1]
     if len(pending) > 100 * SAMPLE_ROWS:  # refuse at once what is plainly too large
         sample = _tied_groups(index, last, pending[:SAMPLE_ROWS], length)[0]
