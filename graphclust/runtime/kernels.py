@@ -1,12 +1,21 @@
 """The decorators that compile hot loops."""
 
+import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+
+from graphclust.runtime.kernel_cache import KernelCache
+from graphclust.runtime.progress import wants_progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+COMPILING = "graphclust is compiling its kernels. This takes some seconds, the first time only."
 
 
 def kernel(function: Function) -> Function:
@@ -27,6 +36,40 @@ def _compile(function: Function, fastmath: bool | set[str]) -> Function:
     compiled = jit(nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True)(
         function
     )
-    with suppress(RuntimeError):  # a read-only install has nowhere to keep a cache
-        compiled.enable_caching()
+    if _is_ours(function):  # the cache would not notice a change in other code
+        with suppress(RuntimeError):  # a read-only install has nowhere to keep a cache
+            compiled._cache = KernelCache(function)
     return cast(Function, compiled)
+
+
+def _is_ours(function: Callable[..., Any]) -> bool:
+    return str(function.__module__).startswith("graphclust.")
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, once in a process. numba calls it only for what is not in the cache."""
+
+    is_given = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.is_given and _is_ours(event.data["dispatcher"].py_func) and wants_progress():
+            self.is_given = True
+            print(
+                "graphclust is compiling its kernels, which takes some seconds the first time.",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+if hasattr(os, "register_at_fork"):
+    # A fork waits for any compilation: the child would inherit a lock that nobody will release.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )

@@ -1,8 +1,11 @@
 """The one place where work is refused, or moved to disk, for its size."""
 
+import errno
 import math
+import os
+import shutil
 import tempfile
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +40,28 @@ def scratch_array(shape: tuple[int, ...], dtype: Any, *, like: Any) -> NDArray[A
     if n_bytes <= min(allowed, current_settings().memory_limit / 4):
         return np.empty(shape, dtype)
     with tempfile.TemporaryFile() as file:  # the mapping outlives the file's name
-        return np.asarray(np.memmap(file, dtype, "w+", shape=shape))
+        try:
+            _reserve(file, n_bytes)
+        except OSError as error:
+            raise OSError(
+                error.errno,
+                f"A working copy of {_readable(n_bytes)} does not fit in the temporary folder "
+                f"{tempfile.gettempdir()} ({error.strerror}). Free some space there, or set the "
+                "environment variable TMPDIR to a folder on a larger disk.",
+            ) from None
+        return np.asarray(np.memmap(file, dtype, "r+", shape=shape))
+
+
+def _reserve(file: IO[bytes], n_bytes: int) -> None:
+    """Claim the disk space now, since a write to a map that finds none kills the process."""
+    if shutil.disk_usage(tempfile.gettempdir()).free < n_bytes:  # refuse without filling the disk
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    try:
+        os.posix_fallocate(file.fileno(), 0, n_bytes)
+    except (AttributeError, OSError):  # macOS, Windows and some file systems lack the call
+        for start in range(0, n_bytes, SMALL_COPY):
+            file.write(bytes(min(SMALL_COPY, n_bytes - start)))
+        file.flush()
 
 
 def is_on_disk(array: Any) -> bool:

@@ -4,12 +4,12 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from contextvars import copy_context
-from functools import cache
 from typing import Any, TypeVar
 
-from graphclust.runtime.progress import progress_bar
+from graphclust.runtime.blas import limit_new_thread, one_blas_thread
+from graphclust.runtime.progress import progress_bar, shows_bars
 from graphclust.runtime.settings import configure, current_settings
 
 Task = TypeVar("Task")
@@ -43,9 +43,10 @@ def run_tasks(
     with one_blas_thread(), progress_bar(label, len(tasks)) as advance, ExitStack() as stack:
         outcomes: Iterator[Result] = map(work, tasks)
         if n_threads > 1:
-            with configure(n_jobs=1, progress=False):  # nested calls stay in their thread
+            with configure(n_jobs=1):  # nested calls stay in their thread
                 context = copy_context()
-            pool = ThreadPoolExecutor(n_threads, thread_name_prefix="graphclust")
+            context.run(shows_bars.set, False)
+            pool = ThreadPoolExecutor(n_threads, "graphclust", initializer=limit_new_thread)
             stack.callback(pool.shutdown, cancel_futures=True)
             outcomes = pool.map(lambda task: context.copy().run(work, task), tasks)
         for outcome in outcomes:
@@ -70,49 +71,3 @@ class ProcessLock:
 
     def __exit__(self, *_: object) -> None:
         self._lock.release()
-
-
-class _BlasLimit:
-    """BLAS has one thread count per process, so overlapping callers share one limit."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.n_holders = 0
-        self.limiter: Any = None
-
-
-_blas = _BlasLimit()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: _BlasLimit.__init__(_blas))
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Hold BLAS to one thread, since it rounds differently on two."""
-    with _blas.lock:
-        if _blas.n_holders == 0:
-            _blas.limiter = _blas_libraries().limit(limits=1)
-            _let_other_threads_limit()
-        _blas.n_holders += 1
-    try:
-        yield
-    finally:
-        with _blas.lock:
-            _blas.n_holders -= 1
-            if _blas.n_holders == 0:
-                _blas.limiter.restore_original_limits()
-                _let_other_threads_limit()
-
-
-def _let_other_threads_limit() -> None:
-    # threadpoolctl ignores other threads until the one that set a limit has left a with block.
-    with _blas_libraries().limit(limits=None):
-        pass
-
-
-@cache
-def _blas_libraries() -> Any:
-    import scipy.linalg  # noqa: F401  (kernels call SciPy's BLAS, so it must be loaded by now)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")

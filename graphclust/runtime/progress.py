@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from graphclust.runtime.settings import current_settings
@@ -11,11 +12,13 @@ from graphclust.runtime.warning import ignoring_warnings
 
 QUIET_SECONDS = 1.0
 
+shows_bars = ContextVar("graphclust_shows_bars", default=True)  # False in the pool's threads
+
 
 @contextmanager
 def progress_bar(label: str | None, total: int | None) -> Iterator[Callable[[], None]]:
     """Yield a function to call after each of ``total`` steps. No label means no bar."""
-    visible = label is not None and _is_wanted()
+    visible = label is not None and shows_bars.get() and wants_progress()
     show_at = time.monotonic() + QUIET_SECONDS
     bar: Any = None
     n_done = 0
@@ -37,7 +40,8 @@ def progress_bar(label: str | None, total: int | None) -> Iterator[Callable[[], 
             bar.close()
 
 
-def _is_wanted() -> bool:
+def wants_progress() -> bool:
+    """Tell whether to report progress: as set, or else if someone seems to be watching."""
     choice = current_settings().progress
     if choice is not None:
         return choice

@@ -76,8 +76,8 @@ def set_config(
         Number of threads; at first -1, which is all cores that the process may use, within a
         container's CPU quota. -2 is all but one, and so on. Results do not depend on it.
     progress : bool, optional
-        Whether work that lasts over a second shows a bar. At first it does so in a terminal
-        or a notebook, and not when the output is redirected.
+        Whether work that lasts over a second shows a bar, and compiling is announced. At first
+        this is so in a terminal or a notebook, and not when the output is redirected.
     memory_limit : float, optional
         Bytes that one step may allocate; at first 4e9. Larger work is refused before it starts.
     """

@@ -3,11 +3,14 @@ import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from graphclust.runtime import (
+    blas,
     configure,
     current_settings,
     one_blas_thread,
@@ -98,6 +101,37 @@ def test_blas_gets_its_threads_back_when_the_last_of_overlapping_callers_leaves(
         assert blas_threads() == {1}
         other.submit(held.__exit__, None, None, None).result()
     assert blas_threads() == {2}
+
+
+class Mkl:
+    """A stand-in whose count is kept for each thread, or for the process."""
+
+    internal_api = "mkl"
+
+    def __init__(self, state):
+        self.state = state
+
+    def get_num_threads(self, _=None):
+        return getattr(self.state, "count", 4)
+
+    def set_num_threads(self, count):
+        self.state.count = count
+
+
+@pytest.mark.parametrize("scope", [threading.local, SimpleNamespace])
+def test_the_limit_reaches_every_thread_wherever_blas_keeps_its_count(scope, monkeypatch):
+    mkl = Mkl(scope())
+    found = SimpleNamespace(lib_controllers=[mkl], limit=lambda limits: nullcontext())
+    monkeypatch.setattr(blas, "_libraries", lambda: found)
+    with configure(n_jobs=2):
+        assert run_tasks(mkl.get_num_threads, range(4)) == [1] * 4
+    held = one_blas_thread()
+    with ThreadPoolExecutor(1) as other:
+        with one_blas_thread():
+            other.submit(held.__enter__).result()
+        assert other.submit(mkl.get_num_threads).result() == 1
+        other.submit(held.__exit__, None, None, None).result()
+        assert other.submit(mkl.get_num_threads).result() == mkl.get_num_threads() == 4
 
 
 def two_chunks():

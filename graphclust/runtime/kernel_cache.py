@@ -1,0 +1,55 @@
+"""numba's cache of compiled kernels, made safe across upgrades.
+
+numba notices a change only in a kernel's own file, yet compiles into it the functions and constants
+of other files. So the name of each entry here starts with a hash of the whole package.
+"""
+
+import hashlib
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+
+PACKAGE = Path(__file__).parents[1]
+
+
+def _hash_of_sources() -> str:
+    digest = hashlib.sha256()
+    for folder, subfolders, names in os.walk(PACKAGE):
+        subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
+        for name in sorted(name for name in names if name.endswith(".py")):
+            with suppress(OSError), open(os.path.join(folder, name), "rb", buffering=0) as file:
+                digest.update(name.encode() + file.read())
+    return digest.hexdigest()[:10]
+
+
+# Taken on import, so that code which runs on after an upgrade is not filed under the new hash.
+SOURCE_HASH = _hash_of_sources()
+
+
+class _Entries(CompileResultCacheImpl):
+    def get_filename_base(self, fullname: str, abiflags: str) -> Any:
+        return super().get_filename_base(f"{SOURCE_HASH}.{fullname}", abiflags)
+
+
+class KernelCache(FunctionCache):
+    """The cache of one kernel. Saving to it removes what other versions left behind."""
+
+    _impl_class: Any = _Entries
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # with a full disk, the next process compiles again
+            _remove_stale(PACKAGE)
+            _remove_stale(Path(self.cache_path))
+            super().save_overload(sig, data)
+
+
+@cache
+def _remove_stale(folder: Path) -> None:
+    for entry in folder.rglob("*.nb[ic]"):
+        if not entry.name.startswith(SOURCE_HASH):
+            with suppress(OSError):
+                entry.unlink()
