@@ -1,6 +1,6 @@
 """The data behind a graph."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol, Self
@@ -10,10 +10,12 @@ from scipy import sparse
 
 from graphclust.model.fingerprint import fingerprint_rows
 from graphclust.model.immutable import Immutable
+from graphclust.model.preparation import Preparation
 from graphclust.model.remote import RemoteMatrix
 from graphclust.model.views import html_card
 from graphclust.runtime.arrays import (
     Array,
+    Bools,
     Floats,
     Ints,
     Matrix,
@@ -51,6 +53,11 @@ class Source(Immutable):
         Prepares new rows as ``data`` was prepared.
     row_names, column_names, texts : ndarray or None
         As the input gave them. The columns of texts are their terms.
+    preparation : Preparation or None
+        What `preprocess` did, if it made this source.
+    original : mapping of str to ndarray, or None
+        A copy of the input's columns, if ``data`` does not show them as they were: numbers with
+        NaN for gaps, ``datetime64`` dates, objects with None for gaps, or a matrix of vectors.
     """
 
     data: Matrix
@@ -59,6 +66,8 @@ class Source(Immutable):
     row_names: Array | None = None
     column_names: Array | None = None
     texts: Array | None = None
+    preparation: Preparation | None = None
+    original: Mapping[str, Array] | None = None
 
     def __post_init__(self) -> None:
         self._set(**vars(self))
@@ -104,10 +113,34 @@ class Source(Immutable):
     def has_duplicates(self) -> bool:
         return len(self.distinct) < self.n_rows
 
+    @cached_property
+    def is_blank(self) -> Bools:
+        """Mark the rows with nothing to compare, such as a text without a known word."""
+        return frozen(self.blank_among(self.data))
+
+    def blank_among(self, rows: Matrix) -> Bools:
+        """Mark the prepared ``rows`` that are all zeros under cosine, or all gaps under Gower."""
+        if self.measure.name not in ("cosine", "gower"):
+            return np.zeros(rows.shape[0], dtype=bool)
+        if self.measure.name == "gower":
+            is_dense = not sparse.issparse(rows)
+            return np.isnan(rows).all(axis=1) if is_dense else np.zeros(rows.shape[0], dtype=bool)
+        if isinstance(rows, RemoteMatrix):
+            return rows.per_row(_is_zero)
+        return _is_zero(rows)
+
+    def with_fields(self, **changes: Any) -> Self:
+        """Return a changed copy. If ``data`` stays, its rows are not hashed again."""
+        changed = replace(self, **changes)
+        if "data" not in changes and "_identity" in vars(self):
+            changed._set(_identity=self._identity)
+        return changed
+
     def subset(self, rows: Ints) -> Self:
         """Return a source of some rows. Rows taken from `distinct` keep their order in it."""
         names, texts = (None if a is None else a[rows] for a in (self.row_names, self.texts))
-        return replace(self, data=self.data[rows], row_names=names, texts=texts)
+        original = self.original and {name: a[rows] for name, a in self.original.items()}
+        return replace(self, data=self.data[rows], row_names=names, texts=texts, original=original)
 
     def distances(self, rows: Ints, others: Ints) -> Floats:
         """Return the distance from each of ``rows`` to its counterpart in ``others``."""
@@ -144,4 +177,10 @@ class Source(Immutable):
         for label, names in (("rows", self.row_names), ("columns", self.column_names)):
             if names is not None:
                 facts[label] = names
+        if self.preparation is not None:
+            facts["preparation"] = str(self.preparation)
         return html_card(repr(self), facts)
+
+
+def _is_zero(rows: Matrix) -> Bools:
+    return np.diff(rows.indptr) == 0 if sparse.issparse(rows) else ~rows.any(axis=1)

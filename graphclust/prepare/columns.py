@@ -1,24 +1,18 @@
 """Rescaling, selecting and combining columns. Each step returns a `Source` that repeats it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any, Literal, cast, get_args
 
 import numpy as np
-from scipy import sparse
 
 from graphclust.measures import Measure, Metric
 from graphclust.model import Source
-from graphclust.model.fingerprint import fingerprint_rows
 from graphclust.model.immutable import as_column
 from graphclust.prepare.gate import Weighting, as_source, measured
-from graphclust.prepare.numbers import canonical_csr
 from graphclust.prepare.statistics import Scaling, leading_axes, origins_and_spreads, uncorrelated
-from graphclust.runtime import check_choice, check_integer, check_number, run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, Matrix, frozen
+from graphclust.prepare.steps import Project, Rescale, Select, Step, followed_by
+from graphclust.runtime import check_choice, check_integer, check_number
 
 KEPT_VARIANCE, MOST_COMPONENTS = 0.9, 100
-CHUNK_VALUES = 2**18
 
 
 def scale(
@@ -65,7 +59,7 @@ def scale(
         needs_zero = any(word in source.measure.name for word in ("canberra", "bray", "jaccard"))
         center = not (source.is_sparse or needs_zero)
     origins, spreads = origins_and_spreads(source, method)
-    step = _Rescale(origins * center, np.where(spreads > 0, spreads, 1))
+    step = Rescale(origins * center, np.where(spreads > 0, spreads, 1))
     return _followed_by(source, step, source.column_names)
 
 
@@ -112,10 +106,10 @@ def drop_redundant(
     coarse = (deviations[columns] / deviations.max()).astype(np.float32)
     columns = columns[np.argsort(-coarse, kind="stable")]
     offsets = means[columns] / deviations[columns] * source.is_sparse
-    scores = _Rescale(means[columns], deviations[columns])(source.data[:, columns])
+    scores = Rescale(means[columns], deviations[columns])(source.data[:, columns])
     kept = np.sort(columns[uncorrelated(scores, offsets, limit)])
     names = kept if source.column_names is None else source.column_names[kept]
-    return _followed_by(source, _Select(kept), names)
+    return _followed_by(source, Select(kept), names)
 
 
 def reduce_dimension(
@@ -164,79 +158,12 @@ def reduce_dimension(
     if n_components is None:
         axes = axes[: np.searchsorted(np.cumsum(shares), KEPT_VARIANCE) + 1]
     names = as_column([f"{method}{axis + 1}" for axis in range(len(axes))])
-    step = _Project(origin, np.ascontiguousarray(axes.T))
-    data = step.of_distinct(source.data, source.distinct, source.groups)
-    reduced = _followed_by(source, step, names, data)
-    return replace(reduced, texts=None)  # the columns are no longer terms
+    step = Project(origin, np.ascontiguousarray(axes.T))
+    return _followed_by(source, step, names, texts=None)  # the columns are no longer terms
 
 
-@dataclass(frozen=True)
-class _Rescale:
-    origins: Floats
-    divisors: Floats
-
-    def __call__(self, data: Matrix) -> Matrix:
-        if sparse.issparse(data):
-            scaled = canonical_csr(data)
-            scaled.data /= self.divisors[scaled.indices]
-            return scaled
-        scaled = np.empty(data.shape)
-
-        def rescale(start: int, stop: int) -> None:
-            part = np.subtract(data[start:stop], self.origins, out=scaled[start:stop])
-            part /= self.divisors
-
-        run_in_chunks(rescale, len(data), chunk=1 + CHUNK_VALUES // data.shape[1])
-        return frozen(scaled)
-
-
-@dataclass(frozen=True)
-class _Select:
-    columns: Ints
-
-    def __call__(self, data: Matrix) -> Matrix:
-        selected = data[:, self.columns]
-        return canonical_csr(selected) if sparse.issparse(data) else frozen(selected)
-
-
-@dataclass(frozen=True)
-class _Project:
-    origin: Floats
-    axes: Floats
-
-    def __call__(self, data: Matrix) -> Matrix:
-        _, rows, groups = np.unique(fingerprint_rows(data), return_index=True, return_inverse=True)
-        return self.of_distinct(data, rows, groups)
-
-    def of_distinct(self, data: Matrix, rows: Ints, groups: Ints) -> Floats:
-        # BLAS rounds a row by its place in a block, so rows go in hash order, and equal ones once.
-        shift = np.einsum("i,ij", self.origin, self.axes)
-
-        def project(start: int, stop: int) -> Floats:
-            part = data[rows[start:stop]]
-            if sparse.issparse(part):
-                return part @ self.axes - shift
-            part = part.astype(np.float64, copy=False)
-            part -= self.origin
-            return part @ self.axes
-
-        return frozen(np.vstack(run_in_chunks(project, len(rows), chunk=1024))[groups])
-
-
-@dataclass(frozen=True)
-class _Chain:
-    first: Callable[[Any], Matrix]
-    then: Callable[[Matrix], Matrix]
-
-    def __call__(self, X: Any) -> Matrix:
-        return self.then(self.first(X))
-
-
-def _followed_by(
-    source: Source, step: Callable[[Matrix], Matrix], names: Any, data: Matrix | None = None
-) -> Source:
-    chain, data = _Chain(source.transform, step), step(source.data) if data is None else data
-    changed = replace(source, data=data, transform=chain, column_names=names)
+def _followed_by(source: Source, step: Step, names: Any, **changes: Any) -> Source:
+    changed = followed_by(source, step, column_names=names, preparation=None, **changes)
     return measured(changed, cast(Measure, source.measure))  # centering may break its requirement
 
 

@@ -1,6 +1,8 @@
 """The fitted transform that prepares new rows just as the first ones were prepared."""
 
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -42,7 +44,7 @@ class Encoder:
             raise ValueError(f"The new rows must be {expected}, as the fitted rows were.")
         if table.is_text:
             return self._weighted(table, canonical_csr(self._counter.transform(table.values)))
-        check_columns(table, self._n_columns, self.column_names)
+        table = fitted_columns(table, self._n_columns, self.column_names)
         matrix = self._weighted(table, as_matrix(table))
         if sparse.issparse(matrix) == self._is_sparse:
             return matrix
@@ -81,19 +83,36 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).lower()  # a separate accent would end a word
 
 
-def check_columns(table: Table, n_fitted: int, names: Array | None) -> None:
-    """Refuse new rows whose columns are not those of the fitted rows."""
+def fitted_columns(
+    table: Table, n_fitted: int, names: Array | None, positions: Sequence[int] | None = None
+) -> Table:
+    """Return the columns of new rows that the fitted rows had, or those at ``positions`` of them.
+
+    Columns are matched by name if both have names, and else by position.
+    """
+    if table.is_text:
+        raise ValueError("The new rows must be a table, as the fitted rows were.")
     n_columns = table.values.shape[1]
-    if n_columns != n_fitted:
-        raise ValueError(
-            f"X has {n_columns} features, but graphclust is expecting {n_fitted} "
-            "features as input. Give the new rows the columns of the fitted ones."
-        )
-    if table.column_names is None or names is None:
-        return
-    for got, expected in zip(table.column_names, names, strict=True):
-        if got != expected:
+    places = list(range(n_fitted) if positions is None else positions)
+    if names is None or table.column_names is None:
+        if n_columns != n_fitted:
             raise ValueError(
-                f"X has column {got!r} where the fitted rows had {expected!r}. "
-                "Give the new rows the same columns, in the same order."
+                f"X has {n_columns} features, but graphclust is expecting {n_fitted} "
+                "features as input. Give the new rows the columns of the fitted ones."
             )
+    elif (given := table.column_names.tolist()) != names.tolist():
+        wanted, counts = names[places].tolist(), Counter(given)
+        for name, count in Counter(wanted).items():
+            if counts[name] != 1 or count != 1:
+                fault = "lacks" if counts[name] == 0 else "cannot be matched by the repeated"
+                raise ValueError(
+                    f"X {fault} column {name!r}, which the fitted rows had. "
+                    "Give the new rows the columns of the fitted ones."
+                )
+        place_of = {name: place for place, name in enumerate(given)}
+        places = [place_of[name] for name in wanted]
+    if places == list(range(n_columns)):
+        return table
+    values = table.values.tocsr() if sparse.issparse(table.values) else table.values
+    names = None if table.column_names is None else table.column_names[places]
+    return Table(getattr(values, "iloc", values)[:, places], table.row_names, names)

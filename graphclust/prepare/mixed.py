@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graphclust.prepare.encoder import check_columns
+from graphclust.prepare.encoder import fitted_columns
 from graphclust.prepare.numbers import check_finite, holds_numbers
 from graphclust.prepare.tables import Table, as_table
 from graphclust.runtime.arrays import Floats, frozen
@@ -34,10 +34,7 @@ class MixedEncoder:
 
     def __call__(self, X: Any) -> Floats:
         """Prepare new rows with the codes of the fitted ones."""
-        table = as_table(X)
-        if table.is_text:
-            raise ValueError("The new rows must be a table, as the fitted rows were.")
-        check_columns(table, len(self._kinds), self.column_names)
+        table = fitted_columns(as_table(X), len(self._kinds), self.column_names)
         return self._encode(table, _columns(table))
 
     def _encode(self, table: Table, columns: list[Any]) -> Floats:

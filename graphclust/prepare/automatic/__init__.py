@@ -1,0 +1,1 @@
+"""The preparation that `cluster` chooses by itself when no metric is named."""

@@ -1,0 +1,77 @@
+"""What the values of numeric columns look like: their units, their skew and their modes."""
+
+import numpy as np
+
+from graphclust.runtime.arrays import Floats
+
+UNLIKE_SPREADS = 4.0
+N_QUANTILES = 100
+
+
+def share_a_unit(sample: Floats) -> bool:
+    """Tell whether columns seem to measure alike, as pixels, coordinates and components do."""
+    spreads = sample.std(axis=0)
+    is_varied = spreads > 1e-12 * np.abs(sample[0])
+    sample, spreads = sample[:, is_varied], spreads[is_varied]
+    if sample.shape[1] < 2 or _are_components(sample, spreads):
+        return True
+    lows, highs = sample.min(axis=0), sample.max(axis=0)
+    ranges = highs - lows
+    typical = np.quantile(ranges, 0.5, method="lower")
+    if sample.shape[1] <= 3:
+        return bool(spreads.max() <= UNLIKE_SPREADS * spreads.min())
+    return bool(highs.max() - lows.min() <= UNLIKE_SPREADS * typical)
+
+
+def _are_components(sample: Floats, spreads: Floats) -> bool:
+    """Tell whether the columns are centered and come by falling variance, as PCA leaves them."""
+    is_centered = np.abs(sample.mean(axis=0)) < spreads * (0.1 + 4 / np.sqrt(len(sample)))
+    return bool(is_centered.all() and (spreads[1:] < 1.5 * spreads[:-1]).all())
+
+
+def log_offset(values: Floats) -> float:
+    """Return the c for which log(x + c) suits sorted values better than x does, or else 0."""
+    positive = values[values > 0]
+    if values[0] < 0 or len(positive) < 10 or positive[0] == positive[-1]:
+        return 0.0
+    points = positive[((np.arange(N_QUANTILES) + 0.5) * len(positive) / N_QUANTILES).astype(int)]
+    if points[0] == points[-1]:
+        return 0.0
+    offset = float(points[N_QUANTILES // 10])
+    logs = np.log(points + offset)
+    gain = _mixture_fit(logs) - logs.mean() - _mixture_fit(points)
+    return offset if gain > 0.05 else 0.0
+
+
+def _mixture_fit(points: Floats) -> float:
+    """Return the mean log-likelihood under a mixture of three Gaussians of one variance."""
+    spread = points.std()
+    points = (points - points.mean()) / spread
+    means = np.linspace(points[0], points[-1], 7)[1::2, None]
+    shares, variance = np.full((3, 1), 1 / 3), 0.5
+    for _ in range(15):
+        densities = shares * np.exp(-((points - means) ** 2) / (2 * variance)) + 1e-300
+        totals = densities.sum(axis=0)
+        fit = np.log(totals).mean() - np.log(variance) / 2
+        owned = densities / totals
+        shares = owned.mean(axis=1, keepdims=True)
+        means = (owned * points).mean(axis=1, keepdims=True) / shares
+        variance = max((owned * (points - means) ** 2).sum(axis=0).mean(), 1e-3)
+    return float(fit - np.log(spread))
+
+
+def valley_depth(values: Floats) -> float:
+    """Return how far a column's histogram falls between two peaks, beyond chance, from 0 to 1."""
+    levels, counts = np.unique(values, return_counts=True)
+    if len(levels) < 8:
+        return 0.0
+    # Interpolating between the values keeps rounded numbers from looking like a comb.
+    below, depth = np.cumsum(counts) - counts / 2, 0.0
+    for n_bins in (6, 12, 24):
+        heights = np.diff(np.interp(np.linspace(levels[0], levels[-1], n_bins + 1), levels, below))
+        peaks = np.minimum(
+            np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1]
+        )
+        is_real = peaks - heights > 3.5 * np.sqrt(peaks + heights)
+        depth = max(depth, (1 - heights[is_real] / peaks[is_real]).max(initial=0))
+    return depth

@@ -1,0 +1,123 @@
+"""Fitted steps that map prepared rows to new ones, and how a `Source` takes one on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.model import Source
+from graphclust.model.fingerprint import fingerprint_rows
+from graphclust.model.remote import RemoteMatrix
+from graphclust.prepare.numbers import canonical_csr
+from graphclust.runtime import run_in_chunks
+from graphclust.runtime.arrays import Floats, Ints, Matrix, frozen
+from graphclust.runtime.memory import scratch_array
+
+Step: TypeAlias = Callable[[Matrix], Matrix]
+CHUNK_VALUES = 2**18
+
+
+def followed_by(source: Source, step: Step, **changes: Any) -> Source:
+    """Apply a step to the rows of a source, and to all new rows that it will transform.
+
+    The step is a frozen dataclass that treats each row alone. ``changes`` replace other fields,
+    such as ``column_names`` or ``measure``. A Dask array stays on its workers.
+    """
+    if source.is_remote:
+        first, chunks = step(source.data[:1]), source.data.array
+        shape = chunks.chunks[0], first.shape[1:]
+        data = RemoteMatrix(chunks.map_blocks(step, chunks=shape, meta=first[:0]))
+    else:
+        data = step(source.data)
+    return source.with_fields(data=data, transform=Chain(source.transform, step), **changes)
+
+
+def map_rows(function: Callable[[Floats], Floats], data: Floats, width: int, dtype: Any) -> Floats:
+    """Apply a function to dense rows in small blocks. Large results go to a temporary file."""
+    result = scratch_array((len(data), width), dtype, like=data)
+
+    def fill(start: int, stop: int) -> None:
+        result[start:stop] = function(data[start:stop])
+
+    run_in_chunks(fill, len(data), chunk=1 + CHUNK_VALUES // max(width, data.shape[1]))
+    return frozen(result)
+
+
+@dataclass(frozen=True)
+class Chain:
+    """One transform after another."""
+
+    first: Callable[[Any], Matrix]
+    then: Step
+
+    def __call__(self, X: Any) -> Matrix:
+        return self.then(self.first(X))
+
+
+@dataclass(frozen=True)
+class Rescale:
+    """``(x - origins) / divisors``. Sparse rows are only divided."""
+
+    origins: Floats
+    divisors: Floats
+
+    def __call__(self, data: Matrix) -> Matrix:
+        if sparse.issparse(data):
+            scaled = canonical_csr(data)
+            scaled.data /= self.divisors[scaled.indices]
+            return scaled
+        return map_rows(self._rescale, data, data.shape[1], np.float64)
+
+    def _rescale(self, rows: Floats) -> Floats:
+        gaps = rows - self.origins
+        return np.divide(gaps, self.divisors, out=gaps)
+
+
+@dataclass(frozen=True)
+class Select:
+    """Some of the columns."""
+
+    columns: Ints
+
+    def __call__(self, data: Matrix) -> Matrix:
+        selected = data[:, self.columns]
+        return canonical_csr(selected) if sparse.issparse(data) else frozen(selected)
+
+
+@dataclass(frozen=True)
+class Project:
+    """The linear map ``(x - origin) @ axes``, computed in the type of ``axes``."""
+
+    origin: Floats
+    axes: Floats
+
+    def __call__(self, data: Matrix) -> Floats:
+        if sparse.issparse(data):
+            return frozen(data @ self.axes - np.einsum("i,ij", self.origin, self.axes))
+        # BLAS rounds a row by its place in a block, so rows go in hash order, and equal ones once.
+        _, rows, groups = np.unique(fingerprint_rows(data), return_index=True, return_inverse=True)
+        result = scratch_array((len(data), self.axes.shape[1]), self.axes.dtype, like=data)
+
+        def project(start: int, stop: int) -> None:
+            part = data[rows[start:stop]].astype(self.axes.dtype, copy=False)
+            part -= self.origin
+            result[rows[start:stop]] = part @ self.axes
+
+        run_in_chunks(project, len(rows), chunk=1024)
+        copies = np.flatnonzero(rows[groups] != np.arange(len(data)))
+        result[copies] = result[rows[groups[copies]]]
+        return frozen(result)
+
+
+@dataclass(frozen=True)
+class Normalize:
+    """Dense rows scaled to length 1. A row of zeros stays as it is."""
+
+    def __call__(self, data: Floats) -> Floats:
+        return map_rows(self._normalize, data, data.shape[1], data.dtype)
+
+    def _normalize(self, rows: Floats) -> Floats:
+        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+        return rows / np.where(lengths > 0, lengths, 1)
