@@ -7,7 +7,6 @@ from scipy import sparse
 
 from graphclust.builders.knn import knn_graph
 from graphclust.model import NOISE, Adjacency, Clustering, Graph, Source
-from graphclust.runtime import kernel
 from graphclust.runtime.arrays import Floats, Ints, evenly, frozen
 
 NEIGHBORS = 10
@@ -24,16 +23,6 @@ class ScoringGraph(NamedTuple):
 
     def labels_of(self, result: Clustering) -> Ints:
         return result.node_labels if self.rows is None else result.labels[self.rows]
-
-
-class Cuts(NamedTuple):
-    """The scores of each cluster, and the modularity of all."""
-
-    n_nodes: Ints
-    cohesion: Floats
-    coupling: Floats
-    conductance: Floats
-    modularity: float
 
 
 def is_telling(graph: Graph) -> bool:
@@ -73,7 +62,7 @@ def neighbor_judge(source: Source, n_clusters: int) -> ScoringGraph:
 
 def union_of(knn: Graph) -> Adjacency:
     """Link two rows with weight 1 if either lists the other and they have anything in common."""
-    is_related = knn.weights != 1 if knn.params.get("bounded") else np.ones(len(knn.weights))
+    is_related = knn.weights != 1 if knn.bounded else np.ones(len(knn.weights))
     lists = knn.adjacency._replace(weights=is_related.astype(np.float64)).to_scipy()
     either = lists.maximum(lists.T).sorted_indices()
     return Adjacency.of(either.indptr, either.indices, either.data)
@@ -84,44 +73,6 @@ def _similarities(graph: Graph) -> Adjacency:
     if edges.weights.min(initial=0) < 0:
         return Adjacency.of(edges.indptr, edges.indices, np.maximum(edges.weights, 0))
     return edges
-
-
-def node_weights(edges: Adjacency, labels: Ints) -> Floats:
-    """Return each node's weight of edges into its own cluster, into others, and into noise."""
-    weights = np.zeros((edges.n_nodes, 3))
-    _add_by_destination(*edges, frozen(labels, np.int32), weights)
-    return weights.T
-
-
-@kernel
-def _add_by_destination(
-    indptr: Ints, indices: Ints, weights: Floats, labels: Ints, totals: Floats
-) -> None:
-    for node in range(len(labels)):
-        for edge in range(indptr[node], indptr[node + 1]):
-            label = labels[indices[edge]]
-            totals[node, 2 if label == NOISE else int(label != labels[node])] += weights[edge]
-
-
-def cuts_of(edges: Adjacency, labels: Ints, n_clusters: int) -> Cuts:
-    """Score clusters by their edges. To modularity, each noise node is a cluster of its own."""
-    weights = node_weights(edges, labels)
-    n_nodes, inside, between, to_noise = (
-        np.bincount(labels + 1, values, n_clusters + 1)[1:] for values in (None, *weights)
-    )
-    total, volumes = weights.sum(), inside + between + to_noise
-    of_noise = weights[:, labels == NOISE].sum(axis=0)
-    cuts = between + to_noise
-    with np.errstate(divide="ignore", invalid="ignore"):
-        conductance = np.where(cuts > 0, cuts / np.minimum(volumes, total - volumes), 0)
-        expected = (np.square(volumes).sum() + np.square(of_noise).sum()) / total
-        return Cuts(
-            n_nodes,
-            inside / n_nodes,
-            between / n_nodes,
-            np.where(volumes > 0, conductance, np.nan),
-            float((inside.sum() - expected) / total),
-        )
 
 
 def weights_between(edges: Adjacency, labels: Ints, n_clusters: int) -> sparse.coo_array:

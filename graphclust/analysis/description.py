@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from graphclust.algorithms.cut_scores import node_weights
 from graphclust.analysis.cuts import (
     ScoringGraph,
     judge_for,
     neighbor_judge,
-    node_weights,
     weights_between,
 )
 from graphclust.analysis.features import Feature, find_features
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 FEATURES_IN_A_NAME = 3
 NEAREST_CLUSTERS = 3
-WHOLE_GRAPHS = "affinity_graph", "knn_graph"  # in which no edge between clusters means no contact
 OPENING = 70  # characters of a text that stand for it
 
 
@@ -153,7 +152,8 @@ class Description(Sequence[Profile]):
         result, source = self.result, self._source
         judge = judge_for(result, source)
         between = weights_between(judge.edges, judge.labels_of(result), len(self))
-        may_be_cut = judge.rows is None and result.graph.params.get("builder") not in WHOLE_GRAPHS
+        graph = result.graph  # in neighbor lists and their affinities, no edge means no contact
+        may_be_cut = judge.rows is None and not graph.has_whole_lists and graph.spacing is None
         if between.nnz == 0 and len(self) > 1 and may_be_cut and source is not None:
             judge = neighbor_judge(source, len(self))  # the method has removed such edges
             between = weights_between(judge.edges, judge.labels_of(result), len(self))

@@ -41,13 +41,10 @@ def distance_blocks(source: Source, rows: Ints, targets: Ints) -> Callable[[int,
     points = measure.embed(data[source.order[needed]])
     prepare = _sparse_gaps if source.is_sparse else _dense_gaps
     gaps_of = prepare(points, places[: len(rows)], places[len(rows) :])
-    at_one, at_two = measure.squared_gap(np.array([1.0, 2.0]))
-    is_root = at_two > 3 * at_one  # gaps grow either with the distance or with its square
 
     def distances(start: int, stop: int) -> Floats:
         gaps = gaps_of(start, stop)
-        np.maximum(gaps, 0, out=gaps)
-        return np.sqrt(gaps, out=gaps) if is_root else np.divide(gaps, at_one, out=gaps)
+        return measure.distance_at(np.maximum(gaps, 0, out=gaps))
 
     return distances
 

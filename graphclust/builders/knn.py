@@ -5,13 +5,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from graphclust.builders.cross_neighbors import checked_batches, edges_into_groups, shares_of, stacked
 from graphclust.measures import Metric
 from graphclust.model import Adjacency, Distances, Graph, NeighborSearch, Source, as_graph, is_graph
 from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.duplicates import lists_of_rows
 from graphclust.neighbors.search import search
 from graphclust.neighbors.ties import lists_with_ties
-from graphclust.prepare import Weighting
+from graphclust.prepare import Weighting, as_source
 from graphclust.prepare.remote import as_searchable
 from graphclust.runtime import (
     check_choice,
@@ -22,6 +23,8 @@ from graphclust.runtime import (
     require_memory,
     warn_caller,
 )
+
+SORTING_BYTES = 72  # per edge, where lists from several searches are merged
 
 
 def knn_graph(
@@ -34,6 +37,8 @@ def knn_graph(
     min_recall: float = 0.95,
     duplicates: Literal["each", "once"] = "each",
     keep_ties: bool = False,
+    batches: Any = None,
+    among: Any = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Graph:
@@ -59,6 +64,13 @@ def knn_graph(
     keep_ties : bool, default=False
         Also list every row that is exactly as near as the last neighbor, unless it has nothing in
         common with the row. Lists then differ in length, and search is exact.
+    batches : one label per row, optional
+        Take an equal share of the neighbors, and at least one, from each batch, so that a shift
+        between batches cannot keep them apart. The node attribute ``batch`` holds the labels.
+    among : data, optional
+        Find the neighbors among these other rows. ``X`` is prepared in the same way as they are.
+        The nodes are the rows of ``X``, marked by the attribute ``is_query``, and then those of
+        ``among``, which list no neighbors.
     n_jobs, progress
         See `set_config`.
 
@@ -81,16 +93,23 @@ def knn_graph(
     check_number(min_recall, "min_recall", maximum=1)
     check_choice(duplicates, "duplicates", ("each", "once"))
     X = as_graph(X) if is_graph(X) else X
+    wanted = NeighborSearch(n_neighbors, bool(exact), duplicates, bool(keep_ties))
     with configure(n_jobs=n_jobs, progress=progress):
+        if batches is not None or among is not None:
+            if keep_ties or (batches is not None and among is not None):
+                raise ValueError("Choose only one of batches, among and keep_ties.")
+            source = as_source(X if among is None else among, metric=metric, weighting=weighting)
+            options = {"exact": exact, "min_recall": min_recall}
+            if among is None:
+                return _across_batches(source, batches, wanted, options)
+            return _among(stacked(X, source), source.n_rows, wanted, options)
         is_explicit = isinstance(X, Graph) and not X.is_implicit
         if is_explicit and not X.is_of_points:
             return _nearest_edges(X, n_neighbors, keep_ties)
         source = as_searchable(X, metric=metric, weighting=weighting)
-        if is_explicit and X.source is source:
-            wanted = NeighborSearch(n_neighbors, bool(exact), duplicates, keep_ties)
-            if not X.has_whole_lists or _answers(X, wanted):
-                return _nearest_edges(X, n_neighbors, keep_ties)
-        return _search(source, n_neighbors, keep_ties or exact, min_recall, duplicates, keep_ties)
+        if is_explicit and X.source is source and (not X.has_whole_lists or _answers(X, wanted)):
+            return _nearest_edges(X, n_neighbors, keep_ties)
+        return _search(source, wanted, keep_ties or exact, min_recall)
 
 
 def has_whole_lists(graph: Graph) -> bool:  # until its callers have moved
@@ -127,38 +146,72 @@ def _nearest_edges(graph: Graph, k: int, keep_ties: bool) -> Graph:
 
 
 def _search(
-    source: Source,
-    k: int,
-    exact: bool | None,
-    min_recall: float,
-    duplicates: Literal["each", "once"],
-    keep_ties: bool,
+    source: Source, wanted: NeighborSearch, exact: bool | None, min_recall: float
 ) -> Graph:
-    n_rows = source.n_rows
-    n_others = (len(source.distinct) if duplicates == "once" else n_rows) - 1
-    if k > n_others:
-        warn_caller(f"n_neighbors={k} is more than the {n_others} other rows; using {n_others}.")
-        k = n_others
-    require_memory(
-        24 * n_rows * k, f"A graph of {n_rows:,} rows with {k:,} neighbors", "Lower n_neighbors"
-    )
+    n_rows, once = source.n_rows, wanted.duplicates == "once"
+    k = _at_most(wanted.n_neighbors, (len(source.distinct) if once else n_rows) - 1)
+    _require_room(n_rows, k)
     length = min(k + 1, len(source.distinct))  # each row finds itself too
     with one_blas_thread():  # once, since small searches would spend their time on switching
         index = index_of(source, length)
         found = search(index, index.rows, length, exact=exact, min_recall=min_recall)
-    lists = lists_of_rows(source, found.lists, k, once=duplicates == "once")
+    lists = lists_of_rows(source, found.lists, k, once=once)
+    edges = Adjacency.of(np.arange(n_rows + 1) * k, lists.ids.ravel(), lists.distances.ravel())
+    ties = {}
+    if wanted.keep_ties and k:
+        edges = lists_with_ties(source, index, lists, once=once)
+        ties["n_ties"] = len(edges.indices) - n_rows * k
+    done = replace(wanted, n_neighbors=k)
+    graph = _graph_of(source, done, edges, found.exact, found.recall, has_whole_lists=True)
+    return graph.with_params(**ties)
+
+
+def _across_batches(
+    source: Source, batches: Any, wanted: NeighborSearch, options: dict[str, Any]
+) -> Graph:
+    labels, groups = checked_batches(batches, source)
+    counts, once = shares_of(wanted.n_neighbors, len(groups)), wanted.duplicates == "once"
+    _require_room(source.n_rows, sum(counts), SORTING_BYTES)
+    found = edges_into_groups(source, np.arange(source.n_rows), groups, counts, once, **options)
+    done = replace(wanted, n_neighbors=sum(counts))
+    graph = _graph_of(source, done, *found, node_attributes={"batch": labels})
+    return graph.with_params(n_batches=len(groups))
+
+
+def _among(
+    source: Source, n_targets: int, wanted: NeighborSearch, options: dict[str, Any]
+) -> Graph:
+    """Link the first rows of a source to their nearest among its last ``n_targets``."""
+    queries, targets = np.split(np.arange(source.n_rows), [-n_targets])
+    k, once = _at_most(wanted.n_neighbors, n_targets), wanted.duplicates == "once"
+    _require_room(len(queries), k, SORTING_BYTES)
+    found = edges_into_groups(source, queries, [targets], [k], once, **options)
+    marks = {"is_query": np.arange(source.n_rows) < len(queries)}
+    return _graph_of(source, replace(wanted, n_neighbors=k), *found, node_attributes=marks)
+
+
+def _at_most(k: int, n_others: int) -> int:
+    if k > n_others:
+        warn_caller(f"n_neighbors={k} is more than the {n_others} other rows; using {n_others}.")
+    return min(k, n_others)
+
+
+def _require_room(n_rows: int, k: int, per_edge: int = 24) -> None:
+    work = f"A graph of {n_rows:,} rows with {k:,} neighbors"
+    require_memory(per_edge * n_rows * k, work, "Lower n_neighbors")
+
+
+def _graph_of(
+    source: Source, done: NeighborSearch, edges: Adjacency, exact: bool, recall: float, **more: Any
+) -> Graph:
     params = {
         "builder": "knn_graph",
-        "n_neighbors": k,
+        "n_neighbors": done.n_neighbors,
         **source.measure.params,
-        "exact": found.exact,
-        "estimated_recall": found.recall,
-        "duplicates": duplicates,
+        "exact": exact,
+        "estimated_recall": recall,
+        "duplicates": done.duplicates,
     }
-    edges = Adjacency.of(np.arange(n_rows + 1) * k, lists.ids.ravel(), lists.distances.ravel())
-    if keep_ties and k:
-        edges = lists_with_ties(source, index, lists, once=duplicates == "once")
-        params["n_ties"] = len(edges.indices) - n_rows * k
     return Graph(
         edges,
         kind="distance",
@@ -166,6 +219,6 @@ def _search(
         params=params,
         source=source,
         weight_type=Distances.under(source.measure),
-        search=NeighborSearch(k, bool(found.exact), duplicates, bool(keep_ties)),
-        has_whole_lists=True,
+        search=replace(done, exact=bool(exact)),
+        **more,
     )

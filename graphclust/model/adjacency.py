@@ -15,6 +15,7 @@ from graphclust.runtime.arrays import (
     group_by,
     offsets_of,
     owners_of,
+    starts_of_runs,
 )
 
 COMBINERS = (np.add, np.minimum, np.maximum)
@@ -93,6 +94,11 @@ class Adjacency(NamedTuple):
         """Whether each edge is also stored the other way, with the very same weight."""
         return not _asymmetry(self.indptr, self.indices, self.weights.view(np.uint64))
 
+    @property
+    def is_sorted_and_simple(self) -> bool:
+        """Whether each node lists its neighbors in rising order, and none twice."""
+        return bool(self.to_scipy().has_canonical_format)
+
     def mirror_weights(self) -> Floats | None:
         """Return the weight of the reverse of each edge, or None if some edge has no reverse."""
         tails, heads = self.tails, self.indices
@@ -114,6 +120,17 @@ def sort_edges(tails: Ints, heads: Ints, n_nodes: int) -> Ints:
     """Return the stable order by tail, then head, in linear time."""
     by_head = group_by(heads, n_nodes)[1]
     return by_head[group_by(tails[by_head], n_nodes)[1]]
+
+
+def closest_of_each_pair(edges: Adjacency, costs: Floats) -> Ints:
+    """Return, for each pair of different nodes, the stored edge of least cost between them."""
+    tails, heads = edges.tails, edges.indices
+    low, high = np.minimum(tails, heads), np.maximum(tails, heads)
+    order = sort_edges(low, high, edges.n_nodes)
+    order = order[(low != high)[order]]
+    pair, costs = np.cumsum(starts_of_runs(low[order], high[order])) - 1, costs[order]
+    is_best = costs == np.minimum.reduceat(costs, np.flatnonzero(starts_of_runs(pair)))[pair]
+    return order[is_best][starts_of_runs(pair[is_best])]
 
 
 @kernel

@@ -61,7 +61,8 @@ class Clustering(Recorded):
     node_labels : array of int
         One id per node, or -1 for noise.
     labels : array of int, optional
-        One id per row. By default a row takes the largest cluster that holds it.
+        One id per row. By default a row takes the largest cluster that holds it or, if the nodes
+        have the attribute ``priority``, the cluster of its node with the highest.
     members : Members, optional
         The rows of each id, where clusters overlap. By default they follow ``labels`` if given,
         else the rows of each cluster's nodes.
@@ -115,7 +116,7 @@ class Clustering(Recorded):
         node_labels = _checked_ids(node_labels, graph.n_nodes, "node_labels")
         if graph.is_of_points and not verbatim:
             node_labels = node_labels[graph.require_source().distinct][graph.groups]
-        labels, members = _lift(graph, node_labels, labels, members)
+        labels, members = _lift(graph, node_labels, labels, members, min_cluster_size)
 
         kept: Ints = np.arange(len(members))
         if not verbatim:
@@ -228,7 +229,7 @@ def _checked_ids(ids: Any, length: int, name: str) -> Ints:
 
 
 def _lift(
-    graph: Graph, node_labels: Ints, labels: Any, members: Members | None
+    graph: Graph, node_labels: Ints, labels: Any, members: Members | None, min_size: int
 ) -> tuple[Ints, Members]:
     """Return the label of each row and the rows of each id, deriving whichever is not given."""
     if graph.node_rows is None and labels is None and members is None:
@@ -236,11 +237,24 @@ def _lift(
     n_ids = int(node_labels.max(initial=NOISE)) + 1
     if labels is None:
         members = graph.members.merged(node_labels, n_ids) if members is None else members
+        if "priority" in graph.node_attributes and graph.node_rows is not None:
+            return _labels_by_priority(graph, node_labels, members, min_size), members
         return members.to_labels(), members
     labels = _checked_ids(labels, graph.members.n_rows, "labels")
     if members is None:
         members = Members.from_labels(labels, max(n_ids, int(labels.max(initial=NOISE)) + 1))
     return labels, members
+
+
+def _labels_by_priority(graph: Graph, node_labels: Ints, members: Members, min_size: int) -> Ints:
+    """Give each row the cluster of its node of highest ``priority``, then the largest cluster."""
+    sizes = np.append(members.sizes, -1)[node_labels]
+    order = np.lexsort((node_labels, -sizes, -graph.node_attributes["priority"]))
+    order = order[sizes[order] >= min_size]
+    places, best = np.full(graph.n_nodes, len(order)), np.full(members.n_rows, len(order))
+    places[order] = np.arange(len(order))
+    np.minimum.at(best, graph.members.rows, places[graph.members.owners])
+    return np.append(node_labels[order], NOISE)[best]
 
 
 def _by_falling_size(labels: Ints, node_labels: Ints, members: Members, min_size: int) -> Ints:

@@ -4,8 +4,8 @@ Each ``edges_of_*`` function returns the arguments of ``Graph.from_edges``.
 """
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence, Set
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,8 +15,17 @@ from graphclust.model.facts import UNKNOWN_EDGES, facts_from_json, facts_to_json
 from graphclust.runtime import require_memory
 from graphclust.runtime.arrays import Array, Floats, Ints, offsets_of, owners_of
 
-if TYPE_CHECKING:
-    from graphclust.model.graph import Graph
+
+class Tables(NamedTuple):
+    """A graph as other libraries take it, with each undirected edge listed once."""
+
+    n_nodes: int
+    directed: bool
+    names: Array | None
+    node_columns: Mapping[str, Array]
+    ends: Ints
+    edge_columns: Mapping[str, Array]
+    attributes: Mapping[str, Any]
 
 
 def checked_edges(n_nodes: int, tails: Any, heads: Any, weights: Any) -> tuple[Ints, Ints, Floats]:
@@ -49,6 +58,41 @@ def checked_weights(weights: Any, n_edges: int) -> Floats:
             "Leave such edges out."
         )
     return values
+
+
+def checked_nodes(nodes: Any, n_nodes: int, names: Array | None) -> Ints:
+    """Return the positions of nodes that are given by a mask, by position or by name."""
+    given = np.asarray(sorted(nodes) if isinstance(nodes, Set) else nodes)
+    if given.ndim != 1 or (given.dtype == bool and len(given) != n_nodes):
+        raise ValueError(
+            "nodes must be a list of positions or names, or one True or False per node "
+            f"({n_nodes:,}); got shape {given.shape}."
+        )
+    if given.dtype == bool or not len(given):
+        return np.flatnonzero(given)
+    if given.dtype.kind not in "iu":
+        place = {} if names is None else {name: node for node, name in enumerate(names.tolist())}
+        if unknown := [name for name in given.tolist() if name not in place]:
+            raise ValueError(f"The graph has no node named {unknown[0]!r}.")
+        if names is not None and len(place) < len(names):
+            raise ValueError("Several nodes have the same name. Choose nodes by position.")
+        given = np.array([place[name] for name in given.tolist()])
+    if given.min() < 0 or given.max() >= n_nodes or len(np.unique(given)) < len(given):
+        raise ValueError(f"nodes must be distinct positions from 0 to {n_nodes - 1}.")
+    return given
+
+
+def checked_groups(labels: Any, n_nodes: int) -> tuple[Ints, Array]:
+    """Return each node's place among the sorted labels, or -1 for noise, and those labels."""
+    import pandas as pd
+
+    if np.shape(labels) != (n_nodes,):
+        raise ValueError(f"labels needs one per node ({n_nodes:,}), got shape {np.shape(labels)}.")
+    values = pd.Series(labels)
+    is_kept = (values.notna() & ~values.isin([-1])).to_numpy()
+    groups = np.full(n_nodes, -1)
+    groups[is_kept], names = pd.factorize(values[is_kept], sort=True)
+    return groups, np.asarray(names)
 
 
 def checked_symmetric(edges: Adjacency) -> Adjacency:
@@ -178,19 +222,18 @@ def _graph_fields(
     return {"kind": kind or recorded_kind, "node_rows": node_rows, "params": params, **facts}
 
 
-def _graph_attributes(graph: "Graph") -> dict[str, Any]:
-    members = {} if graph.node_rows is None else {"graphclust_members": graph.node_rows}
+def tables_of(graph: Any) -> Tables:
+    """Lay a `Graph` out for `to_networkx` or `to_igraph`."""
+    attributes = {**graph.params, "graphclust_kind": graph.kind}
+    if graph.node_rows is not None:
+        attributes["graphclust_members"] = graph.node_rows
     # Edges are edited freely in the other library, so claims that none is missing stay behind.
-    lasting = {k: v for k, v in facts_to_json(graph).items() if k not in UNKNOWN_EDGES}
-    facts = {"graphclust_facts": json.dumps(lasting)} if lasting else {}
-    return {**graph.params, "graphclust_kind": graph.kind, **members, **facts}
-
-
-def _edge_table(graph: "Graph") -> tuple[Ints, dict[str, Array]]:
-    once = graph.once
-    columns = _joined("weight", graph.weights, graph.edge_attributes)
+    if facts := {k: v for k, v in facts_to_json(graph).items() if k not in UNKNOWN_EDGES}:
+        attributes["graphclust_facts"] = json.dumps(facts)
+    once, columns = graph.once, _joined("weight", graph.weights, graph.edge_attributes)
     ends = np.column_stack([graph.tails[once], graph.indices[once]])
-    return ends, {name: column[once] for name, column in columns.items()}
+    nodes = graph.n_nodes, graph.directed, graph.names, graph.node_attributes
+    return Tables(*nodes, ends, {name: values[once] for name, values in columns.items()}, attributes)
 
 
 def _joined(name: str, column: Array | None, attributes: Mapping[str, Array]) -> dict[str, Array]:
@@ -213,22 +256,22 @@ def _records(columns: Mapping[str, Array], length: int) -> list[dict[str, Any]]:
     return records
 
 
-def to_networkx(graph: "Graph") -> Any:
+def to_networkx(graph: Tables) -> Any:
     import networkx as nx
 
-    keys, node_columns = list(range(graph.n_nodes)), graph.node_attributes
+    keys, node_columns = list(range(graph.n_nodes)), graph.node_columns
     if graph.names is not None:
         if len(set(graph.names.tolist()) - {None}) == graph.n_nodes:
             keys = graph.names.tolist()
         else:
             node_columns = _joined("name", graph.names, node_columns)
-    ends, edge_columns = _edge_table(graph)
+    ends = graph.ends
     has_parallel = len(np.unique(ends[:, 0] * np.int64(graph.n_nodes) + ends[:, 1])) < len(ends)
     classes = (nx.MultiGraph, nx.MultiDiGraph) if has_parallel else (nx.Graph, nx.DiGraph)
     result = classes[graph.directed]()
-    result.graph.update(_graph_attributes(graph))
+    result.graph.update(graph.attributes)
     result.add_nodes_from(zip(keys, _records(node_columns, graph.n_nodes), strict=True))
-    records = _records(edge_columns, len(ends))
+    records = _records(graph.edge_columns, len(ends))
     result.add_edges_from(
         (keys[tail], keys[head], record)
         for (tail, head), record in zip(ends.tolist(), records, strict=True)
@@ -236,16 +279,15 @@ def to_networkx(graph: "Graph") -> Any:
     return result
 
 
-def to_igraph(graph: "Graph") -> Any:
+def to_igraph(graph: Tables) -> Any:
     import igraph
 
-    ends, edge_columns = _edge_table(graph)
     result = igraph.Graph(
-        n=graph.n_nodes, directed=graph.directed, graph_attrs=_graph_attributes(graph)
+        n=graph.n_nodes, directed=graph.directed, graph_attrs=dict(graph.attributes)
     )
-    result.add_edges(ends)
-    for name, column in _joined("name", graph.names, graph.node_attributes).items():
+    result.add_edges(graph.ends)
+    for name, column in _joined("name", graph.names, graph.node_columns).items():
         result.vs[name] = column.tolist()
-    for name, column in edge_columns.items():
+    for name, column in graph.edge_columns.items():
         result.es[name] = column.tolist()
     return result

@@ -2,10 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, is_dataclass
-from typing import TYPE_CHECKING, Any, Literal, Self
-
-if TYPE_CHECKING:
-    from graphclust.model.graph import Graph
+from typing import Any, Literal, Self
 
 SQUARED_MEASURES = ("sqeuclidean", "cosine", "correlation", "abs_correlation")
 
@@ -64,11 +61,11 @@ UNKNOWN_EDGES: Mapping[str, Any] = {
     "is_spanning_tree": False,
     "radius": None,
 }
-FACTS = ("search", "weight_type", "dimension", *UNKNOWN_EDGES)
+FACTS = ("search", "weight_type", "dimension", "has_other_views", *UNKNOWN_EDGES)
 _RECORDS = {cls.__name__: cls for cls in (NeighborSearch, Distances, SharedNeighbors, Links)}
 
 
-def facts_to_json(graph: "Graph") -> dict[str, Any]:
+def facts_to_json(graph: object) -> dict[str, Any]:
     """Return the facts that are set, as plain values. ``spacing``, an array, is not among them."""
     facts = {name: getattr(graph, name) for name in FACTS}
     return {

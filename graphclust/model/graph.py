@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model import convert
-from graphclust.model.adjacency import Adjacency, sort_edges
+from graphclust.model.adjacency import Adjacency, closest_of_each_pair, sort_edges
 from graphclust.model.facts import UNKNOWN_EDGES, Distances, NeighborSearch, WeightType
-from graphclust.model.immutable import Immutable, as_column, as_columns
+from graphclust.model.immutable import Immutable, agreed_values, as_column, as_columns
 from graphclust.model.members import Members
 from graphclust.model.source import Source
 from graphclust.model.views import counted, html_card
@@ -57,6 +57,8 @@ class Graph(Immutable):
         Each node's typical distance to its neighbors, as `affinity_graph` measures it.
     dimension : float or None
         The estimated intrinsic dimension of the data.
+    has_other_views : bool
+        Whether the edges draw on more than ``source``, so that rows equal there may still differ.
     """
 
     edges: Adjacency | None  # None stands for the complete graph of the source
@@ -77,6 +79,7 @@ class Graph(Immutable):
     radius: float | None = None
     spacing: Floats | None = None
     dimension: float | None = None
+    has_other_views: bool = False
 
     def __post_init__(self) -> None:
         check_choice(self.kind, "kind", ("distance", "similarity"))
@@ -173,11 +176,11 @@ class Graph(Immutable):
 
     def to_networkx(self) -> Any:
         """Return a networkx graph, keyed by the node names if these are distinct."""
-        return convert.to_networkx(self)
+        return convert.to_networkx(convert.tables_of(self))
 
     def to_igraph(self) -> Any:
         """Return an igraph graph, with the node names in its ``name`` attribute."""
-        return convert.to_igraph(self)
+        return convert.to_igraph(convert.tables_of(self))
 
     # Facts
 
@@ -250,8 +253,8 @@ class Graph(Immutable):
 
     @property
     def is_of_points(self) -> bool:
-        """Whether the nodes are the rows of a known source."""
-        return self.source is not None and self.node_rows is None
+        """Whether the nodes are the rows of a known source, which alone tells them apart."""
+        return self.source is not None and self.node_rows is None and not self.has_other_views
 
     @property
     def rank(self) -> Ints:
@@ -365,30 +368,21 @@ class Graph(Immutable):
         """
         if self.is_implicit:
             return self
-        tails, heads = self.tails, self.indices
-        if not self.directed and (tails != heads).all() and _is_sorted_and_simple(tails, heads):
+        edges = self.adjacency
+        if not self.directed and edges.is_sorted_and_simple and (edges.tails != edges.indices).all():
             return self
         graph = self.without_parallel_edges() if self.kind == "similarity" else self
-        tails, heads = graph.tails, graph.indices
-        low, high = np.minimum(tails, heads), np.maximum(tails, heads)
-        order = sort_edges(low, high, self.n_nodes)
-        order = order[(low != high)[order]]
-        pair = np.cumsum(starts_of_runs(low[order], high[order])) - 1
-        cost = graph._costs[order]
-        is_best = cost == np.minimum.reduceat(cost, np.flatnonzero(starts_of_runs(pair)))[pair]
-        best = order[is_best][starts_of_runs(pair[is_best])]
-        return graph._from_listed(best, graph.weights[best], directed=False)
+        best = closest_of_each_pair(graph.adjacency, graph._costs)
+        columns = {name: values[best] for name, values in graph.edge_attributes.items()}
+        return graph._from_listed(best, graph.weights[best], columns, directed=False)
 
     def without_parallel_edges(self) -> Self:
         """Merge the edges that have the same tail and head into one.
 
-        Similarities add up, and of distances the shortest stays. Attributes are the first edge's.
+        Similarities add up, and of distances the shortest stays. An attribute keeps its value if
+        the merged edges agree on it.
         """
-        if (
-            self.is_implicit
-            or self.has_whole_lists
-            or _is_sorted_and_simple(self.tails, self.indices)
-        ):
+        if self.is_implicit or self.has_whole_lists or self.adjacency.is_sorted_and_simple:
             return self
         tails, heads = self.tails, self.indices
         order = sort_edges(tails, heads, self.n_nodes)
@@ -398,22 +392,18 @@ class Graph(Immutable):
             return self
         combine = np.add if self.kind == "similarity" else np.minimum
         weights = combine.reduceat(self.weights[order], starts)
-        return self._from_listed(order[starts], weights, directed=self.directed)
+        columns = {k: agreed_values(v[order], starts) for k, v in self.edge_attributes.items()}
+        return self._from_listed(order[starts], weights, columns, directed=self.directed)
 
-    def _from_listed(self, chosen: Ints, weights: Floats, *, directed: bool) -> Self:
+    def _from_listed(
+        self, chosen: Ints, weights: Floats, columns: Mapping[str, Array], *, directed: bool
+    ) -> Self:
         """Keep some stored edges, among which an undirected one is listed once."""
-        listed = Graph.from_edges(
-            self.n_nodes,
-            self.tails[chosen],
-            self.indices[chosen],
-            weights,
-            kind=self.kind,
-            directed=directed,
-            edge_attributes={name: values[chosen] for name, values in self.edge_attributes.items()},
-        )
+        listed = self.n_nodes, self.tails[chosen], self.indices[chosen], weights
+        new = Graph.from_edges(*listed, kind=self.kind, directed=directed, edge_attributes=columns)
         return self.replace(
-            edges=listed.edges,
-            edge_attributes=listed.edge_attributes,
+            edges=new.edges,
+            edge_attributes=new.edge_attributes,
             directed=directed,
             weight_type=self.weight_type,
         )
@@ -441,6 +431,71 @@ class Graph(Immutable):
         if self.kind == "distance":
             return self
         return self.with_weights(self.weights.max(initial=1) - self.weights, kind="distance")
+
+    # New graphs on other nodes
+
+    def subgraph(self, nodes: Any) -> Self:
+        """Return some nodes, in the order given, with the edges among them.
+
+        ``nodes`` is a mask, a list of positions, or a list of names that are not integers. Names
+        and attributes come along, and if the nodes are rows, the source keeps just those rows.
+        """
+        nodes = convert.checked_nodes(nodes, self.n_nodes, self.names)
+        place = np.full(self.n_nodes, -1)
+        place[nodes] = np.arange(len(nodes))
+        fields: dict[str, Any] = {
+            "names": None if self.names is None else self.names[nodes],
+            "node_attributes": {name: values[nodes] for name, values in self.node_attributes.items()},
+            "spacing": None if self.spacing is None else self.spacing[nodes],
+            "weight_type": self.weight_type,
+            "radius": self.radius,
+        }
+        if self.node_rows is not None:
+            fields["node_rows"] = self.node_rows.merged(place, len(nodes))
+        elif self.source is not None:
+            fields["source"] = self.source.subset(nodes)
+        if self.is_implicit:
+            return self.replace(**fields)
+        tails, heads = place[self.tails], place[self.indices]
+        kept = np.flatnonzero((tails >= 0) & (heads >= 0))
+        within = np.zeros_like(kept) if self.directed else heads[kept]  # lists keep their order
+        kept = kept[sort_edges(tails[kept], within, len(nodes))]
+        return self.replace(
+            edges=Adjacency.from_sorted(tails[kept], heads[kept], self.weights[kept], len(nodes)),
+            edge_attributes={name: values[kept] for name, values in self.edge_attributes.items()},
+            **fields,
+        )
+
+    def contract(self, labels: Any) -> "Graph":
+        """Merge the nodes of each label into one node, which stands for all of their rows.
+
+        ``labels`` is a `Clustering` of this graph, or one label of any type per node. The new
+        nodes are the sorted labels; nodes labeled -1 or missing are left out. Edges inside a new
+        node are dropped, and the others merge as in `without_parallel_edges`. A node attribute
+        keeps its value if the merged nodes agree on it. The source and the row names stay, so
+        cutting the new graph labels the original rows.
+        """
+        groups, names = convert.checked_groups(getattr(labels, "node_labels", labels), self.n_nodes)
+        tails, heads = groups[self.tails], groups[self.indices]
+        kept = self.once & (tails != heads) & (tails >= 0) & (heads >= 0)
+        order = np.argsort(groups, kind="stable")[np.count_nonzero(groups < 0) :]
+        starts = np.flatnonzero(starts_of_runs(groups[order]))
+        columns = {k: agreed_values(v[order], starts) for k, v in self.node_attributes.items()}
+        listed = len(names), tails[kept], heads[kept], self.weights[kept]
+        return Graph.from_edges(
+            *listed,
+            kind=self.kind,
+            directed=self.directed,
+            names=None if names.tolist() == list(range(len(names))) else names,
+            node_attributes=columns,
+            edge_attributes={name: values[kept] for name, values in self.edge_attributes.items()},
+            node_rows=self.members.merged(groups, len(names)),
+            given_row_names=self.row_names if self.source is None else None,
+            params={**self.params, "builder": "contract"},
+            source=self.source,
+            weight_type=self.weight_type if self.kind == "distance" else None,
+            has_other_views=self.has_other_views,
+        ).without_parallel_edges()
 
     def __repr__(self) -> str:
         size = f"{counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')}"
@@ -488,10 +543,6 @@ def _library_of(value: object) -> str | None:
         if isinstance(value, getattr(sys.modules.get(library), "Graph", ())):
             return library
     return None
-
-
-def _is_sorted_and_simple(tails: Ints, heads: Ints) -> bool:
-    return bool(((heads[1:] > heads[:-1]) | (tails[1:] != tails[:-1])).all())
 
 
 def _all_pairs(source: Source) -> Adjacency:

@@ -6,7 +6,7 @@ from typing import Any, NoReturn, Self, TypeVar
 import numpy as np
 from scipy import sparse
 
-from graphclust.runtime.arrays import Array, frozen
+from graphclust.runtime.arrays import Array, Ints, frozen
 
 Value = TypeVar("Value")
 
@@ -110,6 +110,14 @@ def as_column(values: Any) -> Array:
     if types in ({bool}, {float}) or (types == {int} and max(map(abs, items)) < 2**63):
         return np.array(items)
     return np.fromiter(items, dtype=object, count=len(items))
+
+
+def agreed_values(column: Array, starts: Ints) -> Array:
+    """Return one value for each run of a column: the one that all of it has, or else None."""
+    firsts = column[starts]
+    is_same = column == np.repeat(firsts, np.diff(starts, append=len(column)))
+    agrees = np.logical_and.reduceat(is_same, starts)
+    return firsts if agrees.all() else np.where(agrees, firsts, np.array(None))
 
 
 def as_columns(attributes: Mapping[str, Any], length: int, what: str) -> dict[str, Array]:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model.immutable import Immutable
-from graphclust.runtime.arrays import Ints, frozen, group_by, inverse_of, starts_of_runs
+from graphclust.runtime.arrays import Array, Ints, frozen, group_by, inverse_of, starts_of_runs
 
 
 class Members(Immutable):
@@ -102,3 +102,19 @@ class Members(Immutable):
 
     def __repr__(self) -> str:
         return f"Members({self.n_sets:,} sets of {self.n_rows:,} rows)"
+
+
+def order_by_name(given: Any, wanted: Array | None, length: int) -> Ints | None:
+    """Return where each wanted name stands, if the same names were given in another order.
+
+    A side without names counts as named 0, 1, 2 and so on, as in pandas.
+    """
+    if given is None and wanted is None:
+        return None
+    import pandas as pd
+
+    have, want = (pd.Index(range(length) if side is None else side) for side in (given, wanted))
+    if have.equals(want) or not have.is_unique:
+        return None
+    order = have.get_indexer(want)
+    return order if np.array_equal(np.sort(order), np.arange(len(have))) else None

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from graphclust.model import Distances
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
@@ -37,17 +38,22 @@ def test_neighbors_come_nearest_first_so_that_a_smaller_k_is_a_slice(kind, order
 
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize(("kind", "best"), [("distance", min), ("similarity", max)])
-def test_to_undirected_keeps_the_closest_edge_of_each_pair(directed, kind, best):
+def test_to_undirected_adds_parallel_similarities_and_keeps_the_closer_way(directed, kind, best):
     tails, heads, weights = random_edges()
-    expected = {}
+    parallel = {}
     for tail, head, weight in zip(tails, heads, weights, strict=True):
+        parallel.setdefault((tail, head) if directed else tuple(sorted((tail, head))), []).append(weight)
+    expected = {}
+    for (tail, head), values in parallel.items():
+        weight = min(values) if kind == "distance" else sum(values)
         for pair in ((tail, head), (head, tail)) if tail != head else ():
             expected[pair] = best(weight, expected.get(pair, weight))
     graph = Graph.from_edges(
         12, tails, heads, weights, kind=kind, directed=directed, edge_attributes={"w": weights}
     ).to_undirected()
     assert edges_of(graph) == sorted((*pair, weight) for pair, weight in expected.items())
-    assert_array_equal(graph.edge_attributes["w"], graph.weights)
+    if kind == "distance":
+        assert_array_equal(graph.edge_attributes["w"], graph.weights)
 
 
 def test_a_graph_without_edges_passes_every_transform():
@@ -58,7 +64,7 @@ def test_a_graph_without_edges_passes_every_transform():
 def test_kinds_convert_by_their_stated_rules():
     graph = Graph.from_edges(4, [0, 0, 0], [1, 2, 3], [0, 0.2, 0.6], kind="distance", directed=True)
     assert_allclose(graph.to_similarity().weights, [1, 1 / 1.5, 1 / 2.5])
-    assert_allclose(graph.with_params(bounded=True).to_similarity().weights, [1, 0.8, 0.4])
+    assert_allclose(graph.replace(weight_type=Distances("cosine", bounded=True)).to_similarity().weights, [1, 0.8, 0.4])
     assert graph.with_weights([5, 3, 0], kind="similarity").to_distance().weights.tolist() == [
         0,
         2,
