@@ -7,7 +7,7 @@ from scipy import sparse
 
 from graphclust.builders.knn import knn_graph
 from graphclust.model import NOISE, Adjacency, Clustering, Graph, Source
-from graphclust.runtime.arrays import Floats, Ints, evenly, frozen
+from graphclust.runtime.arrays import Ints, evenly
 
 NEIGHBORS = 10
 LEAST_SAMPLE, MOST_SAMPLE = 5_000, 50_000

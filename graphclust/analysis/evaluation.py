@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphclust.analysis.agreement import main_classes, scores_against
 from graphclust.algorithms.cut_scores import cuts_of
+from graphclust.analysis.agreement import main_classes, scores_against
 from graphclust.analysis.cuts import ScoringGraph
 from graphclust.analysis.inputs import Classes, as_classes, labels_of_clusters
 from graphclust.analysis.reports import Line, html_report, text_report

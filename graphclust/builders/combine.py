@@ -76,7 +76,8 @@ def _aligned(graphs: Sequence[Any]) -> list[Graph]:
     """Return the graphs as undirected similarities, with their nodes in one order."""
     if is_graph(graphs) or not len(graphs):
         raise ValueError("graphs must be a list of at least one graph, as in [first, second].")
-    views, names = [], None
+    views: list[Graph] = []
+    names = None
     for place, given in enumerate(graphs):
         view = as_graph(given, f"graphs[{place}]")
         if views and view.n_nodes != views[0].n_nodes:

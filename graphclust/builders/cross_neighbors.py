@@ -69,7 +69,9 @@ def checked_batches(batches: Any, source: Source) -> tuple[Array, list[Ints]]:
         order = order_by_name(labels.index, source.row_names, source.n_rows)
         labels = labels if order is None else labels.iloc[order]
     if labels.isna().any():
-        raise ValueError(f"batches has no label for row {labels.isna().argmax()}. Give each a batch.")
+        raise ValueError(
+            f"batches has no label for row {labels.isna().argmax()}. Give each a batch."
+        )
     groups = list(labels.groupby(pd.factorize(labels)[0]).indices.values())
     groups.sort(key=lambda rows: (-len(rows), source.rank[rows].min()))
     return labels.to_numpy(), groups

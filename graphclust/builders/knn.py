@@ -5,7 +5,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from graphclust.builders.cross_neighbors import checked_batches, edges_into_groups, shares_of, stacked
+from graphclust.builders.cross_neighbors import (
+    checked_batches,
+    edges_into_groups,
+    shares_of,
+    stacked,
+)
 from graphclust.measures import Metric
 from graphclust.model import Adjacency, Distances, Graph, NeighborSearch, Source, as_graph, is_graph
 from graphclust.neighbors.cache import index_of
@@ -145,9 +150,7 @@ def _nearest_edges(graph: Graph, k: int, keep_ties: bool) -> Graph:
     return trimmed.with_params(n_neighbors=k)
 
 
-def _search(
-    source: Source, wanted: NeighborSearch, exact: bool | None, min_recall: float
-) -> Graph:
+def _search(source: Source, wanted: NeighborSearch, exact: bool | None, min_recall: float) -> Graph:
     n_rows, once = source.n_rows, wanted.duplicates == "once"
     k = _at_most(wanted.n_neighbors, (len(source.distinct) if once else n_rows) - 1)
     _require_room(n_rows, k)

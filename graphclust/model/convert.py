@@ -233,7 +233,9 @@ def tables_of(graph: Any) -> Tables:
     once, columns = graph.once, _joined("weight", graph.weights, graph.edge_attributes)
     ends = np.column_stack([graph.tails[once], graph.indices[once]])
     nodes = graph.n_nodes, graph.directed, graph.names, graph.node_attributes
-    return Tables(*nodes, ends, {name: values[once] for name, values in columns.items()}, attributes)
+    return Tables(
+        *nodes, ends, {name: values[once] for name, values in columns.items()}, attributes
+    )
 
 
 def _joined(name: str, column: Array | None, attributes: Mapping[str, Array]) -> dict[str, Array]:

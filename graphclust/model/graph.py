@@ -369,7 +369,11 @@ class Graph(Immutable):
         if self.is_implicit:
             return self
         edges = self.adjacency
-        if not self.directed and edges.is_sorted_and_simple and (edges.tails != edges.indices).all():
+        if (
+            not self.directed
+            and edges.is_sorted_and_simple
+            and (edges.tails != edges.indices).all()
+        ):
             return self
         graph = self.without_parallel_edges() if self.kind == "similarity" else self
         best = closest_of_each_pair(graph.adjacency, graph._costs)
@@ -445,7 +449,9 @@ class Graph(Immutable):
         place[nodes] = np.arange(len(nodes))
         fields: dict[str, Any] = {
             "names": None if self.names is None else self.names[nodes],
-            "node_attributes": {name: values[nodes] for name, values in self.node_attributes.items()},
+            "node_attributes": {
+                name: values[nodes] for name, values in self.node_attributes.items()
+            },
             "spacing": None if self.spacing is None else self.spacing[nodes],
             "weight_type": self.weight_type,
             "radius": self.radius,

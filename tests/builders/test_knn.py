@@ -163,6 +163,8 @@ def test_a_graph_that_lost_edges_gives_the_nearest_of_those_left():
     X = np.random.default_rng(0).normal(size=(60, 3))
     whole = gcl.knn_graph(X, 6)
     pruned = whole.select_edges(np.arange(whole.n_edges) % 6 != 0)
-    assert_array_equal(gcl.knn_graph(pruned, 3).indices, whole.indices.reshape(60, 6)[:, 1:4].ravel())
+    assert_array_equal(
+        gcl.knn_graph(pruned, 3).indices, whole.indices.reshape(60, 6)[:, 1:4].ravel()
+    )
     assert_array_equal(gcl.knn_graph(pruned, 20).indices, pruned.indices)
     assert gcl.knn_graph(whole, 20).n_edges == gcl.knn_graph(pruned.source, 20).n_edges == 1200

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-from graphclust.model import Distances
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from graphclust import Graph, MemoryLimitError, as_source, configure
-from graphclust.model import check_graph
+from graphclust.model import Distances, check_graph
 
 
 def edges_of(graph):
@@ -42,7 +41,9 @@ def test_to_undirected_adds_parallel_similarities_and_keeps_the_closer_way(direc
     tails, heads, weights = random_edges()
     parallel = {}
     for tail, head, weight in zip(tails, heads, weights, strict=True):
-        parallel.setdefault((tail, head) if directed else tuple(sorted((tail, head))), []).append(weight)
+        parallel.setdefault((tail, head) if directed else tuple(sorted((tail, head))), []).append(
+            weight
+        )
     expected = {}
     for (tail, head), values in parallel.items():
         weight = min(values) if kind == "distance" else sum(values)
@@ -64,7 +65,10 @@ def test_a_graph_without_edges_passes_every_transform():
 def test_kinds_convert_by_their_stated_rules():
     graph = Graph.from_edges(4, [0, 0, 0], [1, 2, 3], [0, 0.2, 0.6], kind="distance", directed=True)
     assert_allclose(graph.to_similarity().weights, [1, 1 / 1.5, 1 / 2.5])
-    assert_allclose(graph.replace(weight_type=Distances("cosine", bounded=True)).to_similarity().weights, [1, 0.8, 0.4])
+    assert_allclose(
+        graph.replace(weight_type=Distances("cosine", bounded=True)).to_similarity().weights,
+        [1, 0.8, 0.4],
+    )
     assert graph.with_weights([5, 3, 0], kind="similarity").to_distance().weights.tolist() == [
         0,
         2,

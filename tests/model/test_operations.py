@@ -47,7 +47,12 @@ def test_a_subgraph_keeps_edge_attributes_and_the_rows_of_cells():
 
 @pytest.mark.parametrize(
     ("nodes", "message"),
-    [([0, 0], "distinct"), ([40], "from 0 to 39"), (["x"], "no node named 'x'"), ([True], "per node")],
+    [
+        ([0, 0], "distinct"),
+        ([40], "from 0 to 39"),
+        (["x"], "no node named 'x'"),
+        ([True], "per node"),
+    ],
 )
 def test_bad_nodes_are_refused(nodes, message):
     with pytest.raises(ValueError, match=message):
@@ -134,7 +139,9 @@ def test_bad_batches_are_refused():
 
 def test_neighbors_among_other_rows():
     graph = gcl.knn_graph(FRAME[:10], 4, among=FRAME[10:])
-    assert_array_equal(graph.indices.reshape(10, 4), 10 + cdist(FRAME[:10], FRAME[10:]).argsort()[:, :4])
+    assert_array_equal(
+        graph.indices.reshape(10, 4), 10 + cdist(FRAME[:10], FRAME[10:]).argsort()[:, :4]
+    )
     assert graph.names.tolist() == FRAME.index.tolist()
     assert_array_equal(graph.source.data, FRAME)
     texts = gcl.knn_graph(["green tea", "fast road"], 1, among=["road cars", "tea leaf", "sky"])
