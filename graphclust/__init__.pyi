@@ -5,6 +5,7 @@ from .analysis.description import describe as describe
 from .analysis.diagnosis import diagnose as diagnose
 from .analysis.overlap import overlap_f1 as overlap_f1
 from .builders.affinity import affinity_graph as affinity_graph
+from .builders.combine import combine_graphs as combine_graphs
 from .builders.density.attractor import attractor_graph as attractor_graph
 from .builders.grid.graph import grid_graph as grid_graph
 from .builders.grid.wavelet import wavelet_graph as wavelet_graph
@@ -52,6 +53,7 @@ from .methods.subspace import MAFIA as MAFIA
 from .methods.topics import SNNTopics as SNNTopics
 from .methods.wavelet import MatrixWavelet as MatrixWavelet
 from .methods.wavelet import WaveCluster as WaveCluster
+from .model import Call as Call
 from .model import Cluster as Cluster
 from .model import Clustering as Clustering
 from .model import DegenerateClusteringWarning as DegenerateClusteringWarning
@@ -59,8 +61,10 @@ from .model import Dendrogram as Dendrogram
 from .model import Graph as Graph
 from .model import Members as Members
 from .model import Source as Source
+from .model import as_graph as as_graph
 from .model.hypergraph import Hypergraph as Hypergraph
 from .model.leveled import LeveledClustering as LeveledClustering
+from .model.preparation import Preparation as Preparation
 from .neighbors.search import RecallError as RecallError
 from .partition.balanced.metis import metis_partition as metis_partition
 from .partition.communities.leiden import leiden as leiden
@@ -70,6 +74,7 @@ from .partition.density.topics import topic_cores as topic_cores
 from .partition.hypergraph.recursive_bisection import cut_hypergraph as cut_hypergraph
 from .partition.linkage.agglomerate import agglomerate as agglomerate
 from .prepare import as_source as as_source
+from .prepare.automatic.preprocess import preprocess as preprocess
 from .prepare.baskets import as_baskets as as_baskets
 from .prepare.columns import drop_redundant as drop_redundant
 from .prepare.columns import reduce_dimension as reduce_dimension
