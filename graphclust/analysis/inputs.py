@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphclust.measures import Metric, get_measure
-from graphclust.model import NOISE, Clustering, Graph, Source
+from graphclust.model import NOISE, Clustering, Graph, Source, as_graph, is_graph
+from graphclust.model.members import order_by_name
 from graphclust.prepare import Weighting, as_source
 from graphclust.prepare.baskets import as_baskets
 from graphclust.runtime.arrays import Array, Ints
@@ -60,7 +61,7 @@ def as_clustering(result: Any, X: Any = None) -> Clustering:
         )
     if X is None:
         raise ValueError("Labels alone do not say what was clustered. Pass the data as X=.")
-    graph = X if isinstance(X, Graph) else Graph(None, kind="distance", source=as_rows(X))
+    graph = as_graph(X) if is_graph(X) else Graph(None, kind="distance", source=as_rows(X))
     codes, names = as_classes(labels, graph.members.n_rows, graph.row_names, "result")
     node_labels = codes if graph.node_rows is None else np.full(graph.n_nodes, NOISE)
     models = [{GIVEN_LABEL: name} for name in names.tolist()]
@@ -69,8 +70,8 @@ def as_clustering(result: Any, X: Any = None) -> Clustering:
 
 def result_and_source(result: Any, X: Any) -> tuple[Clustering, Source | None]:
     """Apply `as_clustering` and `source_for`, preparing ``X`` once."""
-    if X is not None and not isinstance(X, Graph):
-        X = as_rows(X)
+    if X is not None:
+        X = as_graph(X) if is_graph(X) else as_rows(X)
     clustering = as_clustering(result, X)
     return clustering, source_for(clustering, X)
 
@@ -89,19 +90,21 @@ def source_for(result: Clustering, X: Any = None) -> Source | None:
     source = as_rows(X)
     if source.n_rows != len(result.labels):
         raise ValueError(f"X needs one row per label ({len(result.labels)}), got {source.n_rows}.")
-    order = _order_by_name(source.row_names, result.row_names)
+    order = order_by_name(source.row_names, result.row_names, source.n_rows)
     return source if order is None else source.subset(order)
 
 
 def as_classes(labels: Any, n_rows: int, row_names: Array | None, name: str) -> Classes:
     """Encode labels of any type. Missing ones and -1 are noise, unless the classes are -1 and 1.
 
-    A Series that has the rows' names in another order is matched to them by name.
+    A Series or a result that has the rows' names in another order is matched to them by name.
     """
     import pandas as pd
 
     labels = getattr(labels, "clustering_", labels)
-    labels = labels.labels if isinstance(labels, Clustering) else labels
+    index = labels.index if isinstance(labels, pd.Series | pd.DataFrame) else None
+    if isinstance(labels, Clustering):
+        labels, index = labels.labels, labels.row_names
     if np.shape(labels) == (n_rows, 1):
         labels = labels.iloc[:, 0] if isinstance(labels, pd.DataFrame) else np.ravel(labels)
     if np.shape(labels) != (n_rows,):
@@ -109,7 +112,7 @@ def as_classes(labels: Any, n_rows: int, row_names: Array | None, name: str) -> 
             f"{name} needs one label per row ({n_rows:,}), got shape {np.shape(labels)}."
             + (" Pass data as X." if np.ndim(labels) > 1 else "")
         )
-    order = _order_by_name(labels.index, row_names) if isinstance(labels, pd.Series) else None
+    order = order_by_name(index, row_names, n_rows) if index is not None else None
     codes, found = pd.factorize(pd.Series(labels), sort=True)
     names = np.asarray(found)
     if NOISE in names.tolist() and names.tolist() != [-1, 1]:
@@ -119,17 +122,3 @@ def as_classes(labels: Any, n_rows: int, row_names: Array | None, name: str) -> 
             np.delete(names, noise),
         )
     return Classes(codes if order is None else codes[order], names)
-
-
-def _order_by_name(given: Any, wanted: Array | None) -> Ints | None:
-    """Return where each wanted name stands, if the same names were given in another order."""
-    import pandas as pd
-
-    if given is None or wanted is None:
-        return None
-    given = pd.Index(given)
-    is_unnamed = given.equals(pd.RangeIndex(len(given)))
-    if is_unnamed or given.equals(pd.Index(wanted)) or not given.is_unique:
-        return None
-    order = given.get_indexer(wanted)
-    return order if np.array_equal(np.sort(order), np.arange(len(order))) else None

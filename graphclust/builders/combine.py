@@ -143,4 +143,4 @@ def _adds_to(main: Graph, view: Graph) -> bool:
     if view.source is source or main.node_rows is not None:
         return view.has_other_views
     splits_copies = (view.groups[source.distinct][source.groups] != view.groups).any()
-    return bool(splits_copies)
+    return bool(splits_copies or source.is_blank.any())

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from graphclust.model import Call, Clustering, Source, as_graph, is_graph
-from graphclust.model.degenerate import no_degenerate_warnings, warn_if_degenerate
+from graphclust.model import NOISE, Call, Clustering, Source, as_graph, is_graph
+from graphclust.model.degenerate import COARSER, Advice, no_degenerate_warnings, warn_if_degenerate, warn_if_none_placed
 from graphclust.runtime import configure
 
 
@@ -28,9 +28,10 @@ class GraphEstimator(ClusterMixin, BaseEstimator, ABC):
     n_jobs: int | None
     progress: bool | None
 
-    # What a warning tells the user to change for more clusters, and for less noise.
+    # What a warning tells the user to change for more clusters, less noise, and fewer clusters.
     _finer: ClassVar[str]
     _fuller: ClassVar[str | None] = None
+    _coarser: ClassVar[str] = COARSER
     _takes_sparse: ClassVar[bool] = True
 
     @abstractmethod
@@ -39,11 +40,18 @@ class GraphEstimator(ClusterMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Cluster the rows of ``X``. ``y`` is ignored."""
+        return self._fit(X)
+
+    def _fit(self, X: Any, **per_row: Any) -> Self:
+        """Fit, handing `_cluster` any arguments with one entry per row, such as weights."""
         X = as_graph(X) if is_graph(X) else X
-        with configure(n_jobs=self.n_jobs, progress=self.progress), no_degenerate_warnings():
-            result = self._cluster(X)
-        options = self.get_params(deep=False)
-        warn_if_degenerate(result, options.get("n_clusters"), self._finer, self._fuller)
+        with configure(n_jobs=self.n_jobs, progress=self.progress):
+            with no_degenerate_warnings():
+                result = self._cluster(X, **per_row)
+            options = self.get_params(deep=False)
+            advice = Advice(self._finer, self._fuller, self._coarser)
+            warn_if_degenerate(result, options.get("n_clusters"), advice)
+        options |= {name: values for name, values in per_row.items() if values is not None}
         return self._adopt(result.with_call(Call(type(self), options, X)))
 
     def _adopt(self, clustering: Clustering) -> Self:
@@ -81,7 +89,12 @@ class PredictingEstimator(GraphEstimator):
         """Return the cluster of each new row, or -1 for noise."""
         check_is_fitted(self)
         with configure(n_jobs=self.n_jobs, progress=self.progress):
-            return self._predict(self._prepare_new(X))
+            rows = self._prepare_new(X)
+            is_blank = self.graph_.require_source().blank_among(rows)
+            labels = np.where(is_blank, NOISE, self._predict(rows))
+        if (labels == NOISE).all():
+            warn_if_none_placed(self.clustering_, int(np.count_nonzero(~is_blank)))
+        return labels
 
     def _prepare_new(self, X: Any) -> Any:
         try:

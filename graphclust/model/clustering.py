@@ -1,24 +1,26 @@
 """The result of cutting a graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from graphclust.algorithms.cut_scores import node_weights
 from graphclust.model.call import Recorded
 from graphclust.model.graph import Graph, as_graph
 from graphclust.model.immutable import FrozenMap, as_columns
 from graphclust.model.members import Members
 from graphclust.model.views import brief, counted, html_card
 from graphclust.runtime import check_integer
-from graphclust.runtime.arrays import Array, Ints, frozen
+from graphclust.runtime.arrays import Array, Ints, evenly, frozen
 
 if TYPE_CHECKING:
     import pandas as pd
 
 NOISE = -1
+N_EXAMPLES, N_CANDIDATES = 3, 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +54,8 @@ class Clustering(Recorded):
     """Clusters of a graph's nodes, and so of the rows that they stand for.
 
     The constructor takes any non-negative ids and numbers the clusters by falling count in
-    ``labels``, then by lowest row. It also gives equal rows the label of the first of them.
+    ``labels``, then by lowest row. It also gives equal rows the label of the first of them, and
+    makes noise of rows with nothing to compare, such as blank texts.
 
     Parameters
     ----------
@@ -117,6 +120,9 @@ class Clustering(Recorded):
         if graph.is_of_points and not verbatim:
             node_labels = node_labels[graph.require_source().distinct][graph.groups]
         labels, members = _lift(graph, node_labels, labels, members, min_cluster_size)
+        if not verbatim and (is_blank := graph.blank_rows).any():
+            labels, members = np.where(is_blank, NOISE, labels), members.without_rows(is_blank)
+            node_labels = labels if graph.node_rows is None else node_labels
 
         kept: Ints = np.arange(len(members))
         if not verbatim:
@@ -189,7 +195,7 @@ class Clustering(Recorded):
         return self._copy(params={**self.params, **params})
 
     def summary(self) -> "pd.DataFrame":
-        """Return one line per cluster: its size, its share of the rows, and its model."""
+        """Return one line per cluster: its size, its share, its model and typical rows."""
         import pandas as pd
 
         table: dict[str, Any] = {"size": self.sizes, "share": self.sizes / max(1, len(self.labels))}
@@ -197,7 +203,7 @@ class Clustering(Recorded):
             values = [model.get(name) for model in self.models]
             table[name] = [value if np.isscalar(value) else brief(value) for value in values]
         if self.row_names is not None:
-            table["examples"] = [brief(self.row_names[rows[:3]]) for rows in self.members]
+            table["examples"] = [brief(self.row_names[rows]) for rows in _typical_rows(self)]
         return pd.DataFrame(table).rename_axis("cluster")
 
     def to_frame(self) -> "pd.DataFrame":
@@ -216,6 +222,22 @@ class Clustering(Recorded):
 
     def _repr_html_(self) -> str:
         return html_card(repr(self), {**self.graph.params, **self.params}, self.summary())
+
+
+def _typical_rows(result: Clustering) -> Iterator[Ints]:
+    """Yield a few rows of each cluster: the most central of a sample, or else the best linked."""
+    graph, source = result.graph, result.graph.source
+    if source is not None and not source.is_remote:
+        for rows in result.members:
+            sample = evenly(rows[np.argsort(source.rank[rows])], N_CANDIDATES)
+            data = source.data[sample]
+            totals = source.measure.block(data, data).sum(axis=1) if len(sample) > 2 else sample
+            yield sample[np.argsort(totals, kind="stable")[:N_EXAMPLES]]
+        return
+    inside = node_weights(graph.to_undirected().to_similarity().adjacency, result.node_labels)[0]
+    scores = graph.members.to_scipy().T @ inside
+    for rows in result.members:
+        yield rows[np.argsort(-scores[rows], kind="stable")[:N_EXAMPLES]]
 
 
 def _checked_ids(ids: Any, length: int, name: str) -> Ints:

@@ -130,7 +130,13 @@ class Dendrogram(Recorded):
                 f"n_clusters={n_clusters} is more than the {self.n_leaves} leaves of this tree. "
                 "Lower it, or pass n_clusters to the method that built the tree."
             )
-        return self.n_leaves - n_clusters
+        if not (is_blank := self.graph.blank_rows).any():
+            return self.n_leaves - n_clusters
+        # Blank rows become noise, so undoing a merge that only adds them makes no new cluster.
+        leaves = self.leaves[self.graph.members.without_rows(is_blank).owners]
+        n_rows = self.totals(np.bincount(leaves + 1, minlength=self.n_leaves + 1)[1:])
+        real = np.append(np.flatnonzero(n_rows[self.merges].all(axis=1)), len(self.merges))
+        return int(real[max(len(real) - n_clusters, 0)])
 
     def _merges_within(self, height: float) -> int:
         height = check_number(height, "height", minimum=-np.inf)

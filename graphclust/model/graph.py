@@ -257,6 +257,13 @@ class Graph(Immutable):
         return self.source is not None and self.node_rows is None and not self.has_other_views
 
     @property
+    def blank_rows(self) -> Bools:
+        """Mark the rows with nothing to compare, such as blank texts. They are always noise."""
+        if self.source is None or self.has_other_views:
+            return np.zeros(self.n_nodes if self.node_rows is None else self.node_rows.n_rows, bool)
+        return self.source.is_blank
+
+    @property
     def rank(self) -> Ints:
         """The order in which nodes win ties: by content for points, else by index."""
         return self.require_source().rank if self.is_of_points else self._node_ids

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model.immutable import Immutable
-from graphclust.runtime.arrays import Array, Ints, frozen, group_by, inverse_of, starts_of_runs
+from graphclust.runtime.arrays import Array, Bools, Ints, frozen, group_by, inverse_of, starts_of_runs
 
 
 class Members(Immutable):
@@ -65,6 +65,11 @@ class Members(Immutable):
             pairs = pairs[starts_of_runs(pairs)]
             owners, rows = pairs >> 32, pairs & 0xFFFFFFFF
         return Members(owners, rows, n_sets, self.n_rows)
+
+    def without_rows(self, is_dropped: Bools) -> "Members":
+        """Take the marked rows out of every set."""
+        kept = ~is_dropped[self.rows]
+        return Members(self.owners[kept], self.rows[kept], self.n_sets, self.n_rows)
 
     def transposed(self) -> "Members":
         """Return the sets that hold each row."""

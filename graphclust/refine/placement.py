@@ -23,7 +23,7 @@ def place_rows(clustering: Clustering, rows: Matrix) -> Ints:
     twins = source.find(rows)
     labels, new = clustering.labels[twins], np.flatnonzero(twins < 0)
     if len(new):
-        exact = clustering.graph.params.get("exact", True)
+        exact = clustering.graph.search is None or clustering.graph.search.exact
         near = nearest_rows(source, Rows(rows, new.astype(np.int32)), exact=exact)
         shares = vote(source, near, clustering.labels, clustering.n_clusters)
         winners, won = winners_of(shares)
@@ -32,15 +32,16 @@ def place_rows(clustering: Clustering, rows: Matrix) -> Ints:
     return labels
 
 
-def place_near_cores(clustering: Clustering, rows: Matrix) -> Ints:
+def place_near_cores(clustering: Clustering, rows: Matrix, eps: float | None = None) -> Ints:
     """Label prepared rows as DBSCAN labels borders: by the nearest core within ``eps``."""
-    source, params = clustering.graph.require_source(), clustering.params
+    source = clustering.graph.require_source()
+    eps = clustering.params["eps"] if eps is None else eps
     twins = source.find(rows)
     labels, new = clustering.labels[twins], np.flatnonzero(twins < 0).astype(np.int32)
     labels[new], k = NOISE, N_VOTERS
     while len(new):
         near = nearest_rows(source, Rows(rows, new), k)
-        is_close = near.distances <= params["eps"]
+        is_close = near.distances <= eps
         is_host = is_close & clustering.row_attributes["core"][near.ids]
         has_host = is_host.any(axis=1)
         labels[new[has_host]] = clustering.labels[near.ids[has_host, is_host[has_host].argmax(1)]]
@@ -105,10 +106,10 @@ def remoteness(source: Source, near: NeighborLists) -> Floats:
 def _ratio(source: Source, distances: Floats, usual: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = np.where(distances > 0, distances / usual, 0)
-        if source.measure.params.get("bounded"):
+        if source.measure.bounded:
             ratios = np.maximum(ratios, np.where(distances < 1, (1 - usual) / (1 - distances), 0))
     return np.where(_is_unrelated(source, distances), np.inf, ratios)
 
 
 def _is_unrelated(source: Source, distances: Floats) -> Bools:
-    return (distances == 1) & bool(source.measure.params.get("bounded"))
+    return (distances == 1) & source.measure.bounded

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graphclust.model import NOISE, Clustering, Graph, Members, Source
+from graphclust.model import NOISE, Clustering, Graph, Members, Source, records_call
 from graphclust.neighbors.subset import nearest_among
 from graphclust.prepare import as_source
 from graphclust.refine.placement import N_VOTERS, remoteness, vote, winners_of
@@ -14,6 +14,7 @@ from graphclust.runtime import check_integer, check_number, configure
 from graphclust.runtime.arrays import Bools, Floats, Ints
 
 
+@records_call
 def assign_noise(
     result: Clustering,
     *,
@@ -52,13 +53,15 @@ def assign_noise(
     """
     least = check_number(min_confidence, "min_confidence", maximum=1)
     source, is_noise = _source_of(result, X), result.labels == NOISE
+    is_guest = is_noise & ~result.graph.blank_rows
     with configure(n_jobs=n_jobs, progress=progress):
-        winners, confidence = _choices(result, source, ~is_noise, is_noise, least)
+        winners, confidence = _choices(result, source, ~is_noise, is_guest, least)
     labels = np.where(is_noise & (confidence >= least), winners, result.labels)
     attributes = {"confidence": np.where(is_noise, confidence, 1.0)}
     return _relabeled(result, labels, attributes, {"assign_noise": least})
 
 
+@records_call
 def merge_small(
     result: Clustering,
     min_cluster_size: int,
@@ -102,7 +105,7 @@ def merge_small(
         labels=new_id[labels],
         members=result.members.merged(new_id[:-1], n_clusters),
         row_attributes=_with_roles(result, new_id[labels]),
-        params={**_without_count(result), "merge_small": min_cluster_size},
+        params={**result.params, "merge_small": min_cluster_size},
     )
 
 
@@ -112,7 +115,8 @@ def _source_of(result: Clustering, X: Any) -> Source | None:
             f"result must be a Clustering, got {type(result).__name__}. Pass the clustering_ of a "
             "fitted estimator."
         )
-    source = result.graph.source if X is None else as_source(X)
+    graph = result.graph
+    source = as_source(X) if X is not None else None if graph.has_other_views else graph.source
     if source is not None and source.n_rows != len(result.labels):
         raise ValueError(f"X needs one row per label ({len(result.labels)}), got {source.n_rows}.")
     return source
@@ -194,7 +198,3 @@ def _with_roles(result: Clustering, labels: Ints) -> dict[str, Any]:
         moved = np.where(labels == NOISE, "unassigned", "assigned")
         attributes["role"] = np.where(labels != result.labels, moved, attributes["role"])
     return attributes
-
-
-def _without_count(result: Clustering) -> dict[str, Any]:
-    return {name: value for name, value in result.params.items() if name != "n_clusters"}

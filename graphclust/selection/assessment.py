@@ -8,7 +8,7 @@ import numpy as np
 from graphclust.analysis.cuts import given_judge, judge_for
 from graphclust.analysis.evaluation import SAMPLE_SIZE, Evaluation, classes_for, score
 from graphclust.analysis.inputs import result_and_source
-from graphclust.model import Clustering, Graph, check_graph
+from graphclust.model import Clustering, as_graph, is_graph
 from graphclust.runtime import check_choice, check_integer, configure
 from graphclust.selection.stability import stability_of, trial_behind
 
@@ -21,7 +21,7 @@ def evaluate(
     truth: Any = None,
     *,
     X: Any = None,
-    graph: Graph | None = None,
+    graph: Any = None,
     stability: bool | None = None,
     sample_size: int = SAMPLE_SIZE,
     n_jobs: int | None = None,
@@ -67,13 +67,13 @@ def evaluate(
     check_choice(stability, "stability", (None, True, False))
     sample_size = check_integer(sample_size, "sample_size", minimum=2)
     with configure(n_jobs=n_jobs, progress=progress):
+        X = as_graph(X) if is_graph(X) else X
         clustering, source = result_and_source(result, X)
         classes = classes_for(truth, clustering.graph)
         if graph is None:
             judge = judge_for(clustering, source)
         else:
-            check_graph(graph)
-            judge = given_judge(graph, len(clustering.labels))
+            judge = given_judge(as_graph(graph), len(clustering.labels))
         scores = score(clustering, source, judge, classes, sample_size)
         if not (_is_quick(clustering) if stability is None else stability):
             return _without_stability(scores, "takes refits: pass stability=True")

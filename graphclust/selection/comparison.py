@@ -1,7 +1,6 @@
 """Several methods on the same data."""
 
 import time
-import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -17,9 +16,10 @@ from graphclust.analysis.cuts import (
 )
 from graphclust.analysis.evaluation import classes_for, score
 from graphclust.analysis.inputs import as_clustering
-from graphclust.model import Clustering, DegenerateClusteringWarning, Graph
+from graphclust.model import Clustering, Graph, as_graph, is_graph
+from graphclust.model.degenerate import no_degenerate_warnings
 from graphclust.runtime import check_integer, configure, progress_bar
-from graphclust.selection.recipes import as_recipe, is_method
+from graphclust.selection.recipes import NotRepeatableError, as_recipe, is_method, recipe_behind
 from graphclust.selection.stability import Trial, stability_of, trial_behind
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ LEFT_OUT = "cohesion", "coupling"  # conductance and modularity say the same wit
 def compare(
     X: Any = None,
     methods: Any = None,
-    *more: Any,
+    *,
     truth: Any = None,
     n_clusters: int | None = None,
     n_resamples: int = 3,
@@ -47,8 +47,8 @@ def compare(
     Parameters
     ----------
     X : data or Graph
-        It may also come after the methods, or be left out if all of them are results.
-    methods, *more : list, dict by name, or single methods
+        It may be left out if all the methods are finished results.
+    methods : list, or dict by name
         A method is an estimator (also of scikit-learn) or its class, a function such as `leiden`,
         the name of one, or a pair of one and a dict of options. Estimators are cloned. A
         partitioner that is given data cuts the graph of 15 nearest neighbors. A `Clustering` or,
@@ -77,13 +77,13 @@ def compare(
     import pandas as pd
 
     n_resamples = check_integer(n_resamples, "n_resamples", minimum=0)
-    named, X, truth = _sorted_out([X, methods, *more], truth)
+    X = as_graph(X) if is_graph(X) else X
+    named = _named(X, methods)
     if not named:
         usual = (*USUAL_METHODS, "KMeans") if n_clusters else USUAL_METHODS
         named = [(None, method) for method in usual]
     results, extras, classes = [], [], None
-    ignoring = warnings.catch_warnings(action="ignore", category=DegenerateClusteringWarning)
-    with configure(n_jobs=n_jobs, progress=progress), ignoring:  # the table shows as much
+    with configure(n_jobs=n_jobs, progress=progress), no_degenerate_warnings():  # the table tells
         names = _distinct([name or _name_of(method) for name, method in named], named)
         with progress_bar("Comparing", len(named)) as advance:
             for name, (_, method) in zip(names, named, strict=True):
@@ -105,41 +105,36 @@ def compare(
     return pd.DataFrame(lines, pd.Index(names, name="method")).drop(columns=list(LEFT_OUT))
 
 
-def _sorted_out(given: list[Any], truth: Any) -> tuple[list[tuple[Any, Any]], Any, Any]:
-    """Tell the methods, with any names, from the data and the truth that may follow it."""
-    named: list[tuple[Any, Any]] = []
-    others = []
-    for value in given:
-        if isinstance(value, Mapping):
-            named += value.items()
-        elif _is_entry(value):
-            named.append((None, value))
-        elif isinstance(value, list | tuple) and value and _is_entry(_unnamed(value[0])[1]):
-            named += map(_unnamed, value)
-        elif value is not None:
-            others.append(value)
-    if len(others) > (2 if named and truth is None else 1) or not (named or others):
+def _named(X: Any, methods: Any) -> list[tuple[Any, Any]]:
+    """Return each method with its name, or None where it has been given none."""
+    if isinstance(methods, Mapping):
+        return list(methods.items())
+    listed = methods if isinstance(methods, list | tuple) and not is_method(methods) else [methods]
+    if methods is None and X is not None and not _starts_with_result(X):
+        return []
+    if not all(isinstance(method, Clustering) or is_method(method) for method in listed):
         raise ValueError(
-            "compare needs the data and a list of estimators, functions or their names, as in "
-            'compare(X, [KMeans(3), "DBSCAN"], truth=labels).'
+            "compare takes the data and then a list of estimators, functions or their names, as in "
+            'compare(X, [KMeans(3), "DBSCAN"]). Finished results need no data: '
+            "compare(methods=[first, second])."
         )
-    return named, next(iter(others), None), others[1] if len(others) == 2 else truth
+    return [(None, method) for method in listed]
 
 
-def _is_entry(value: Any) -> bool:
-    return isinstance(value, Clustering) or is_method(value)
-
-
-def _unnamed(entry: Any) -> tuple[Any, Any]:
-    """Split scikit-learn's pair of a name and an estimator."""
-    is_pair = isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[0], str)
-    return entry if is_pair and _is_entry(entry[1]) else (None, entry)
+def _starts_with_result(X: Any) -> bool:
+    """Tell whether results or estimators stand where the data should, to say so in the error."""
+    items = X.values() if isinstance(X, Mapping) else X if isinstance(X, list | tuple) else [X]
+    first = next(iter(items), None)
+    return isinstance(first, Clustering) or hasattr(type(first), "fit")
 
 
 def _name_of(method: Any) -> str:
-    if isinstance(method, Clustering):
-        return str(method.params.get("method", "Clustering"))
-    return as_recipe(method).name
+    if not isinstance(method, Clustering):
+        return as_recipe(method).name
+    try:
+        return recipe_behind(method)[0].name
+    except NotRepeatableError:
+        return "Clustering"
 
 
 def _distinct(names: list[Any], named: list[tuple[Any, Any]]) -> list[Any]:
@@ -147,7 +142,8 @@ def _distinct(names: list[Any], named: list[tuple[Any, Any]]) -> list[Any]:
     for place in [place for place, name in enumerate(names) if names.count(name) > 1]:
         if is_method(method := named[place][1]):
             recipe = as_recipe(method)
-            options = ", ".join(f"{name}={value!r}" for name, value in recipe.options.items())
+            given = {**recipe.first.options, **recipe.options}
+            options = ", ".join(f"{name}={value!r}" for name, value in given.items())
             is_told = recipe.is_estimator and not options
             names[place] = repr(recipe.method) if is_told else f"{recipe.name}({options})"
     return [

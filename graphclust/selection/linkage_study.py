@@ -10,7 +10,7 @@ from graphclust.analysis.cophenetic import cophenetic_correlation
 from graphclust.builders.proximity import proximity_graph
 from graphclust.measures import Metric, get_measure
 from graphclust.partition.linkage.agglomerate import agglomerate
-from graphclust.runtime import check_choice, check_integer, configure, run_tasks
+from graphclust.runtime import Seed, check_choice, check_integer, check_seed, configure, run_tasks
 from graphclust.runtime.arrays import Floats
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def linkage_study(
     distributions: Sequence[str] = DISTRIBUTIONS,
     metrics: Sequence[Metric] = ("euclidean", "canberra", "braycurtis"),
     n_repeats: int = 6,
-    random_state: int = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> "pd.DataFrame":
@@ -70,7 +70,7 @@ def linkage_study(
         check_integer(n_features, "n_features"),
     )
     n_repeats = check_integer(n_repeats, "n_repeats")
-    seed = check_integer(random_state, "random_state", minimum=0)
+    seed = check_seed(random_state)
     for name, values in (("distributions", distributions), ("metrics", metrics)):
         if isinstance(values, str) or len(values) == 0:
             raise ValueError(f"{name} must be a list of at least one name, got {values!r}.")

@@ -1,45 +1,54 @@
 """Estimators, partitioners and other functions behind one call, from input to clusters."""
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
+from scipy import sparse
 from sklearn.base import clone
+from sklearn.utils import _safe_indexing
 
 import graphclust
 from graphclust.analysis.inputs import as_clustering, as_rows, holds_items
 from graphclust.builders.knn import knn_graph
 from graphclust.builders.snn import snn_graph
 from graphclust.methods.base import GraphEstimator
-from graphclust.model import Clustering, Dendrogram, Graph, Source, check_graph
+from graphclust.model import Call, Clustering, Dendrogram, Graph, Source
 from graphclust.prepare.baskets import as_baskets
+from graphclust.runtime.arrays import Ints
+from graphclust.partition.density.topics import topic_cores
+from graphclust.builders.hypergraph.itemset import itemset_hypergraph
 
 NEIGHBORS = 15
-OF_A_CUT = "n_clusters", "height", "min_cluster_size"
-OF_A_SEARCH = "metric", "weighting", "exact", "keep_ties"
-PARTITIONERS = (
-    "agglomerate",
-    "connected_components",
-    "cut_hypergraph",
-    "density_cores",
-    "leiden",
-    "metis_partition",
-    "topic_cores",
-)
+PER_ROW = "X", "batches", "sample_weight"  # the options that have one entry for each row
+
+
+class NotRepeatableError(ValueError):
+    """A result does not record how it was made."""
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """A method with its options. Calling it never changes the user's estimator."""
+    """A method with its options, applied to what the recipe ``before`` it gives, if there is one.
+
+    Calling it never changes the user's estimator.
+    """
 
     method: Any
     options: Mapping[str, Any] = field(default_factory=dict)
+    before: "Recipe | None" = None
+
+    @property
+    def first(self) -> "Recipe":
+        """The step that takes the input."""
+        return self if self.before is None else self.before.first
 
     @property
     def name(self) -> str:
-        return getattr(self.method, "__name__", type(self.method).__name__)
+        method = self.first.method
+        return getattr(method, "__name__", type(method).__name__)
 
     @property
     def is_estimator(self) -> bool:
@@ -51,78 +60,97 @@ class Recipe:
 
     @cached_property
     def needs_graph(self) -> bool:
+        if self.before is not None:
+            return self.before.needs_graph
         return not self.is_estimator and next(iter(self._signature), "") in ("graph", "hypergraph")
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """Every option that the method has, with its value here."""
+        """Every option that any step has, with its value here."""
+        return {**(self.before.settings if self.before else {}), **self._own_settings}
+
+    @cached_property
+    def _own_settings(self) -> dict[str, Any]:
         if self.is_estimator:
             return {**self.method.get_params(), **self.options}
         _, *options = self._signature.values()
         defaults = {o.name: None if o.default is o.empty else o.default for o in options}
-        if self.name == "agglomerate":
-            defaults |= {"n_clusters": None, "height": None, "min_cluster_size": 1}
         return {**defaults, **self.options}
 
     def accepts(self, option: str) -> bool:
-        if option in self.settings or (option == "n_neighbors" and self.needs_graph):
+        return self._takes(option) or (self.before is not None and self.before.accepts(option))
+
+    def _takes(self, option: str) -> bool:
+        """Tell whether this very step has an option."""
+        if option in self._own_settings:
             return True
+        if option == "n_neighbors" and self.needs_graph:  # it trims the graph
+            return self.before is None
         return not self.is_estimator and any(
             parameter.kind is parameter.VAR_KEYWORD for parameter in self._signature.values()
         )
 
     def with_options(self, **options: Any) -> "Recipe":
+        """Give each option to the last step that has it, and ``n_clusters`` to every such step."""
         for option in options:
             if not self.accepts(option):
                 raise ValueError(
                     f"{self.name} has no option {option!r}. It has {', '.join(self.settings)}."
                 )
-        return replace(self, options={**self.options, **options})
+        own = {name: value for name, value in options.items() if self._takes(name)}
+        before = self.before
+        if before is not None:
+            rest = [n for n in options if n not in own or (n == "n_clusters" and before.accepts(n))]
+            before = before.with_options(**{name: options[name] for name in rest})
+        return replace(self, options={**self.options, **own}, before=before)
 
     def for_prepared_data(self) -> "Recipe":
         """Drop the weighting, which the `Source` of an earlier fit has had."""
-        is_weighted = self.is_own_estimator and self.settings.get("weighting") is not None
+        is_weighted = self.first.is_own_estimator and self.settings.get("weighting") is not None
         return self.with_options(weighting=None) if is_weighted else self
+
+    def for_rows(self, rows: Ints) -> "Recipe":
+        """Keep the entries of some rows in the options that have one per row."""
+        given = [name for name in PER_ROW if self.options.get(name) is not None]
+        parts = {name: take_rows(self.options[name], rows) for name in given}
+        before = self.before and self.before.for_rows(rows)
+        return replace(self, options={**self.options, **parts}, before=before)
 
     def input_for(self, X: Any) -> Any:
         """Build the graph that a partitioner needs, if ``X`` is not one already."""
+        if self.before is not None:
+            return self.before.input_for(X)
         if not self.needs_graph:
             return X
-        if type(X).__module__.startswith(("networkx", "igraph")):
-            check_graph(X, "X")
         k = None if "n_neighbors" in self._signature else self.options.get("n_neighbors")
         if isinstance(X, Graph) and k is None:
             return X
-        if self.name == "cut_hypergraph":
-            return graphclust.itemset_hypergraph(X)
+        if "hypergraph" in self._signature:
+            return itemset_hypergraph(X)
         X = X if isinstance(X, Graph) else as_rows(X)
         knn = knn_graph(X, max(1, min(NEIGHBORS, X.n_rows - 1)) if k is None else k)
-        return snn_graph(knn) if self.name == "topic_cores" else knn
+        return snn_graph(knn) if self.method is topic_cores else knn
 
     def fit(self, X: Any) -> Any:
-        """Return the fitted estimator, or whatever the function returns."""
+        """Return the result of the last step: a `Clustering`, a `Dendrogram` or labels."""
         options = dict(self.options)
+        if self.before is not None:
+            return self.method(self.before.fit(X), **options)
         if not self.is_estimator:
             if self.needs_graph and "n_neighbors" not in self._signature:
                 options.pop("n_neighbors", None)
-            if self.name == "agglomerate":
-                options = {name: v for name, v in options.items() if name not in OF_A_CUT}
             return self.method(self.input_for(X), **options)
+        of_fit = {name: options.pop(name) for name in ["sample_weight"] if name in options}
         estimator = clone(self.method).set_params(**options)
         if self.is_own_estimator:
             is_baskets = holds_items(X, self.settings.get("metric"))
-            return estimator.fit(as_baskets(X) if is_baskets else X)
+            return estimator.fit(as_baskets(X) if is_baskets else X, **of_fit).clustering_
         is_raw = hasattr(estimator, "steps") or not isinstance(X, list)
         is_raw = is_raw and not isinstance(X, Source | Graph)
         return estimator.fit_predict(X if is_raw else as_rows(X).data)
 
     def __call__(self, X: Any) -> Clustering:
-        found = self.fit(X)
-        return self.cut(found) if isinstance(found, Dendrogram) else as_clustering(found, X)
-
-    def cut(self, tree: Dendrogram) -> Clustering:
-        """Cut a tree as the options say."""
-        return tree.cut(**{name: self.settings[name] for name in OF_A_CUT if name in self.settings})
+        return as_clustering(self.fit(X), X)
 
     @cached_property
     def _signature(self) -> Mapping[str, inspect.Parameter]:
@@ -136,7 +164,7 @@ def method_named(name: Any) -> Any:
     for known in dir(graphclust):
         if known.lower() == name.lower():
             found = getattr(graphclust, known)
-            if hasattr(found, "fit") or known in (*PARTITIONERS, "cluster"):
+            if hasattr(found, "fit") or issubclass(_returned_by(found), Clustering | Dendrogram):
                 return found
     return None
 
@@ -163,23 +191,39 @@ def as_recipe(method: Any) -> Recipe:
     method = method_named(method) or method
     if method is graphclust.cluster:
         method = graphclust.GraphClustering
-    return Recipe(method() if isinstance(method, type) else method)
+    recipe = Recipe(method() if isinstance(method, type) else method)
+    return cutting(recipe) if _returned_by(method) is Dendrogram else recipe
 
 
-def guesses(fitted: Any) -> Iterator[tuple[Recipe, Any]]:
-    """Yield the methods and inputs that may have made a result or a fitted estimator's result."""
-    result = getattr(fitted, "clustering_", fitted)
-    graph, method = result.graph, method_named(result.params.get("method"))
-    if fitted is not result:
-        recipe = as_recipe(fitted).for_prepared_data()
-        if graph.source is not None:
-            yield recipe, graph.source
-    elif method is None:
-        return
-    else:
-        recipe = as_recipe(method)
-    recorded = {**(graph.params if recipe.is_estimator else {}), **result.params}
-    options = {n: v for n, v in recorded.items() if n in recipe.settings and n not in OF_A_SEARCH}
-    if recipe.is_estimator and graph.source is not None:
-        yield recipe.with_options(**options), graph.source
-    yield recipe if fitted is not result else recipe.with_options(**options), graph
+def cutting(tree_builder: Recipe | None) -> Recipe:
+    """Return the recipe that cuts a tree, which gains ``n_clusters`` and ``height``."""
+    return Recipe(Dendrogram.cut, before=tree_builder)
+
+
+def _returned_by(function: Any) -> type:
+    returned = function.__annotations__.get("return") if inspect.isfunction(function) else None
+    return returned if isinstance(returned, type) else object
+
+
+def recipe_behind(made: Clustering | Dendrogram) -> tuple[Recipe, Graph | Source]:
+    """Return the steps that a result or a tree records, and the input of the first."""
+    call: Call | None = made.call
+    if call is None or (call.input is None and made.graph.source is None):
+        raise NotRepeatableError(
+            "This result cannot be made again, since it was edited, built by hand or read from a "
+            "file. Call stability(method, X) with an estimator, or a function, that takes all of "
+            "its steps."
+        )
+    if isinstance(call.input, Clustering | Dendrogram):
+        before, X = recipe_behind(call.input)
+        return Recipe(call.method, call.options, before), X
+    method = graphclust.GraphClustering if call.method is graphclust.cluster else call.method
+    recipe = Recipe(method() if isinstance(method, type) else method, call.options)
+    return recipe.for_prepared_data(), call.input or made.graph.require_source()
+
+
+def take_rows(X: Any, rows: Ints) -> Any:
+    """Return some rows of data, in the form in which it came."""
+    if isinstance(X, Source):
+        return X.subset(rows)
+    return _safe_indexing(X.tocsr() if sparse.issparse(X) else X, rows)

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphclust.builders.knn import knn_graph
+from graphclust.builders.mst import mst_graph
+from graphclust.builders.proximity import proximity_graph
+from graphclust.selection.recipes import take_rows
 from graphclust.model import Graph, Source
 from graphclust.runtime.arrays import Ints
 
@@ -26,34 +29,22 @@ def resample(X: Any, source: Source | None, share: float, rng: np.random.Generat
     rows = np.sort(source.order[rng.permutation(source.n_rows)[:size]])
     if isinstance(X, Graph):
         return Resample(_rebuilt(X, X.require_source().subset(rows)), rows)
-    if isinstance(X, Source):
-        return Resample(X.subset(rows), rows)
-    from sklearn.utils import _safe_indexing
-
-    return Resample(_safe_indexing(X, rows), rows)
+    return Resample(take_rows(X, rows), rows)
 
 
 def _is_rebuildable(graph: Graph) -> bool:
     """Thinning would shorten neighbor lists and shatter a tree, so those are built again."""
-    if not graph.is_of_points or graph.is_implicit:
-        return graph.is_implicit
-    params, n_stored = graph.params, len(graph.indices)
-    if params.get("builder") == "mst_graph":
-        return graph.kind == "distance" and n_stored == 2 * (graph.n_nodes - 1)
-    is_knn = params.get("builder") == "knn_graph" and graph.directed and graph.kind == "distance"
-    return is_knn and n_stored == graph.n_nodes * params["n_neighbors"] + params.get("n_ties", 0)
+    is_unedited = graph.is_implicit or graph.has_whole_lists or graph.is_spanning_tree
+    return graph.is_of_points and is_unedited
 
 
 def _rebuilt(graph: Graph, source: Source) -> Graph:
-    params = graph.params
     if graph.is_implicit:
-        return Graph(None, kind="distance", params=params, source=source)
-    if params["builder"] == "mst_graph":
-        from graphclust.builders.mst import mst_graph
-
+        return proximity_graph(source)
+    if graph.is_spanning_tree or graph.search is None:
         return mst_graph(source)
-    options = {"duplicates": params["duplicates"], "keep_ties": "n_ties" in params}
-    return knn_graph(source, params["n_neighbors"], **options)
+    k, duplicates, keep_ties = graph.search.n_neighbors, graph.search.duplicates, graph.search.keep_ties
+    return knn_graph(source, k, duplicates=duplicates, keep_ties=keep_ties)
 
 
 def _thinned(graph: Graph, share: float, rng: np.random.Generator) -> Graph:

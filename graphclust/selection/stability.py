@@ -1,8 +1,6 @@
 """Whether the same clusters come back when part of the data is left out."""
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,24 +8,19 @@ import numpy as np
 
 from graphclust.analysis.agreement import adjusted_rand, best_jaccards
 from graphclust.analysis.inputs import as_clustering, labels_of_clusters, last_step
-from graphclust.model import Clustering, Graph
+from graphclust.model import Clustering, Graph, as_graph, is_graph
 from graphclust.model.views import brief, counted, html_card
-from graphclust.runtime import check_integer, check_number, configure, progress_bar
+from graphclust.runtime import Seed, check_integer, check_number, check_seed, configure, ignoring_warnings, progress_bar
 from graphclust.runtime.arrays import Floats
-from graphclust.selection.recipes import Recipe, as_recipe, guesses, is_method
+from graphclust.selection.recipes import Recipe, as_recipe, is_method, recipe_behind
 from graphclust.selection.resampling import resample
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SHARE = 0.8
-REPRODUCED = 0.9  # the ARI from which a refit counts as the same method, but for its seed
 
 Fits = Callable[[Recipe, Any], Sequence[Clustering | None]]
-
-
-class NotRepeatableError(ValueError):
-    """A result does not record enough of how it was made to be made again."""
 
 
 class Trial(NamedTuple):
@@ -85,7 +78,7 @@ def stability(
     *,
     n_resamples: int = 5,
     share: float = SHARE,
-    random_state: int = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Stability:
@@ -97,12 +90,12 @@ def stability(
     Parameters
     ----------
     method : estimator, function, name or Clustering
-        As in `compare`. A result is repeated from its ``params``, if they reproduce it.
+        As in `compare`. A result is repeated from the ``call`` that it records.
     X : data or Graph, optional
         Not needed for a result or a fitted estimator.
     n_resamples : int, default=5
     share : float, default=0.8
-    random_state : int, default=0
+    random_state : int, RandomState, Generator or None, default=0
     n_jobs, progress
         See `set_config`.
 
@@ -114,9 +107,10 @@ def stability(
     """
     n_resamples = check_integer(n_resamples, "n_resamples")
     share = check_number(share, "share", maximum=1, exclusive=True)
-    seed = check_integer(random_state, "random_state", minimum=0)
-    if is_method(X) and not is_method(method):
-        method, X = X, method
+    seed = check_seed(random_state)
+    X = as_graph(X) if is_graph(X) else X
+    if is_method(X):
+        raise TypeError("The method comes first and the data second: stability(method, X).")
     with configure(n_jobs=n_jobs, progress=progress):
         if X is None or isinstance(method, Clustering):
             trial = trial_behind(method, X)
@@ -128,22 +122,11 @@ def stability(
 
 
 def trial_behind(fitted: Any, X: Any) -> Trial:
-    """Find how a result was made, and check by making it again."""
+    """Return a finished result with the method and the input that gave it."""
     result, fitted = as_clustering(fitted, X), last_step(fitted)
-    if hasattr(fitted, "fit") and not hasattr(fitted, "clustering_"):
+    if hasattr(fitted, "fit") and not hasattr(fitted, "clustering_"):  # of another library
         return Trial(result, as_recipe(fitted), X)
-    for recipe, data in guesses(fitted if hasattr(fitted, "clustering_") else result):
-        with suppress(ValueError, TypeError), warnings.catch_warnings(action="ignore"):
-            again = recipe(data).labels
-            if (
-                len(again) == len(result.labels)
-                and adjusted_rand(result.labels, again) >= REPRODUCED
-            ):
-                return Trial(result, recipe, data)
-    raise NotRepeatableError(
-        "This result cannot be made again from its params. Call stability(method, X) with an "
-        "estimator, or a function, that takes all of its steps."
-    )
+    return Trial(result, *recipe_behind(result))
 
 
 def stability_of(trial: Trial, n_resamples: int, share: float = SHARE, seed: int = 0) -> Stability:
@@ -170,12 +153,12 @@ def _refits(
     trial: Trial, fits: Fits, n_resamples: int, share: float, seed: int
 ) -> Iterator[tuple[Any, Sequence[Clustering | None]]]:
     recipe, X, source = trial.recipe, trial.X, trial.result.graph.source
-    if recipe.is_own_estimator and not isinstance(X, Graph):
+    if recipe.first.is_own_estimator and not isinstance(X, Graph):
         recipe, X = recipe.for_prepared_data(), source  # in the estimator's own way
     with progress_bar("Resampling", n_resamples) as advance:
         for draw in range(n_resamples):
-            with warnings.catch_warnings(action="ignore"):  # they would be about no user's result
+            with ignoring_warnings():  # they would be about no user's result
                 part = resample(X, source, share, np.random.default_rng([seed, draw]))
-                refits = fits(recipe, part.X)
+                refits = fits(recipe.for_rows(part.rows), part.X)
             yield part.rows, refits
             advance()

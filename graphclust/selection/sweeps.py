@@ -1,7 +1,7 @@
 """One method at several values of one parameter."""
 
-import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,29 +10,25 @@ from graphclust.analysis.agreement import scores_against
 from graphclust.analysis.evaluation import classes_for, outline
 from graphclust.analysis.inputs import as_rows
 from graphclust.builders.knn import knn_graph
-from graphclust.model import Clustering, DegenerateClusteringWarning, Dendrogram, Graph
+from graphclust.model import Clustering, Dendrogram, Graph, as_graph, is_graph
+from graphclust.model.degenerate import no_degenerate_warnings
 from graphclust.runtime import check_integer, configure, progress_bar
-from graphclust.selection.recipes import OF_A_SEARCH, Recipe, as_recipe, guesses, is_method
+from graphclust.selection.recipes import NotRepeatableError, Recipe, as_recipe, cutting, is_method, recipe_behind
+from graphclust.methods.agglomerative import Agglomerative
+from graphclust.methods.cluster.estimator import GraphClustering
 from graphclust.selection.stability import Trial, stabilities, stability_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-METHOD_OF = {  # for a parameter that is given without a method
-    "eps": "DBSCAN",
-    "height": "Agglomerative",
-    "linkage": "Agglomerative",
-    "min_samples": "DBSCAN",
-    "min_shared": "JarvisPatrick",
-    "resolution": "leiden",
-}
+OF_A_SEARCH = "metric", "weighting", "preprocess", "exact", "keep_ties"
 USAGE = "Name one parameter and its values, as in sweep(leiden, graph, resolution=[0.5, 1, 2])."
 
 
 def sweep(
-    method: Any = None,
+    method: Any,
     X: Any = None,
-    parameter: Any = None,
+    parameter: str | None = None,
     values: Any = None,
     *,
     truth: Any = None,
@@ -48,11 +44,11 @@ def sweep(
 
     Parameters
     ----------
-    method : estimator, function or name, optional
-        As in `compare`. By default it is the method of a result given as ``X``, else `leiden` for
-        ``resolution``, `DBSCAN` for ``eps``, `JarvisPatrick` for ``min_shared``, or `cluster`.
-    X : data, Graph, Dendrogram or Clustering
-        It may also come before ``method``.
+    method : estimator, function, name, Clustering or Dendrogram
+        As in `compare`. Without ``X``, a result, a tree or a fitted estimator is made again from
+        the ``call`` that it records.
+    X : data or Graph, optional
+        A result or a tree stands for its graph.
     parameter, values : str and sequence, optional
         What to vary. It may instead be the one keyword in ``options`` that has a list.
     truth : one label per row, optional
@@ -79,15 +75,12 @@ def sweep(
     import pandas as pd
 
     n_resamples = check_integer(n_resamples, "n_resamples", minimum=0)
-    X = options.pop("graph", None) if X is None else X
-    method, X, parameter, values = _sorted_out([method, X, parameter, values], options)
-    if isinstance(X, Dendrogram) and X.params.get("method") != "agglomerate":
-        tree, n_resamples = X, 0  # it can be cut again, but not built again
-        method = method or (lambda _, **cut: tree.cut(**cut))
-    recipe, X = _recipe_and_input(method, X, parameter)
+    recipe, X = _recipe_and_input(method, X)
+    parameter, values = _varied(parameter, values, options)
+    if isinstance(X, Dendrogram):  # it can be cut again, but not built again
+        n_resamples = 0
     recipe = recipe.with_options(**options, **{parameter: values[0]})
-    ignoring = warnings.catch_warnings(action="ignore", category=DegenerateClusteringWarning)
-    with configure(n_jobs=n_jobs, progress=progress), ignoring:  # the table shows as much
+    with configure(n_jobs=n_jobs, progress=progress), no_degenerate_warnings():  # the table tells
         if parameter not in OF_A_SEARCH:
             recipe, X = _built_once(recipe, X, parameter, values)
         fit, trials = _fitter(recipe, X, parameter), []
@@ -107,46 +100,43 @@ def sweep(
     return table
 
 
-def _sorted_out(given: list[Any], options: dict[str, Any]) -> tuple[Any, Any, str, list[Any]]:
-    """Tell the method, input, parameter and values apart. The parameter leaves ``options``."""
-    given = [value for value in given if value is not None]
-    if len(given) > 1 and isinstance(given[-1], Mapping):
-        options.update(given.pop())
-    if len(given) > 2 and isinstance(given[-2], str) and not is_method(given[-2]):
-        values, parameter = given.pop(), given.pop()
-        options.pop(parameter, None)
-    else:
+def _varied(parameter: Any, values: Any, options: dict[str, Any]) -> tuple[str, list[Any]]:
+    """Return the parameter to vary, which leaves ``options``, and its values."""
+    if parameter is None:
         varied = [name for name, value in options.items() if _is_series(value)]
         if len(varied) != 1:
             raise ValueError(f"{USAGE} Got lists for {varied or 'none'}.")
-        parameter, values = varied[0], options.pop(varied[0])
+        parameter, values = varied[0], options[varied[0]]
+    if not isinstance(parameter, str):
+        raise TypeError(f"parameter must be a name, got {parameter!r:.60}. {USAGE}")
+    options.pop(parameter, None)
     if not _is_series(values) or not len(values):
         raise ValueError(f"{parameter} needs a list of at least one value, got {values!r}.")
-    methods = [value for value in given if is_method(value)]
-    inputs = [value for value in given if not is_method(value)] or [
-        fitted for fitted in methods if hasattr(fitted, "clustering_")
-    ]
-    if len(inputs) != 1 or len(methods) > 1:
-        raise ValueError(f"sweep needs the data or a graph, and at most one method. {USAGE}")
-    values = [value.item() if isinstance(value, np.generic) else value for value in values]
-    return next(iter(methods), None), inputs[0], parameter, values
+    return parameter, [v.item() if isinstance(v, np.generic) else v for v in values]
 
 
 def _is_series(value: Any) -> bool:
     return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) == 1
 
 
-def _recipe_and_input(method: Any, X: Any, parameter: str) -> tuple[Recipe, Any]:
-    if isinstance(X, Clustering | Dendrogram) or hasattr(type(X), "fit"):
-        recipe, data = next(guesses(X), (None, None))
-        if method in (None, X) and recipe is not None and recipe.accepts(parameter):
-            return recipe, data
-        X = getattr(X, "clustering_", X).graph
-    if method is None:
-        method = METHOD_OF.get(parameter, "cluster")
-        if method == "DBSCAN" and isinstance(X, Graph) and X.kind == "similarity":
-            method = "density_cores"
-    return as_recipe(method), X
+def _recipe_and_input(method: Any, X: Any) -> tuple[Recipe, Any]:
+    if X is not None and is_method(method):
+        X = X.clustering_ if hasattr(type(X), "fit") else X
+        X = X.graph if isinstance(X, Clustering | Dendrogram) else X
+        return as_recipe(method), as_graph(X) if is_graph(X) else X
+    made = method.clustering_ if is_method(method) and hasattr(method, "clustering_") else method
+    if X is not None or not isinstance(made, Clustering | Dendrogram):
+        raise TypeError(
+            "sweep takes a method and then the data or a graph, as in sweep(leiden, graph, "
+            "resolution=[0.5, 1, 2]); or one finished result in place of both."
+        )
+    if isinstance(made, Clustering):
+        return recipe_behind(made)
+    try:
+        builder, X = recipe_behind(made)
+    except NotRepeatableError:
+        return cutting(None), made
+    return cutting(builder), X
 
 
 def _built_once(recipe: Recipe, X: Any, parameter: str, values: list[Any]) -> tuple[Recipe, Any]:
@@ -155,39 +145,42 @@ def _built_once(recipe: Recipe, X: Any, parameter: str, values: list[Any]) -> tu
         if None in values:
             return recipe, X
         recipe = recipe.with_options(n_neighbors=max(check_integer(k, parameter) for k in values))
-    settings = recipe.settings
-    if recipe.needs_graph and "n_neighbors" in recipe.options:
+    settings, first = recipe.settings, recipe.first
+    if recipe.needs_graph and "n_neighbors" in first.options:
         return recipe, knn_graph(X if isinstance(X, Graph) else as_rows(X), settings["n_neighbors"])
     if recipe.needs_graph:
         return recipe, recipe.input_for(X)
-    if not recipe.is_own_estimator or "weighting" not in settings or isinstance(X, Graph):
+    if not first.is_own_estimator or "weighting" not in settings or isinstance(X, Graph):
         return recipe, X
-    recipe, X = (
-        recipe.for_prepared_data(),
-        as_rows(X, settings.get("metric"), settings["weighting"]),
-    )
+    if isinstance(first.method, GraphClustering):  # it prepares data, and searches, in its own way
+        if parameter == "n_clusters":
+            return recipe, X
+        return recipe.for_prepared_data(), first(X).graph.source
+    recipe, X = recipe.for_prepared_data(), as_rows(X, settings.get("metric"), settings["weighting"])
     if not {"n_neighbors", "exact"} <= settings.keys():
         return recipe, X
-    if settings["n_neighbors"] is None:  # only the estimator knows its default
-        recipe = recipe.with_options(n_neighbors=recipe(X).graph.params.get("n_neighbors", 1))
-    knn = knn_graph(
-        X,
-        recipe.settings["n_neighbors"],
-        exact=settings["exact"],
-        duplicates="once" if recipe.name == "GraphClustering" else "each",
-        keep_ties=settings.get("keep_ties", False),
-    )
-    return recipe.with_options(metric=None), knn
+    k = settings["n_neighbors"]
+    if k is None:  # only the estimator knows its default
+        if (search := recipe(X).graph.search) is None:
+            return recipe, X
+        k = search.n_neighbors
+    knn = knn_graph(X, k, exact=settings["exact"], keep_ties=settings.get("keep_ties", False))
+    return recipe.with_options(n_neighbors=k, metric=None), knn
 
 
 def _fitter(recipe: Recipe, X: Any, parameter: str) -> Callable[[Any], Clustering]:
-    """Return a function from a value to its result, which cuts one hierarchy where it can."""
-    if parameter == "n_clusters" and recipe.name == "GraphClustering":
-        return recipe.with_options(n_clusters=1).fit(X).clustering_.recut
-    if parameter in ("n_clusters", "height") and recipe.name in ("Agglomerative", "agglomerate"):
-        found = recipe.with_options(n_clusters=1, height=None).fit(X)
-        tree, bare = getattr(found, "dendrogram_", found), {"n_clusters": None, "height": None}
-        return lambda value: recipe.with_options(**{**bare, parameter: value}).cut(tree)
+    """Return a function from a value to its result, which repeats no step that it need not."""
+    if parameter == "n_clusters" and isinstance(recipe.method, GraphClustering):
+        return recipe.with_options(n_clusters=1).fit(X).recut
+    is_of_a_cut = parameter in ("n_clusters", "height")
+    if is_of_a_cut and isinstance(recipe.method, Agglomerative):
+        options = {**recipe.settings, "n_clusters": 1, "height": None}
+        X = Agglomerative(**options).fit(X).dendrogram_
+        recipe = cutting(None).with_options(min_cluster_size=options["min_cluster_size"])
+    if is_of_a_cut and recipe.method is Dendrogram.cut:  # it takes only one of the two
+        recipe = replace(recipe, options={**recipe.options, "n_clusters": None, "height": None})
+    if recipe.before is not None and not recipe.before.accepts(parameter):
+        recipe, X = replace(recipe, before=None), recipe.before.fit(X)
     return lambda value: recipe.with_options(**{parameter: value})(X)
 
 

@@ -2,18 +2,17 @@
 
 import json
 import os
-import warnings
 from functools import cached_property
 from importlib.resources import files
-from pathlib import Path
 from string import Template
 from typing import Any
 
 import numpy as np
 
 from graphclust.analysis.description import describe
-from graphclust.model import NOISE, Clustering, DegenerateClusteringWarning, Dendrogram, Graph
-from graphclust.runtime import check_integer
+from graphclust.model import NOISE, Clustering, Dendrogram, Graph, as_graph, is_graph
+from graphclust.model.degenerate import no_degenerate_warnings
+from graphclust.runtime import check_integer, safe_writer
 from graphclust.runtime.arrays import Ints
 from graphclust.viz.captions import headline, shortened
 from graphclust.viz.colors import N_COLORS, label_colors
@@ -21,6 +20,7 @@ from graphclust.viz.layout import MOST_EDGES, cluster_anchors, is_planar, map_ro
 from graphclust.viz.levels import ladder_of
 
 NAME_WIDTH, TEXT_WIDTH = 80, 200  # characters that reach the page
+N_EXAMPLES = 3
 MOST_DESCRIBED = 300  # clusters; smaller ones show their size and some rows
 
 
@@ -48,6 +48,7 @@ def explore(result: Any, *, max_rows: int = 20_000) -> "Explorer":
     >>> view.result.n_clusters, view.selection.tolist()
     (2, [])
     """
+    result = as_graph(result) if is_graph(result) else result
     if not (isinstance(result, Clustering | Dendrogram | Graph) or hasattr(result, "get_params")):
         raise TypeError(
             "explore takes a clustering, a fitted estimator, a dendrogram or a graph; got "
@@ -92,7 +93,8 @@ class Explorer:
             script=_asset("explorer.js"),
             data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
         )
-        Path(path).expanduser().write_text(page, encoding="utf-8")
+        with safe_writer(path) as file:
+            file.write(page.encode(errors="backslashreplace"))
 
     @cached_property
     def widget(self) -> Any:
@@ -156,8 +158,7 @@ class Explorer:
 
     def _cut(self, level: int) -> Clustering:
         if level not in self._cuts:
-            with warnings.catch_warnings():  # the ends of the slider are meant to be extreme
-                warnings.simplefilter("ignore", DegenerateClusteringWarning)
+            with no_degenerate_warnings():  # the ends of the slider are meant to be extreme
                 self._cuts[level] = self._rungs[level].cut()
         return self._cuts[level]
 
@@ -188,15 +189,24 @@ class Explorer:
     def _drawn_cut(self, level: int) -> dict[str, Any]:
         result = self._cut(level)
         labels = result.labels[self._rows]
-        profiles = [
-            {
-                "name": shortened(profile.name, NAME_WIDTH),
-                "features": _clipped([feature.text for feature in profile.features], NAME_WIDTH),
-                "examples": self._examples(profile.typical),
-                "nearest": _clipped(profile.nearest, NAME_WIDTH),
-            }
-            for profile in (describe(result)[:MOST_DESCRIBED] if result.n_clusters else [])
-        ]
+        is_drawn = np.zeros(len(result.labels), dtype=bool)
+        is_drawn[self._rows] = True
+        n_typical = N_EXAMPLES if is_drawn.all() else 20 * N_EXAMPLES
+        found = describe(result, n_typical=n_typical)[:MOST_DESCRIBED] if result.n_clusters else []
+        profiles = []
+        for profile, members in zip(found, result.members, strict=False):
+            # The page says nothing of a row that it does not draw.
+            rows = profile.typical if is_drawn[profile.typical].any() else members
+            examples = self._examples(rows[is_drawn[rows]][:N_EXAMPLES])
+            is_safe = profile.features or is_drawn.all()  # or else it is named by its rows
+            profiles.append(
+                {
+                    "name": shortened(profile.name if is_safe else ", ".join(examples), NAME_WIDTH),
+                    "features": _clipped([f.text for f in profile.features], NAME_WIDTH),
+                    "examples": examples,
+                    "nearest": _clipped(profile.nearest, NAME_WIDTH),
+                }
+            )
         return {
             "level": level,
             "title": headline(result),

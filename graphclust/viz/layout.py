@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.builders.knn import knn_graph
-from graphclust.model import NOISE, Adjacency, Clustering, Graph, Source, check_graph
+from graphclust.model import NOISE, Adjacency, Clustering, Graph, Source, as_graph
 from graphclust.partition.communities.similarities import affinities
 from graphclust.runtime.arrays import Floats, Ints, inverse_of
 from graphclust.viz.forces import force_layout
@@ -40,8 +40,7 @@ def node_positions(graph: Graph | Clustering) -> Floats:
     >>> node_positions(knn_graph([[0, 0], [0, 1], [5, 5]], 1)).tolist()
     [[0.0, 0.0], [0.0, 1.0], [5.0, 5.0]]
     """
-    graph = graph.graph if isinstance(graph, Clustering) else graph
-    check_graph(graph)
+    graph = graph.graph if isinstance(graph, Clustering) else as_graph(graph)
     if is_planar(graph.source):
         points = nodes_among_rows(graph, graph.require_source().data.astype(np.float64))
         if points is not None:

@@ -63,11 +63,14 @@ def _by_resolution(result: Clustering) -> Ladder:
         return Ladder([given], 0)
     if graph.weights.min(initial=0) < 0:
         return Ladder([given], 0)
+    call = result.call
+    is_leiden = call is not None and call.method is leiden
+    options = call.options if call is not None and is_leiden else {}
     rungs = [
         Rung(f"Leiden, resolution {value:.3g}", partial(leiden, graph, resolution=value))
-        for value in RESOLUTIONS * result.params.get("resolution", 1)
+        for value in RESOLUTIONS * options.get("resolution", 1)
     ]
     middle = len(rungs) // 2
-    if result.params.get("method") == "leiden":
+    if is_leiden:
         given = rungs.pop(middle)._replace(cut=given.cut)
     return Ladder([*rungs[:middle], given, *rungs[middle:]], middle)

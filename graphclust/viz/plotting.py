@@ -10,7 +10,7 @@ from graphclust.analysis.description import Description
 from graphclust.analysis.diagnosis import Diagnosis
 from graphclust.analysis.evaluation import Evaluation
 from graphclust.analysis.inputs import as_clustering
-from graphclust.model import Clustering, Dendrogram, Graph
+from graphclust.model import Clustering, Dendrogram, Graph, as_graph, is_graph
 from graphclust.model.hypergraph import Hypergraph
 from graphclust.runtime import check_choice
 from graphclust.viz import canvas, judging, listings, maps, matrices, planes, trees
@@ -92,6 +92,7 @@ def _painter_of_result(obj: Any, kind: str | None) -> Callable[["Axes"], None]:
     if isinstance(obj, Dendrogram):
         check_choice(kind, "kind of a Dendrogram", (None, "dendrogram"))
         return partial(trees.draw_dendrogram, tree=obj, result=None)
+    obj = as_graph(obj) if is_graph(obj) else obj
     if not (isinstance(obj, Graph | Clustering) or hasattr(obj, "get_params")):
         raise TypeError(
             "plot takes a graph, a clustering, a dendrogram, a fitted estimator, or the result of "
@@ -143,7 +144,7 @@ def _kinds(result: Clustering) -> list[str]:
         "matrix": builder == "matrix_blocks",
         "cells": not has_features or is_flat,
         "subspaces": True,
-        "density": builder == "attractor_graph",
+        "density": "attractor" in graph.node_attributes,
         "graph": True,
     }
     first = next(kind for kind, suits in usual.items() if suits and allowed[kind])

@@ -3,6 +3,8 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+import pandas as pd
+import graphclust as gcl
 
 from graphclust import Clustering, DegenerateClusteringWarning, Graph, Members, as_source
 from graphclust.model import warns_if_degenerate
@@ -107,9 +109,30 @@ def test_a_degenerate_result_warns_at_the_line_of_the_caller(labels, params, mes
     assert caught[0].filename == __file__
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shattered_result_warns_and_many_small_real_groups_do_not(seed):
+    rng = np.random.default_rng(seed)
+    with pytest.warns(DegenerateClusteringWarning, match="shattered into"):
+        gcl.connected_components(gcl.radius_graph(rng.normal(size=(2000, 2)), 0.06))
+    groups = np.repeat(rng.normal(size=(200, 5)) * 100, 5, axis=0) + rng.normal(size=(1000, 5))
+    assert gcl.connected_components(gcl.knn_graph(groups, 4)).n_clusters == 200
+
+
+def test_examples_are_typical_rows_even_where_the_rows_are_sorted():
+    values = np.r_[np.linspace(0, 1, 301), np.linspace(9, 10, 101)]
+    graph = gcl.radius_graph(pd.DataFrame(values, index=values.round(3).astype(str)), 0.1)
+    shown = gcl.connected_components(graph).summary().examples
+    for examples, middle in zip(shown, [0.5, 9.5], strict=True):
+        assert np.abs(np.array(examples.split(", "), dtype=float) - middle).max() < 0.15
+    star = Graph.from_edges(5, [4] * 4, range(4), kind="similarity", names=list("abcde"))
+    assert Clustering(star, [0] * 5).summary().examples[0].startswith("e")
+
+
 def test_only_the_outermost_call_warns_and_a_sound_result_does_not():
     with warnings.catch_warnings(record=True, action="always") as caught:
         cut([0, 0, 1, 1])
+        cut([0] * 10_000 + [1] * 30)
         cut([0, 0], n_clusters=1)
         warns_if_degenerate(finer="Outer advice")(cut)([0, 0])
     assert ["Outer advice" in str(warning.message) for warning in caught] == [True]

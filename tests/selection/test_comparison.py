@@ -27,11 +27,11 @@ def test_lines_equal_separate_evaluations():
 
 def test_every_way_to_ask_gives_one_table():
     tables = [
-        gcl.compare(X, [gcl.KMeans(2), gcl.Agglomerative(2)], TRUTH, n_resamples=0),
-        gcl.compare(["kmeans", "Agglomerative"], X, truth=TRUTH, n_clusters=2, n_resamples=0),
-        gcl.compare(X, gcl.KMeans, gcl.Agglomerative, truth=TRUTH, n_clusters=2, n_resamples=0),
+        gcl.compare(X, [gcl.KMeans(2), gcl.Agglomerative(2)], truth=TRUTH, n_resamples=0),
+        gcl.compare(X, ["kmeans", "Agglomerative"], truth=TRUTH, n_clusters=2, n_resamples=0),
+        gcl.compare(X, (gcl.KMeans, gcl.Agglomerative), truth=TRUTH, n_clusters=2, n_resamples=0),
         gcl.compare(
-            [gcl.KMeans(2).fit(X), gcl.Agglomerative(2).fit(X).clustering_],
+            methods=[gcl.KMeans(2).fit(X), gcl.Agglomerative(2).fit(X).clustering_],
             truth=TRUTH,
             n_resamples=0,
         ),
@@ -81,8 +81,11 @@ def test_bad_requests_name_the_cause():
     with pytest.raises(ValueError, match="in the method 'broken'"):
         gcl.compare(X, {"broken": gcl.KMeans(-1)})
     with pytest.raises(ValueError, match="needs the data"):
-        gcl.compare([gcl.KMeans(2)])
+        gcl.compare(methods=[gcl.KMeans(2)])
+    for swapped in [([gcl.KMeans(2)], X), ([gcl.KMeans(2).fit(X)],)]:
+        with pytest.raises(ValueError, match="takes the data and then"):
+            gcl.compare(*swapped)
     with pytest.raises(ValueError, match="their names"):
         gcl.compare(X, ["no such method"])
     with pytest.raises(ValueError, match="same rows"):
-        gcl.compare(gcl.KMeans(2).fit(X), gcl.KMeans(2).fit(X[:50]))
+        gcl.compare(methods=[gcl.KMeans(2).fit(X), gcl.KMeans(2).fit(X[:50])])

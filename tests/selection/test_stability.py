@@ -59,6 +59,19 @@ def test_weighting_is_applied_once():
     assert gcl.stability(estimator.fit(sparse.block_diag(blocks))).mean == 1
 
 
+def test_a_coo_matrix_is_resampled_for_any_method():
+    for method in (gcl.KMeans(3, metric="euclidean"), KMeans(3, n_init=5, random_state=0)):
+        assert gcl.stability(method, sparse.coo_matrix(X), random_state=None).mean == 1
+
+
+def test_steps_are_repeated_whatever_the_params_say():
+    def steps(rows):
+        return gcl.assign_noise(gcl.DBSCAN(0.5).fit(rows).clustering_)
+
+    result = steps(X).with_params(method="KMeans", eps=99)
+    assert_array_equal(gcl.stability(result).scores, gcl.stability(steps, X).scores)
+
+
 def test_thinning_keeps_a_share_of_the_edges_both_ways():
     graph = gcl.snn_graph(gcl.knn_graph(X))
     thinned = resample(graph, graph.source, 0.8, np.random.default_rng(0)).X
@@ -66,7 +79,7 @@ def test_thinning_keeps_a_share_of_the_edges_both_ways():
     assert thinned.n_edges / graph.n_edges == pytest.approx(0.8, abs=0.04)
 
 
-def test_a_result_that_its_params_do_not_explain_is_refused():
+def test_an_edited_result_is_refused():
     edited = gcl.leiden(gcl.knn_graph(X)).replace(node_labels=np.arange(200) % 2)
     with pytest.raises(ValueError, match="cannot be made again"):
         gcl.stability(edited)

@@ -25,11 +25,9 @@ def test_two_pairs_of_blobs_show_plateaus_at_two_and_four():
 def test_every_way_to_ask_gives_one_table():
     graph, values = gcl.knn_graph(X), [0.5, 2.0]
     tables = [
-        gcl.sweep(graph, gcl.leiden, "resolution", values, n_resamples=1),
-        gcl.sweep(graph, "resolution", np.array(values), n_resamples=1),
-        gcl.sweep("leiden", graph, {"resolution": values}, n_resamples=1),
-        gcl.sweep(graph, resolution=values, n_resamples=1),
-        gcl.sweep(graph=graph, parameter="resolution", values=values, n_resamples=1),
+        gcl.sweep(gcl.leiden, graph, "resolution", values, n_resamples=1),
+        gcl.sweep("leiden", graph, resolution=np.array(values), n_resamples=1),
+        gcl.sweep(gcl.leiden, gcl.cluster(X).replace(graph=graph), resolution=values, n_resamples=1),
         gcl.sweep(gcl.leiden, X, resolution=values, n_resamples=1),
         gcl.sweep(gcl.leiden(graph), resolution=values, n_resamples=1),
         gcl.sweep(lambda g, r: gcl.leiden(g, resolution=r), graph, r=values, n_resamples=1).rename(
@@ -77,6 +75,21 @@ def test_neighbors_are_searched_once(monkeypatch):
     assert len(searches) == 3
 
 
+def test_the_method_comes_first():
+    for arguments in [(X, gcl.leiden), (gcl.knn_graph(X),), (gcl.leiden,)]:
+        with pytest.raises(TypeError, match="a method and then the data"):
+            gcl.sweep(*arguments, resolution=[1, 2])
+
+
+def test_a_refined_result_is_swept_through_all_its_steps():
+    graph = gcl.knn_graph(X)
+    made = lambda r, least: gcl.merge_small(gcl.leiden(graph, resolution=r), least).n_clusters  # noqa: E731
+    result = gcl.merge_small(gcl.leiden(graph, resolution=4), 20)
+    assert gcl.sweep(result, resolution=[1, 3]).n_clusters.tolist() == [made(1, 20), made(3, 20)]
+    table = gcl.sweep(result, min_cluster_size=[1, 18])
+    assert table.n_clusters.tolist() == [made(4, 1), made(4, 18)]
+
+
 def test_a_dendrogram_is_cut():
     for tree in (gcl.agglomerate(gcl.proximity_graph(X), "ward"), gcl.cluster(X).dendrogram):
         table = gcl.sweep(tree, n_clusters=[2, 3], truth=TRUTH)
@@ -98,7 +111,7 @@ def test_degenerate_lines_do_not_warn():
 def test_eps_on_a_similarity_graph_counts_shared_neighbors():
     snn = gcl.snn_graph(gcl.knn_graph(X))
     expected = [gcl.density_cores(snn, eps).coverage for eps in (8, 13)]
-    assert gcl.sweep(snn, eps=[8, 13], n_resamples=0).coverage.tolist() == expected
+    assert gcl.sweep(gcl.density_cores, snn, eps=[8, 13], n_resamples=0).coverage.tolist() == expected
 
 
 @pytest.mark.parametrize(
