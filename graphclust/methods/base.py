@@ -8,7 +8,13 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from graphclust.model import NOISE, Call, Clustering, Source, as_graph, is_graph
-from graphclust.model.degenerate import COARSER, Advice, no_degenerate_warnings, warn_if_degenerate, warn_if_none_placed
+from graphclust.model.degenerate import (
+    COARSER,
+    Advice,
+    no_degenerate_warnings,
+    warn_if_degenerate,
+    warn_if_none_placed,
+)
 from graphclust.runtime import configure
 
 

@@ -8,7 +8,15 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model.immutable import Immutable
-from graphclust.runtime.arrays import Array, Bools, Ints, frozen, group_by, inverse_of, starts_of_runs
+from graphclust.runtime.arrays import (
+    Array,
+    Bools,
+    Ints,
+    frozen,
+    group_by,
+    inverse_of,
+    starts_of_runs,
+)
 
 
 class Members(Immutable):

@@ -12,14 +12,14 @@ from sklearn.utils import _safe_indexing
 
 import graphclust
 from graphclust.analysis.inputs import as_clustering, as_rows, holds_items
+from graphclust.builders.hypergraph.itemset import itemset_hypergraph
 from graphclust.builders.knn import knn_graph
 from graphclust.builders.snn import snn_graph
 from graphclust.methods.base import GraphEstimator
 from graphclust.model import Call, Clustering, Dendrogram, Graph, Source
+from graphclust.partition.density.topics import topic_cores
 from graphclust.prepare.baskets import as_baskets
 from graphclust.runtime.arrays import Ints
-from graphclust.partition.density.topics import topic_cores
-from graphclust.builders.hypergraph.itemset import itemset_hypergraph
 
 NEIGHBORS = 15
 PER_ROW = "X", "batches", "sample_weight"  # the options that have one entry for each row

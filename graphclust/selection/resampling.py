@@ -7,9 +7,9 @@ import numpy as np
 from graphclust.builders.knn import knn_graph
 from graphclust.builders.mst import mst_graph
 from graphclust.builders.proximity import proximity_graph
-from graphclust.selection.recipes import take_rows
 from graphclust.model import Graph, Source
 from graphclust.runtime.arrays import Ints
+from graphclust.selection.recipes import take_rows
 
 
 class Resample(NamedTuple):
@@ -43,7 +43,11 @@ def _rebuilt(graph: Graph, source: Source) -> Graph:
         return proximity_graph(source)
     if graph.is_spanning_tree or graph.search is None:
         return mst_graph(source)
-    k, duplicates, keep_ties = graph.search.n_neighbors, graph.search.duplicates, graph.search.keep_ties
+    k, duplicates, keep_ties = (
+        graph.search.n_neighbors,
+        graph.search.duplicates,
+        graph.search.keep_ties,
+    )
     return knn_graph(source, k, duplicates=duplicates, keep_ties=keep_ties)
 
 

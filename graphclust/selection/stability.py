@@ -10,7 +10,15 @@ from graphclust.analysis.agreement import adjusted_rand, best_jaccards
 from graphclust.analysis.inputs import as_clustering, labels_of_clusters, last_step
 from graphclust.model import Clustering, Graph, as_graph, is_graph
 from graphclust.model.views import brief, counted, html_card
-from graphclust.runtime import Seed, check_integer, check_number, check_seed, configure, ignoring_warnings, progress_bar
+from graphclust.runtime import (
+    Seed,
+    check_integer,
+    check_number,
+    check_seed,
+    configure,
+    ignoring_warnings,
+    progress_bar,
+)
 from graphclust.runtime.arrays import Floats
 from graphclust.selection.recipes import Recipe, as_recipe, is_method, recipe_behind
 from graphclust.selection.resampling import resample

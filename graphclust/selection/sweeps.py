@@ -10,12 +10,19 @@ from graphclust.analysis.agreement import scores_against
 from graphclust.analysis.evaluation import classes_for, outline
 from graphclust.analysis.inputs import as_rows
 from graphclust.builders.knn import knn_graph
+from graphclust.methods.agglomerative import Agglomerative
+from graphclust.methods.cluster.estimator import GraphClustering
 from graphclust.model import Clustering, Dendrogram, Graph, as_graph, is_graph
 from graphclust.model.degenerate import no_degenerate_warnings
 from graphclust.runtime import check_integer, configure, progress_bar
-from graphclust.selection.recipes import NotRepeatableError, Recipe, as_recipe, cutting, is_method, recipe_behind
-from graphclust.methods.agglomerative import Agglomerative
-from graphclust.methods.cluster.estimator import GraphClustering
+from graphclust.selection.recipes import (
+    NotRepeatableError,
+    Recipe,
+    as_recipe,
+    cutting,
+    is_method,
+    recipe_behind,
+)
 from graphclust.selection.stability import Trial, stabilities, stability_of
 
 if TYPE_CHECKING:
@@ -156,7 +163,10 @@ def _built_once(recipe: Recipe, X: Any, parameter: str, values: list[Any]) -> tu
         if parameter == "n_clusters":
             return recipe, X
         return recipe.for_prepared_data(), first(X).graph.source
-    recipe, X = recipe.for_prepared_data(), as_rows(X, settings.get("metric"), settings["weighting"])
+    recipe, X = (
+        recipe.for_prepared_data(),
+        as_rows(X, settings.get("metric"), settings["weighting"]),
+    )
     if not {"n_neighbors", "exact"} <= settings.keys():
         return recipe, X
     k = settings["n_neighbors"]

@@ -3,9 +3,8 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-import pandas as pd
-import graphclust as gcl
 
+import graphclust as gcl
 from graphclust import Clustering, DegenerateClusteringWarning, Graph, Members, as_source
 from graphclust.model import warns_if_degenerate
 

@@ -27,7 +27,9 @@ def test_every_way_to_ask_gives_one_table():
     tables = [
         gcl.sweep(gcl.leiden, graph, "resolution", values, n_resamples=1),
         gcl.sweep("leiden", graph, resolution=np.array(values), n_resamples=1),
-        gcl.sweep(gcl.leiden, gcl.cluster(X).replace(graph=graph), resolution=values, n_resamples=1),
+        gcl.sweep(
+            gcl.leiden, gcl.cluster(X).replace(graph=graph), resolution=values, n_resamples=1
+        ),
         gcl.sweep(gcl.leiden, X, resolution=values, n_resamples=1),
         gcl.sweep(gcl.leiden(graph), resolution=values, n_resamples=1),
         gcl.sweep(lambda g, r: gcl.leiden(g, resolution=r), graph, r=values, n_resamples=1).rename(
@@ -111,7 +113,9 @@ def test_degenerate_lines_do_not_warn():
 def test_eps_on_a_similarity_graph_counts_shared_neighbors():
     snn = gcl.snn_graph(gcl.knn_graph(X))
     expected = [gcl.density_cores(snn, eps).coverage for eps in (8, 13)]
-    assert gcl.sweep(gcl.density_cores, snn, eps=[8, 13], n_resamples=0).coverage.tolist() == expected
+    assert (
+        gcl.sweep(gcl.density_cores, snn, eps=[8, 13], n_resamples=0).coverage.tolist() == expected
+    )
 
 
 @pytest.mark.parametrize(
