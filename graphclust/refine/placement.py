@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from graphclust.model import NOISE, Clustering, Source
+from graphclust.model import NOISE, Clustering, Distances, Source
 from graphclust.neighbors.cache import index_of, quick_search
 from graphclust.neighbors.indexes.base import Rows
 from graphclust.neighbors.lists import NeighborLists
@@ -106,10 +106,10 @@ def remoteness(source: Source, near: NeighborLists) -> Floats:
 def _ratio(source: Source, distances: Floats, usual: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = np.where(distances > 0, distances / usual, 0)
-        if source.measure.bounded:
+        if Distances.under(source.measure).bounded:
             ratios = np.maximum(ratios, np.where(distances < 1, (1 - usual) / (1 - distances), 0))
     return np.where(_is_unrelated(source, distances), np.inf, ratios)
 
 
 def _is_unrelated(source: Source, distances: Floats) -> Bools:
-    return (distances == 1) & source.measure.bounded
+    return (distances == 1) & Distances.under(source.measure).bounded

@@ -12,7 +12,7 @@ from graphclust.analysis.inputs import as_rows
 from graphclust.builders.knn import knn_graph
 from graphclust.methods.agglomerative import Agglomerative
 from graphclust.methods.cluster.estimator import GraphClustering
-from graphclust.model import Clustering, Dendrogram, Graph, as_graph, is_graph
+from graphclust.model import Clustering, Dendrogram, Graph, NeighborSearch, as_graph, is_graph
 from graphclust.model.degenerate import no_degenerate_warnings
 from graphclust.runtime import check_integer, configure, progress_bar
 from graphclust.selection.recipes import (
@@ -159,23 +159,22 @@ def _built_once(recipe: Recipe, X: Any, parameter: str, values: list[Any]) -> tu
         return recipe, recipe.input_for(X)
     if not first.is_own_estimator or "weighting" not in settings or isinstance(X, Graph):
         return recipe, X
-    if isinstance(first.method, GraphClustering):  # it prepares data, and searches, in its own way
-        if parameter == "n_clusters":
-            return recipe, X
-        return recipe.for_prepared_data(), first(X).graph.source
-    recipe, X = (
-        recipe.for_prepared_data(),
-        as_rows(X, settings.get("metric"), settings["weighting"]),
-    )
-    if not {"n_neighbors", "exact"} <= settings.keys():
+    is_automatic = isinstance(first.method, GraphClustering)  # it prepares data in its own way
+    if is_automatic and parameter == "n_clusters":
         return recipe, X
-    k = settings["n_neighbors"]
-    if k is None:  # only the estimator knows its default
-        if (search := recipe(X).graph.search) is None:
-            return recipe, X
-        k = search.n_neighbors
-    knn = knn_graph(X, k, exact=settings["exact"], keep_ties=settings.get("keep_ties", False))
-    return recipe.with_options(n_neighbors=k, metric=None), knn
+    searches = {"n_neighbors", "exact"} <= settings.keys()
+    if is_automatic or (searches and settings["n_neighbors"] is None):
+        graph = first(X).graph  # only a fit tells the estimator's choices
+        X, search = graph.source, graph.search
+    else:
+        X = as_rows(X, settings.get("metric"), settings["weighting"])
+        search = NeighborSearch(settings["n_neighbors"]) if searches else None
+    recipe = recipe.for_prepared_data()
+    if search is None or not searches:
+        return recipe, X
+    options = {"exact": settings["exact"], "keep_ties": settings.get("keep_ties", False)}
+    knn = knn_graph(X, search.n_neighbors, duplicates=search.duplicates, **options)
+    return recipe.with_options(n_neighbors=search.n_neighbors, metric=None), knn
 
 
 def _fitter(recipe: Recipe, X: Any, parameter: str) -> Callable[[Any], Clustering]:
@@ -184,13 +183,14 @@ def _fitter(recipe: Recipe, X: Any, parameter: str) -> Callable[[Any], Clusterin
         return recipe.with_options(n_clusters=1).fit(X).recut
     is_of_a_cut = parameter in ("n_clusters", "height")
     if is_of_a_cut and isinstance(recipe.method, Agglomerative):
-        options = {**recipe.settings, "n_clusters": 1, "height": None}
+        options: dict[str, Any] = {**recipe.settings, "n_clusters": 1, "height": None}
         X = Agglomerative(**options).fit(X).dendrogram_
         recipe = cutting(None).with_options(min_cluster_size=options["min_cluster_size"])
     if is_of_a_cut and recipe.method is Dendrogram.cut:  # it takes only one of the two
         recipe = replace(recipe, options={**recipe.options, "n_clusters": None, "height": None})
-    if recipe.before is not None and not recipe.before.accepts(parameter):
-        recipe, X = replace(recipe, before=None), recipe.before.fit(X)
+    before = recipe.before
+    if before is not None and not before.accepts(parameter):
+        recipe, X = replace(recipe, before=None), before.fit(X)
     return lambda value: recipe.with_options(**{parameter: value})(X)
 
 

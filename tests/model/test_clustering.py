@@ -108,7 +108,7 @@ def test_a_degenerate_result_warns_at_the_line_of_the_caller(labels, params, mes
     assert caught[0].filename == __file__
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::graphclust.DegenerateClusteringWarning")
 @pytest.mark.parametrize("seed", range(3))
 def test_a_shattered_result_warns_and_many_small_real_groups_do_not(seed):
     rng = np.random.default_rng(seed)
