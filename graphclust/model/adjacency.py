@@ -1,11 +1,13 @@
 """Edges as three plain arrays, the form that kernels take."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from graphclust.runtime import kernel
+from graphclust.algorithms.prefetch import prefetch, prefetch_row
+from graphclust.runtime import kernel, run_tasks
 from graphclust.runtime.arrays import (
     Array,
     Bools,
@@ -19,6 +21,7 @@ from graphclust.runtime.arrays import (
 )
 
 COMBINERS = (np.add, np.minimum, np.maximum)
+EDGES_PER_TASK = 500_000
 MIXER, HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
@@ -63,19 +66,36 @@ class Adjacency(NamedTuple):
         """The total weight at each node."""
         return self.to_scipy() @ np.ones(self.n_nodes)
 
-    def contracted(self, groups: Ints, n_groups: int, combine: np.ufunc = np.add) -> "Adjacency":
+    def contracted(
+        self, groups: Ints, n_groups: int, combine: np.ufunc = np.add, *, sort: bool = True
+    ) -> "Adjacency":
         """Make each group one node, and ``combine`` parallel edges into one.
 
-        Edges inside a group become a loop. Nodes of group -1 are dropped. Directed edges come out
-        reversed.
+        Edges inside a group become a loop. Nodes of group -1 are dropped. ``sort`` puts each row
+        in order, which reverses directed edges.
         """
         offsets, nodes = group_by(groups + 1, n_groups + 1)
-        indptr, room = np.zeros(n_groups + 1, dtype=np.int64), len(self.indices)
-        indices, weights = np.empty(room, dtype=np.int32), np.empty(room)
-        rule, slots = COMBINERS.index(combine), np.full(n_groups, -1)
-        grouping = frozen(groups, np.int32), offsets[1:], nodes
-        _contract(*Adjacency.of(*self), *grouping, rule, slots, indptr, indices, weights)
-        return Adjacency.of(indptr, indices[: indptr[-1]], weights[: indptr[-1]]).transposed()
+        given = *Adjacency.of(*self), frozen(groups, np.int32), nodes, COMBINERS.index(combine)
+        rooms = offsets_of(np.diff(self.indptr)[nodes])[offsets[1:]]  # edges before each group
+        degrees = np.empty(n_groups, dtype=np.int64)
+
+        def contract(span: tuple[int, int]) -> tuple[Ints, Floats]:
+            start, stop = span
+            room = min(rooms[stop] - rooms[start], (stop - start) * n_groups)
+            indices, weights = np.empty(room, dtype=np.int32), np.empty(room)
+            rows, slots = offsets[start + 1 : stop + 2], np.full(n_groups, -1)
+            filled = _contract(*given, rows, slots, degrees[start:stop], indices, weights)
+            return indices[:filled], weights[:filled]
+
+        n_tasks = min(int(rooms[-1]) // EDGES_PER_TASK, 16)
+        if n_tasks < 2:
+            indices, weights = contract((0, n_groups))
+        else:
+            cuts = np.searchsorted(rooms, np.arange(1, n_tasks) * (rooms[-1] / n_tasks))
+            parts = run_tasks(contract, list(pairwise([0, *cuts.tolist(), n_groups])))
+            indices, weights = map(np.concatenate, zip(*parts, strict=True))
+        edges = Adjacency.of(offsets_of(degrees), indices, weights)
+        return edges.transposed() if sort else edges
 
     def induced(self, keep: Bools) -> "Adjacency":
         """Return the graph among the marked nodes, which keep their order."""
@@ -165,22 +185,27 @@ def _store_both_ways(
 
 @kernel
 def _contract(
-    starts: Ints, heads: Ints, given: Floats, groups: Ints, offsets: Ints, nodes: Ints,
-    rule: int, slots: Ints, indptr: Ints, indices: Ints, weights: Floats,
-) -> None:  # fmt: skip
-    filled = 0
-    for group in range(len(slots)):
+    starts: Ints, heads: Ints, given: Floats, groups: Ints, nodes: Ints, rule: int,
+    offsets: Ints, slots: Ints, degrees: Ints, indices: Ints, weights: Floats,
+) -> int:  # fmt: skip
+    filled, last = 0, len(nodes) - 1
+    for group in range(len(degrees)):
+        first = filled
         for place in range(offsets[group], offsets[group + 1]):
-            for edge in range(starts[nodes[place]], starts[nodes[place] + 1]):
-                other, weight = groups[heads[edge]], given[edge]
+            prefetch(starts, nodes[min(place + 16, last)])
+            prefetch_row(heads, starts[nodes[min(place + 8, last)]])
+            prefetch_row(given, starts[nodes[min(place + 8, last)]])
+            for edge in range(np.uint64(starts[nodes[place]]), np.uint64(starts[nodes[place] + 1])):
+                other, weight = groups[np.uint32(heads[edge])], given[edge]
                 if other < 0:
                     continue
                 slot = slots[other]
-                if slot < indptr[group]:
+                if slot < first:
                     slots[other], indices[filled], weights[filled] = filled, other, weight
                     filled += 1
                 elif rule == 0:
                     weights[slot] += weight
                 elif (weight < weights[slot]) == (rule == 1):
                     weights[slot] = weight
-        indptr[group + 1] = filled
+        degrees[group] = filled - first
+    return filled
