@@ -7,7 +7,7 @@ import numpy as np
 
 from graphclust.measures import Measure, Metric
 from graphclust.measures.blocks import Tiles
-from graphclust.model import Dendrogram, Graph, Source
+from graphclust.model import Dendrogram, Graph, Source, as_graph, is_graph
 from graphclust.partition.linkage.all_pairs import row_starts
 from graphclust.prepare import as_source
 from graphclust.runtime import configure, kernel, require_memory, run_in_chunks
@@ -157,6 +157,7 @@ def _reference(heights: _Heights, other: Any, metric: Metric | None) -> Pairs:
         others = _Heights(other)
         _check_same_rows(others.n_rows, n_rows)
         return others
+    other = as_graph(other) if is_graph(other) else other
     if isinstance(other, Graph) and other.source is None:
         _check_same_rows(other.n_nodes, n_rows)
         graph = other.to_undirected()

@@ -90,7 +90,7 @@ def source_for(result: Clustering, X: Any = None) -> Source | None:
     source = as_rows(X)
     if source.n_rows != len(result.labels):
         raise ValueError(f"X needs one row per label ({len(result.labels)}), got {source.n_rows}.")
-    order = order_by_name(source.row_names, result.row_names, source.n_rows)
+    order = order_by_name(source.row_names, result.row_names)
     return source if order is None else source.subset(order)
 
 
@@ -112,7 +112,7 @@ def as_classes(labels: Any, n_rows: int, row_names: Array | None, name: str) -> 
             f"{name} needs one label per row ({n_rows:,}), got shape {np.shape(labels)}."
             + (" Pass data as X." if np.ndim(labels) > 1 else "")
         )
-    order = order_by_name(index, row_names, n_rows) if index is not None else None
+    order = order_by_name(index, row_names)
     codes, found = pd.factorize(pd.Series(labels), sort=True)
     names = np.asarray(found)
     if NOISE in names.tolist() and names.tolist() != [-1, 1]:

@@ -85,7 +85,7 @@ def _aligned(graphs: Sequence[Any]) -> list[Graph]:
                 f"The graphs must have the same nodes, but graphs[0] has {views[0].n_nodes:,} and "
                 f"graphs[{place}] has {view.n_nodes:,}. Use subgraph to keep those that they share."
             )
-        order = order_by_name(view.names, names, view.n_nodes)
+        order = order_by_name(view.names, names)
         if order is not None:
             view = view.subgraph(order)
         elif names is not None and view.names is not None:

@@ -10,7 +10,7 @@ import numpy as np
 from graphclust.algorithms.cut_scores import node_weights
 from graphclust.model.call import Recorded
 from graphclust.model.graph import Graph, as_graph
-from graphclust.model.immutable import FrozenMap, as_columns
+from graphclust.model.immutable import FrozenMap, Immutable, as_columns
 from graphclust.model.members import Members
 from graphclust.model.views import brief, counted, html_card
 from graphclust.runtime import check_integer
@@ -24,7 +24,7 @@ N_EXAMPLES, N_CANDIDATES = 3, 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Cluster:
+class Cluster(Immutable):
     """One cluster: its rows, its nodes, and what the method knows about it.
 
     The entries of ``model``, such as ``features``, ``terms`` or ``center``, are also attributes.
@@ -182,12 +182,12 @@ class Clustering(Recorded):
         if not changes.keys() & {"node_labels", "labels"}:
             arguments |= {"labels": self.labels, "members": self.members}
         base = Clustering(**{**arguments, **changes})
-        if base.graph.n_nodes != self.graph.n_nodes:
+        if base.graph is not self.graph:  # levels belong to the graph that they were found in
             return base  # type: ignore[return-value]
         cls, copy = type(self), object.__new__(type(self))
         # What a subclass adds stays, but for what it has cached: that may follow from the labels.
-        added = {name: value for name, value in vars(self).items() if not hasattr(cls, name)}
-        copy.__dict__.update({**added, **vars(base)})
+        added = {name: value for name, value in vars(self).items() if not _is_cached(cls, name)}
+        copy.__dict__.update({**added, **vars(base), "call": None})
         return copy
 
     def with_params(self, **params: Any) -> Self:
@@ -222,6 +222,10 @@ class Clustering(Recorded):
 
     def _repr_html_(self) -> str:
         return html_card(repr(self), {**self.graph.params, **self.params}, self.summary())
+
+
+def _is_cached(cls: type, name: str) -> bool:
+    return isinstance(getattr(cls, name, None), cached_property)
 
 
 def _typical_rows(result: Clustering) -> Iterator[Ints]:

@@ -93,6 +93,8 @@ def _owned(value: Any) -> Any:
     """Return `read_only` of a value, copying an array that its giver could still change."""
     if isinstance(value, np.ndarray) and value.flags.writeable:
         value = value.copy()
+    if isinstance(value, sparse.csr_array):
+        return read_only_matrix(value.copy())
     return tuple(map(_owned, value)) if type(value) is tuple else read_only(value)
 
 
@@ -109,6 +111,8 @@ def as_column(values: Any) -> Array:
     types = set(map(type, items))
     if types in ({bool}, {float}) or (types == {int} and max(map(abs, items)) < 2**63):
         return np.array(items)
+    if types & {list, dict, set, np.ndarray}:
+        items = list(map(_owned, items))
     return np.fromiter(items, dtype=object, count=len(items))
 
 

@@ -117,16 +117,13 @@ class Members(Immutable):
         return f"Members({self.n_sets:,} sets of {self.n_rows:,} rows)"
 
 
-def order_by_name(given: Any, wanted: Array | None, length: int) -> Ints | None:
-    """Return where each wanted name stands, if the same names were given in another order.
-
-    A side without names counts as named 0, 1, 2 and so on, as in pandas.
-    """
-    if given is None and wanted is None:
+def order_by_name(given: Any, wanted: Array | None) -> Ints | None:
+    """Return where each wanted name stands, if the same names were given in another order."""
+    if given is None or wanted is None:
         return None
     import pandas as pd
 
-    have, want = (pd.Index(range(length) if side is None else side) for side in (given, wanted))
+    have, want = pd.Index(given), pd.Index(wanted)
     if have.equals(want) or not have.is_unique:
         return None
     order = have.get_indexer(want)
