@@ -104,16 +104,19 @@ def as_column(values: Any) -> Array:
     In an array of objects, None marks a missing value.
     """
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biufO":
-        return _owned(values)
+        return _objects(values) if values.dtype == object and values.flags.writeable else _owned(values)
     items: list[Any] = [
         item.item() if isinstance(item, np.number | np.bool_ | np.str_) else item for item in values
     ]
     types = set(map(type, items))
     if types in ({bool}, {float}) or (types == {int} and max(map(abs, items)) < 2**63):
         return np.array(items)
-    if types & {list, dict, set, np.ndarray}:
-        items = list(map(_owned, items))
-    return np.fromiter(items, dtype=object, count=len(items))
+    return _objects(items)
+
+
+def _objects(items: Any) -> Array:
+    has_containers = not {list, dict, set, np.ndarray}.isdisjoint(map(type, items))
+    return np.fromiter(map(_owned, items) if has_containers else iter(items), object, len(items))
 
 
 def agreed_values(column: Array, starts: Ints) -> Array:
