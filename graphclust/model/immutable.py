@@ -104,7 +104,11 @@ def as_column(values: Any) -> Array:
     In an array of objects, None marks a missing value.
     """
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biufO":
-        return _objects(values) if values.dtype == object and values.flags.writeable else _owned(values)
+        return (
+            _objects(values)
+            if values.dtype == object and values.flags.writeable
+            else _owned(values)
+        )
     items: list[Any] = [
         item.item() if isinstance(item, np.number | np.bool_ | np.str_) else item for item in values
     ]
