@@ -8,7 +8,7 @@ from scipy import sparse
 from graphclust.builders.knn import knn_graph
 from graphclust.builders.radius import BYTES_PER_EDGE, distinct_pairs
 from graphclust.measures import Metric, get_measure
-from graphclust.model import Graph, Source
+from graphclust.model import Graph, Links, Source
 from graphclust.neighbors.duplicates import edges_of_rows
 from graphclust.prepare import as_source
 from graphclust.prepare.baskets import as_baskets
@@ -23,7 +23,7 @@ MOST_PATHS, MOST_LINKS = 1e9, 5e6  # that a sample may grow to
 DENSE_SPEEDUP = 100  # of a matrix product over following each path
 ADVICE = "Raise min_similarity or use fewer rows"
 
-Links = tuple[Ints, Ints, Floats]
+Pairs = tuple[Ints, Ints, Floats]
 
 
 def link_graph(
@@ -98,7 +98,7 @@ def sampled_link_graph(
     apart = tails != heads
     tails, heads, links = tails[apart], heads[apart], links[apart]
     edges = source.distinct[tails], source.distinct[heads], links * sizes[tails] * sizes[heads]
-    return _as_graph(source, edges, theta, include_self).with_params(sample_size=size)
+    return _as_graph(source, edges, theta, include_self, size).with_params(sample_size=size)
 
 
 def as_bounded_source(X: Any, metric: Metric) -> Source:
@@ -136,7 +136,7 @@ def _n_paths(neighbors: sparse.csr_array) -> float:
     return float((np.diff(neighbors.indptr).astype(np.float64) ** 2).sum())
 
 
-def _count_links(neighbors: sparse.csr_array, sizes: Ints, include_self: bool) -> Links:
+def _count_links(neighbors: sparse.csr_array, sizes: Ints, include_self: bool) -> Pairs:
     """Count the common neighbors of one copy each of two distinct rows, or of two copies."""
     n, weighted = len(sizes), sparse.csr_array(sparse.diags_array(1.0 * sizes) @ neighbors)
     is_dense = DENSE_SPEEDUP * _n_paths(neighbors) > n**3
@@ -145,7 +145,7 @@ def _count_links(neighbors: sparse.csr_array, sizes: Ints, include_self: bool) -
         weighted = weighted.toarray()
     counts: list[int] = []
 
-    def count(start: int, stop: int) -> Links:
+    def count(start: int, stop: int) -> Pairs:
         block = neighbors[start:stop]
         paths = sparse.csr_array((block.toarray() if is_dense else block) @ weighted)
         paths = (paths if include_self else paths - 2 * block).tocoo()
@@ -165,11 +165,20 @@ def _require_room(n_links: float) -> None:
     require_memory(BYTES_PER_EDGE * n_links, work, ADVICE)
 
 
-def _as_graph(source: Source, edges: Links, theta: float, include_self: bool) -> Graph:
+def _as_graph(
+    source: Source, edges: Pairs, theta: float, include_self: bool, sample_size: int | None = None
+) -> Graph:
     params = {
         "builder": "link_graph",
         "metric": source.measure.name,
         "min_similarity": theta,
         "include_self": bool(include_self),
     }
-    return Graph.from_edges(source.n_rows, *edges, kind="similarity", params=params, source=source)
+    return Graph.from_edges(
+        source.n_rows,
+        *edges,
+        kind="similarity",
+        weight_type=Links(theta, sample_size),
+        params=params,
+        source=source,
+    )

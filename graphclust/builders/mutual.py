@@ -1,10 +1,12 @@
-"""The graph of mutual neighborhood values."""
+"""The graph of mutual neighborhood values, and its hierarchy."""
 
 import numpy as np
 
 from graphclust.builders.snn import true_neighbors
-from graphclust.model import Graph
+from graphclust.model import Dendrogram, Graph, as_graph, records_call
 from graphclust.model.adjacency import sort_edges
+from graphclust.partition.linkage.agglomerate import agglomerate
+from graphclust.partition.linkage.disconnected import joins_by_data
 from graphclust.runtime.arrays import starts_of_runs
 
 
@@ -16,7 +18,7 @@ def mutual_graph(knn: Graph) -> Graph:
     Parameters
     ----------
     knn : Graph
-        A directed neighbor graph.
+        A directed neighbor graph. In an undirected one, a node's list holds all its neighbors.
 
     Returns
     -------
@@ -29,6 +31,7 @@ def mutual_graph(knn: Graph) -> Graph:
     >>> mutual_graph(knn_graph([[0], [1], [3], [9]], n_neighbors=2)).weights
     array([2., 4., 2., 3., 4., 3.])
     """
+    knn = as_graph(knn)
     lists = true_neighbors(knn)
     tails, heads = lists.tails, lists.indices
     places = np.arange(len(heads)) - lists.indptr[tails] + 1
@@ -52,3 +55,30 @@ def mutual_graph(knn: Graph) -> Graph:
         edge_attributes=linked.edge_attributes,
         params={**params, "builder": "mutual_graph"},
     )
+
+
+@records_call
+def mutual_tree(graph: Graph, *, join_nearest: bool | None = None) -> Dendrogram:
+    """Merge nodes by rising mutual neighborhood value, and the closer pair first among equals.
+
+    Parameters
+    ----------
+    graph : Graph
+        A `mutual_graph`, or any graph, of which that is then built.
+    join_nearest : bool, optional
+        See `agglomerate`.
+
+    Examples
+    --------
+    >>> mutual_tree(knn_graph([[0], [1], [3], [9]], n_neighbors=2)).cut(height=2).labels
+    array([0, 0, 1, 2])
+    """
+    join_nearest = joins_by_data(graph, join_nearest)
+    if "gap" not in graph.edge_attributes:
+        graph = mutual_graph(graph)
+    gaps = graph.edge_attributes["gap"]
+    gaps = gaps - gaps.min(initial=0)
+    fractions = gaps / (2 * gaps.max(initial=0) or 1)  # values are whole, so this only breaks ties
+    ordered = graph.with_weights(graph.weights + fractions, kind="distance")
+    tree = agglomerate(ordered, "single", join_nearest=join_nearest)
+    return Dendrogram(graph, tree.merges, np.floor(tree.heights), params={"method": "mutual_tree"})

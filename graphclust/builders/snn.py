@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from graphclust.model import Adjacency, Graph, check_graph
+from graphclust.model import Adjacency, Graph, SharedNeighbors, as_graph
 from graphclust.runtime import check_choice, check_integer, configure, kernel, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints
 
@@ -26,7 +26,7 @@ def snn_graph(
     Parameters
     ----------
     knn : Graph
-        A directed neighbor graph.
+        A directed neighbor graph. In an undirected one, a node's list holds all its neighbors.
     mutual : bool, default=True
         Link only rows that list each other. If False, either listing will do.
     weight : {"count", "jaccard", "rank"}, default="count"
@@ -49,6 +49,7 @@ def snn_graph(
     """
     check_choice(weight, "weight", ("count", "jaccard", "rank"))
     min_shared = check_integer(min_shared, "min_shared")
+    knn = as_graph(knn)
     lists = true_neighbors(knn)
     with configure(n_jobs=n_jobs, progress=progress):
         edges = _link(lists, bool(mutual), weight, min_shared)
@@ -57,6 +58,7 @@ def snn_graph(
         edges=edges,
         kind="similarity",
         directed=False,
+        weight_type=SharedNeighbors(weight, min_shared),
         edge_attributes={},
         params={**knn.params, **params},
     )
@@ -64,11 +66,9 @@ def snn_graph(
 
 def true_neighbors(knn: Graph) -> Adjacency:
     """Return the lists of a neighbor graph without loops and rows that have nothing in common."""
-    check_graph(knn, "knn")
-    if not knn.directed:
-        raise ValueError(f"knn must be a directed neighbor graph, got {knn!r}. Use knn_graph.")
+    knn = knn if knn.directed else knn.to_undirected().to_directed()
     is_true = knn.tails != knn.indices
-    if knn.kind == "distance" and knn.params.get("bounded"):
+    if knn.bounded:
         is_true &= knn.weights != 1
     return (knn if is_true.all() else knn.select_edges(is_true)).adjacency
 

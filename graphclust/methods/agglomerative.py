@@ -87,7 +87,7 @@ class Agglomerative(GraphEstimator):
             check_number(self.height, "height", minimum=float("-inf"))
         else:
             raise ValueError("Give n_clusters or height, not both.")
-        is_euclidean = graph.is_implicit and graph.params.get("metric") == "euclidean"
+        is_euclidean = graph.is_implicit and graph.require_source().measure.name == "euclidean"
         linkage = self.linkage or ("ward" if is_euclidean else "average")
         self.dendrogram_ = _tree(graph, linkage)
         cut = self.dendrogram_.cut(

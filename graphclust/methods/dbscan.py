@@ -1,6 +1,6 @@
 """DBSCAN."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -8,15 +8,21 @@ from graphclust.builders.density.dbscan_forest import core_forest
 from graphclust.builders.knn import knn_graph
 from graphclust.measures import Metric
 from graphclust.methods.neighbor_based import NeighborEstimator, source_of_rows
-from graphclust.model import Clustering, Graph, Source
+from graphclust.model import NOISE, Clustering, Graph, Source
 from graphclust.model.degenerate import GIANT_SHARE
-from graphclust.partition.density.cores import choose_eps, components_of_cores, density_cores
+from graphclust.partition.density.cores import (
+    check_sample_weight,
+    choose_eps,
+    core_components,
+    density_cores,
+)
 from graphclust.prepare import Weighting
 from graphclust.refine.placement import place_near_cores
 from graphclust.runtime import check_integer, check_number
-from graphclust.runtime.arrays import Ints
+from graphclust.runtime.arrays import Floats, Ints
 
 JUDGED_NEIGHBORS = 15
+MOST_REPEATED_ROWS = 1_000_000  # on which the default eps is chosen for weighted rows
 
 
 class DBSCAN(NeighborEstimator):
@@ -25,6 +31,7 @@ class DBSCAN(NeighborEstimator):
     The graph links rows within ``eps``, and is cut as by `density_cores`. From data, ``graph_`` is
     only a forest whose trees are the clusters, so memory is linear in the rows whatever ``eps``.
     Search is exact. Unlike in the paper, a border row joins its nearest core, not the first.
+    A graph that is passed in place of the data is cut as it is: only its edges make neighbors.
 
     Parameters
     ----------
@@ -43,6 +50,8 @@ class DBSCAN(NeighborEstimator):
 
     Attributes
     ----------
+    eps_ : float
+        The radius that was used.
     core_sample_indices_ : ndarray of int
         The cores. `predict` gives a new row the cluster of the nearest, if within ``eps``.
 
@@ -54,6 +63,7 @@ class DBSCAN(NeighborEstimator):
 
     _finer = "Lower eps or raise min_samples"
     _fuller = "Raise eps or lower min_samples"
+    _coarser = "Raise eps or min_cluster_size"
 
     def __init__(
         self,
@@ -78,60 +88,89 @@ class DBSCAN(NeighborEstimator):
     def core_sample_indices_(self) -> Ints:
         return np.flatnonzero(self.clustering_.row_attributes["core"])
 
-    def _cluster(self, X: Any) -> Clustering:
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of ``X``. A row of ``sample_weight`` 3 counts as three equal rows."""
+        return self._fit(X, sample_weight=sample_weight)
+
+    def _cluster(self, X: Any, sample_weight: Any = None) -> Clustering:
         eps = None if self.eps is None else check_number(self.eps, "eps")
+        min_size = check_integer(self.min_cluster_size, "min_cluster_size", minimum=0)
+        is_built = isinstance(X, Graph) and not X.is_implicit
+        if not is_built or (X.is_of_points and self._asks_for_search(X, eps)):
+            X = source_of_rows(X, self.metric, self.weighting)
+        n_rows, weights = X.n_nodes if isinstance(X, Graph) else X.n_rows, sample_weight
+        if weights is not None:
+            weights = check_sample_weight(weights, n_rows)
+        source = X.source if isinstance(X, Graph) else X
+        total = n_rows if weights is None else weights.sum()
+        min_samples = self._min_samples(total, 2 if source is None else source.n_columns)
         if isinstance(X, Graph):
-            eps = X.params.get("radius") if eps is None else eps
-            if not X.is_of_points:
-                return self._cut_imported(X, eps)
-        source = source_of_rows(X, self.metric, self.weighting)
-        min_samples = self._min_samples(source.n_rows, source.n_columns)
-        if isinstance(X, Graph) and X.source is source and _holds_pairs_within(X, eps):
-            return self._cut(X, eps, min_samples)
-        if eps is not None:
-            return self._span(source, eps, min_samples)
-        knn = knn_graph(source, min(max(min_samples, JUDGED_NEIGHBORS), source.n_rows - 1))
-        eps = choose_eps(knn, min_samples)
-        result = self._span(source, eps, min_samples)
-        if _is_giant(result):  # outliers can set a radius that bridges gaps which no list crosses
-            closer = self._span(source, choose_eps(knn, min_samples, eps / 2), min_samples)
-            if closer.coverage >= GIANT_SHARE and not _is_giant(closer):
-                return closer
-        return result
+            eps = _eps_of_graph(X, eps, min_samples)
+            result = density_cores(X, eps, min_samples=min_samples, sample_weight=weights)
+        else:
+            eps, result = _cut_rows(X, eps, min_samples, weights)
+        if min_size > 1:
+            is_small = np.bincount(result.labels + 1, weights)[result.labels + 1] < min_size
+            result = result.replace(node_labels=np.where(is_small, NOISE, result.labels))
+        self.eps_ = eps
+        chosen = {} if eps is None else {"eps": eps}
+        return result.with_params(
+            method="DBSCAN", **chosen, min_samples=min_samples, min_cluster_size=min_size
+        )
 
-    def _span(self, source: Source, eps: float, min_samples: int) -> Clustering:
-        params = {"method": "DBSCAN", "eps": eps, "min_samples": min_samples}
-        forest = core_forest(source, eps, min_samples)
-        return components_of_cores(forest, params, self.min_cluster_size)
+    def _asks_for_search(self, graph: Graph, eps: float | None) -> bool:
+        """Tell whether the options ask for pairs that the graph was not built to hold."""
+        if eps is not None and graph.radius is not None and eps > graph.radius:
+            return True
+        return source_of_rows(graph, self.metric, self.weighting) is not graph.source
 
-    def _cut_imported(self, graph: Graph, eps: float | None) -> Clustering:
-        if graph.kind != "distance":
-            raise ValueError(
-                f"DBSCAN needs distances, got {graph!r}. Use graph.to_distance() or density_cores."
-            )
-        min_samples = self._min_samples(graph.n_nodes, 2)
-        if eps is None:
-            eps = choose_eps(knn_graph(graph, max(min_samples, JUDGED_NEIGHBORS)), min_samples)
-        return self._cut(graph, eps, min_samples)
-
-    def _cut(self, graph: Graph, eps: float | None, min_samples: int) -> Clustering:
-        options = {"min_samples": min_samples, "min_cluster_size": self.min_cluster_size}
-        return density_cores(graph, eps, **options).with_params(method="DBSCAN")
-
-    def _min_samples(self, n_rows: int, n_columns: int) -> int:
+    def _min_samples(self, n_rows: float, n_columns: int) -> int:
         if self.min_samples is None:
             root = n_rows**0.5
             return round(np.clip(np.clip(2 * n_columns, root / 4, root / 2), 4, 20))
         return check_integer(self.min_samples, "min_samples")
 
     def _predict(self, rows: Any) -> Ints:
-        return place_near_cores(self.clustering_, rows)
+        return place_near_cores(self.clustering_, rows, self.eps_)
 
 
 def _is_giant(result: Clustering) -> bool:
     return bool(np.mean(result.labels == 0) >= GIANT_SHARE * result.coverage)
 
 
-def _holds_pairs_within(graph: Graph, eps: float | None) -> bool:
-    radius = graph.params.get("radius")
-    return graph.params.get("builder") == "radius_graph" and radius is not None and eps <= radius
+def _eps_of_graph(graph: Graph, eps: float | None, min_samples: int) -> float | None:
+    if graph.kind != "distance" and eps is not None:
+        raise ValueError(
+            f"eps needs distances, got {graph!r}. Use graph.to_distance() or density_cores."
+        )
+    if graph.kind != "distance" or eps is not None:
+        return eps
+    lists = graph if graph.directed else knn_graph(graph, max(min_samples, JUDGED_NEIGHBORS))
+    return graph.radius or choose_eps(lists, min_samples)
+
+
+def _cut_rows(
+    source: Source, eps: float | None, min_samples: int, weights: Floats | None
+) -> tuple[float, Clustering]:
+    """Return the radius, which is chosen if not given, and the clusters."""
+
+    def cut(radius: float) -> tuple[float, Clustering]:
+        return radius, core_components(core_forest(source, radius, min_samples, weights))
+
+    if eps is not None:
+        return cut(eps)
+    rows = source if weights is None else _repeated(source, weights)
+    knn = knn_graph(rows, min(max(min_samples, JUDGED_NEIGHBORS), rows.n_rows - 1))
+    eps, result = cut(choose_eps(knn, min_samples))
+    if _is_giant(result):  # outliers can set a radius that bridges gaps which no list crosses
+        smaller, closer = cut(choose_eps(knn, min_samples, eps / 2))
+        if closer.coverage >= GIANT_SHARE and not _is_giant(closer):
+            return smaller, closer
+    return eps, result
+
+
+def _repeated(source: Source, weights: Floats) -> Source:
+    """Repeat each row by its weight, rounded up. Very heavy weights are scaled down first."""
+    scale = min(1, max(MOST_REPEATED_ROWS, source.n_rows) / weights.sum())
+    rows = np.repeat(np.arange(source.n_rows), np.ceil(scale * weights).astype(np.int64))
+    return source.subset(rows) if len(rows) > 1 else source

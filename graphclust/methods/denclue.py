@@ -17,10 +17,10 @@ from graphclust.builders.knn import knn_graph
 from graphclust.methods.neighbor_based import NeighborEstimator
 from graphclust.model import Clustering, Dendrogram, Graph, Source
 from graphclust.model.degenerate import LEAST_COVERAGE
-from graphclust.partition.density.cores import LEAST_SEPARATION, components_of_cores
+from graphclust.partition.density.cores import LEAST_SEPARATION, core_components
+from graphclust.partition.linkage.disconnected import is_unedited
 from graphclust.partition.thresholds import Judge, best_n_clusters
 from graphclust.runtime import configure
-from graphclust.runtime.arrays import Floats
 
 JUDGED_NEIGHBORS = 10
 GIANT_SHARE = 0.75
@@ -48,6 +48,8 @@ class DENCLUE(NeighborEstimator):
 
     Attributes
     ----------
+    sigma_ : float
+        The width that was used.
     attractors_ : ndarray
         The position of each maximum. Each row's ``attractor``, ``density`` and
         ``attractor_density`` are in ``clustering_.row_attributes``.
@@ -63,6 +65,7 @@ class DENCLUE(NeighborEstimator):
 
     _finer = "Lower sigma or raise min_density"
     _fuller = "Raise sigma or lower min_density"
+    _coarser = "Raise sigma"
     _takes_sparse = False
 
     def __init__(
@@ -85,46 +88,49 @@ class DENCLUE(NeighborEstimator):
     @cached_property
     def dendrogram_(self) -> Dendrogram:
         with configure(n_jobs=self.n_jobs, progress=self.progress):
-            return tree_over_sigma(self.graph_, self.attractors_)
+            return tree_over_sigma(self.graph_, self.attractors_, self.sigma_)
 
     def _cluster(self, X: Any) -> Clustering:
         self.__dict__.pop("dendrogram_", None)
+        if isinstance(X, Graph) and not is_unedited(X):
+            raise ValueError(
+                "DENCLUE climbs the density of rows, and cannot follow a graph's edges. Pass the "
+                "data, or cut the graph with core_components or density_cores."
+            )
         source = as_euclidean_source(X)
-        result, attractors = self._cut(source, self.sigma)
+        found = self._attract(source, self.sigma)
         if self.sigma is None and source.n_rows > 1:
-            if self.shape == "centered":
-                result, attractors = self._widened(source, Attraction(result.graph, attractors))
-            elif result.sizes.max(initial=0) > GIANT_SHARE * result.coverage * source.n_rows:
-                result, attractors = self._narrowed(source, result, attractors)
-        self.attractors_ = attractors
-        return result
+            found = (self._widened if self.shape == "centered" else self._narrowed)(source, found)
+        self.attractors_, self.sigma_ = found.attractors, found.sigma
+        result = core_components(found.graph, min_cluster_size=self.min_cluster_size)
+        kernel = {"sigma": found.sigma, "min_density": found.min_density}
+        result = result.replace(models=[kernel] * result.n_clusters)
+        return result.with_params(method="DENCLUE", **kernel, shape=self.shape)
 
-    def _cut(self, source: Source, sigma: float | None) -> tuple[Clustering, Floats]:
-        graph, attractors = attract(source, sigma, self.min_density, self.shape)
-        params = {name: graph.params[name] for name in ("sigma", "min_density", "shape")}
-        params["method"] = "DENCLUE"
-        return components_of_cores(graph, params, self.min_cluster_size), attractors
+    def _attract(self, source: Source, sigma: float | None) -> Attraction:
+        return attract(source, sigma, self.min_density, self.shape)
 
-    def _widened(self, source: Source, first: Attraction) -> tuple[Clustering, Floats]:
-        tree = tree_over_sigma(*first)
+    def _widened(self, source: Source, first: Attraction) -> Attraction:
+        tree = tree_over_sigma(first.graph, first.attractors, first.sigma)
         n_merges = tree.n_leaves - best_n_clusters(tree, _neighbors(source))
-        levels = np.concatenate([[first.graph.params["sigma"]], tree.heights, tree.heights[-1:]])
+        levels = np.concatenate([[first.sigma], tree.heights, tree.heights[-1:]])
         low, high = levels[n_merges], levels[min(n_merges + 1, len(levels) - 1)] / GROWTH
-        return self._cut(source, float(np.sqrt(low * max(low, high))))
+        return self._attract(source, float(np.sqrt(low * max(low, high))))
 
-    def _narrowed(
-        self, source: Source, first: Clustering, attractors: Floats
-    ) -> tuple[Clustering, Floats]:
-        judge = Judge(_neighbors(source))
-        best = first, attractors
-        best_score = max(judge.modularity(first.labels[source.distinct]), LEAST_SEPARATION)
-        for sigma in first.params["sigma"] * NARROWINGS:
-            result, attractors = self._cut(source, sigma)
+    def _narrowed(self, source: Source, first: Attraction) -> Attraction:
+        result = core_components(first.graph)
+        if result.sizes.max(initial=0) <= GIANT_SHARE * result.coverage * source.n_rows:
+            return first
+        judge, best = Judge(_neighbors(source)), first
+        best_score = max(judge.modularity(result.labels[source.distinct]), LEAST_SEPARATION)
+        for sigma in first.sigma * NARROWINGS:
+            found = self._attract(source, sigma)
+            result = core_components(found.graph)
             score = judge.modularity(result.labels[source.distinct])
             if score > best_score:
-                best, best_score = (result, attractors), score
-            elif best[0] is not first or result.coverage < LEAST_COVERAGE:
-                break  # narrower kernels only crumble the clusters further
+                best, best_score = found, score
+            elif best is not first or result.coverage < LEAST_COVERAGE:
+                break  # narrower kernels only break the clusters up further
         return best
 
 

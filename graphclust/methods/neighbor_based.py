@@ -45,25 +45,25 @@ def neighbor_graph(
         X = source_of_rows(X, metric, weighting)
         metric = weighting = None
     elif k is None and X.directed:
-        k = X.params.get("n_neighbors", max(1, int(X.degrees.max(initial=0))))
-        keep_ties = keep_ties or "n_ties" in X.params
-    elif k is None and X.params.get("builder") == "snn_graph":
-        k = X.params.get("n_neighbors")
+        if (metric, weighting, estimator.exact, keep_ties) == (None, None, None, False):
+            return X
+        k = X.search.n_neighbors if X.search else max(1, int(X.degrees.max(initial=0)))
     if k is None:
         n_rows = X.n_nodes if isinstance(X, Graph) else X.n_rows
         k = max(1, min(most, round(per_root * n_rows**0.5), n_rows - 1))
-    once = isinstance(X, Graph) and X.params.get("duplicates") == "once"
+    search = X.search if isinstance(X, Graph) else None
     return knn_graph(
         X,
         k,
         metric=metric,
         weighting=weighting,
         exact=estimator.exact,
-        duplicates="once" if once else "each",
+        duplicates=search.duplicates if search else "each",
         keep_ties=keep_ties,
     )
 
 
 def searched(graph: Graph) -> dict[str, Any]:
     """Return what a result should repeat of how its neighbors were found."""
-    return {name: graph.params[name] for name in ("n_neighbors", "metric") if name in graph.params}
+    facts: dict[str, Any] = {"n_neighbors": graph.search.n_neighbors} if graph.search else {}
+    return facts | ({"metric": graph.source.measure.name} if graph.search and graph.source else {})

@@ -5,32 +5,25 @@ from typing import Any
 from graphclust.builders.link import ROUNDING, as_bounded_source, sampled_link_graph
 from graphclust.measures import Metric
 from graphclust.methods.neighbor_based import NeighborEstimator
-from graphclust.model import Clustering, Graph
-from graphclust.partition.linkage.rock import level_with, merge_by_links, neighbor_exponent
-from graphclust.partition.thresholds import best_n_clusters
+from graphclust.model import Clustering, Graph, Links
+from graphclust.partition.linkage.rock import neighbor_exponent, rock_cut, rock_tree
 from graphclust.refine.extension import extend_sample
 from graphclust.runtime import check_integer
-
-OUTLIER_SHARE = 0.02  # of an even cluster's rows
 
 
 class ROCK(NeighborEstimator):
     """Clusters of sets or categorical rows, by common neighbors (Guha, Rastogi and Shim 1999).
 
-    The graph is `link_graph`. The two clusters with the most links, relative to the number that
-    their sizes predict, merge first. Rows without links are noise. As in the paper, large data is
-    sampled, and each other row joins the cluster in which it has the most neighbors for its size.
+    The graph is `link_graph`, and the cut `rock_tree` and `rock_cut`. Rows without links are noise.
+    As in the paper, large data is sampled, and each other row joins the cluster in which it has the
+    most neighbors for its size. A graph that is passed in place of the data is merged as it is.
 
     Parameters
     ----------
-    n_clusters : int, optional
-        Clusters without a link between them never merge, so more may remain. By default the number
-        that separates the link graph best.
+    n_clusters, min_cluster_size
+        See `rock_cut`.
     min_similarity, include_self, metric
-        See `link_graph`, whose result may be passed in place of the data.
-    min_cluster_size : int, optional
-        Smaller clusters are noise and do not count toward ``n_clusters``. By default 2, or a
-        fiftieth of an even share of the rows if ``n_clusters`` is given.
+        See `link_graph`.
     sample_size : int, optional
         The number of distinct rows that are merged. By default up to 10,000, or for a given
         ``min_similarity`` as many as have about five million links.
@@ -76,30 +69,16 @@ class ROCK(NeighborEstimator):
         for name in ("n_clusters", "min_cluster_size", "sample_size"):
             if getattr(self, name) is not None:
                 check_integer(getattr(self, name), name)
-        graph = self._link(X)
-        theta, size = (
-            graph.params["min_similarity"],
-            graph.params.get("sample_size", graph.n_groups),
-        )
-        params = {"method": "ROCK", "min_similarity": theta, "sample_size": size}
-        tree = self.dendrogram_ = merge_by_links(graph, params)
-        if self.n_clusters is None:
-            min_size, level = self.min_cluster_size or 2, best_n_clusters(tree, graph)
+        if isinstance(X, Graph) and not X.is_implicit:
+            tree = rock_tree(X, min_similarity=self.min_similarity)
         else:
-            even_size = graph.n_nodes / self.n_clusters
-            min_size = self.min_cluster_size or max(2, int(OUTLIER_SHARE * even_size))
-            level = level_with(tree, self.n_clusters, min_size * size / graph.n_groups)
-            params["n_clusters"] = int(self.n_clusters)
-        labels = tree.cut(level).labels
-        if size < graph.n_groups and graph.source is not None:
-            rule = 1 - theta + ROUNDING, neighbor_exponent(theta)
-            labels = extend_sample(graph.source, labels, size, *rule)
-        params["min_cluster_size"] = min_size
-        return Clustering(graph, labels, params=params, min_cluster_size=min_size)
-
-    def _link(self, X: Any) -> Graph:
-        is_linked = isinstance(X, Graph) and X.params.get("builder") == "link_graph"
-        if is_linked and self.min_similarity in (None, X.params["min_similarity"]):
-            return X
-        source = as_bounded_source(X, self.metric)
-        return sampled_link_graph(source, self.min_similarity, self.include_self, self.sample_size)
+            options = self.min_similarity, self.include_self, self.sample_size
+            tree = rock_tree(sampled_link_graph(as_bounded_source(X, self.metric), *options))
+        self.dendrogram_ = tree
+        result = rock_cut(tree, self.n_clusters, min_cluster_size=self.min_cluster_size)
+        links, source = tree.graph.weight_type, tree.graph.source
+        if isinstance(links, Links) and links.sample_size and source is not None:
+            rule = 1 - links.min_similarity + ROUNDING, neighbor_exponent(links.min_similarity)
+            labels = extend_sample(source, result.labels, links.sample_size, *rule)
+            result = result.replace(node_labels=labels, min_cluster_size=self.min_cluster_size or 2)
+        return result.with_params(method="ROCK")

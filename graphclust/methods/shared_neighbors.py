@@ -3,14 +3,13 @@
 import math
 from typing import Any, Literal
 
-from graphclust.builders.mutual import mutual_graph
+from graphclust.builders.mutual import mutual_tree
 from graphclust.builders.snn import snn_graph
-from graphclust.measures import Metric
+from graphclust.measures import Metric, get_measure
 from graphclust.methods.neighbor_based import NeighborEstimator, neighbor_graph, searched
-from graphclust.model import Clustering, Graph
+from graphclust.model import Clustering, Graph, SharedNeighbors
 from graphclust.partition.components import connected_components
 from graphclust.partition.density.cores import density_cores
-from graphclust.partition.linkage.mutual_neighbors import link_mutual
 from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.partition.thresholds import best_threshold
 from graphclust.prepare import Weighting
@@ -49,7 +48,7 @@ class JarvisPatrick(NeighborEstimator):
     """
 
     _finer = "Raise min_shared or lower n_neighbors"
-    _fuller = "Lower min_shared or raise n_neighbors"
+    _fuller = _coarser = "Lower min_shared or raise n_neighbors"
 
     def __init__(
         self,
@@ -78,8 +77,8 @@ class JarvisPatrick(NeighborEstimator):
         min_shared = self.min_shared
         if min_shared is not None:
             min_shared = check_integer(min_shared, "min_shared")
-        snn = shared_neighbor_graph(self, X, SHARED_NEIGHBORS, least=min_shared)
-        if snn.params.get("weight") != "count":
+        snn = shared_neighbor_graph(self, X, SHARED_NEIGHBORS)
+        if isinstance(snn.weight_type, SharedNeighbors) and snn.weight_type.weight != "count":
             raise ValueError('Jarvis-Patrick needs an SNN graph with weight="count".')
         if min_shared is None:
             min_shared = math.ceil(best_threshold(snn, snn.weights))
@@ -121,7 +120,7 @@ class SNNDensity(NeighborEstimator):
     """
 
     _finer = "Raise eps or min_samples"
-    _fuller = "Lower eps or min_samples, or raise n_neighbors"
+    _fuller = _coarser = "Lower eps or min_samples, or raise n_neighbors"
 
     def __init__(
         self,
@@ -154,8 +153,7 @@ class SNNDensity(NeighborEstimator):
 
     def _cluster(self, X: Any) -> Clustering:
         eps = None if self.eps is None else check_number(self.eps, "eps")
-        least = None if eps is None else max(eps, 1)
-        snn = shared_neighbor_graph(self, X, SHARED_NEIGHBORS, least=least)
+        snn = shared_neighbor_graph(self, X, SHARED_NEIGHBORS)
         result = density_cores(
             snn, eps, min_samples=self.min_samples, min_cluster_size=self.min_cluster_size
         )
@@ -173,7 +171,7 @@ class MutualNeighbors(NeighborEstimator):
     n_neighbors : int, optional
         By default 15, or fewer for few rows. A neighbor graph is used as it is.
     n_clusters : int, optional
-        Cut the tree here. If the graph has more components, the nearest of them are joined.
+        Cut the tree here. If the data's graph has more components, the nearest of them are joined.
     max_value : int, optional
         Or merge only pairs up to this value. By default the one that separates the rows best.
     min_cluster_size : int, default=1
@@ -198,6 +196,7 @@ class MutualNeighbors(NeighborEstimator):
 
     _finer = "Lower max_value or n_neighbors"
     _fuller = "Lower min_cluster_size"
+    _coarser = "Raise max_value, n_neighbors or min_cluster_size"
 
     def __init__(
         self,
@@ -225,17 +224,21 @@ class MutualNeighbors(NeighborEstimator):
     def _cluster(self, X: Any) -> Clustering:
         if self.n_clusters is not None and self.max_value is not None:
             raise ValueError("Give n_clusters or max_value, not both.")
-        graph = mutual_graph(neighbor_graph(self, X, MUTUAL_NEIGHBORS))
-        self.dendrogram_ = link_mutual(graph, {"method": "MutualNeighbors", **searched(graph)})
+        is_mutual = isinstance(X, Graph) and "gap" in X.edge_attributes and not self.n_neighbors
+        tree = mutual_tree(X if is_mutual else neighbor_graph(self, X, MUTUAL_NEIGHBORS))
+        self.dendrogram_, graph = tree, tree.graph
+        params = {"method": "MutualNeighbors", **searched(graph)}
         if self.n_clusters is not None:
             n_clusters = check_n_clusters(self.n_clusters, graph.n_nodes)
-            return self.dendrogram_.cut(n_clusters, min_cluster_size=self.min_cluster_size)
+            return tree.cut(n_clusters, min_cluster_size=self.min_cluster_size).with_params(
+                **params
+            )
         value = self.max_value
         if value is None:
             value = max(2, int(-best_threshold(graph, -graph.weights)))
         value = check_integer(value, "max_value", minimum=2)
-        result = self.dendrogram_.cut(height=value, min_cluster_size=self.min_cluster_size)
-        return result.with_params(max_value=value)
+        result = tree.cut(height=value, min_cluster_size=self.min_cluster_size)
+        return result.with_params(**params, max_value=value)
 
 
 def shared_neighbor_graph(
@@ -243,21 +246,17 @@ def shared_neighbor_graph(
     X: Any,
     most: int,
     *,
-    least: float | None = None,
     weight: Literal["count", "rank"] = "count",
 ) -> Graph:
-    """Return ``X`` if it is an SNN graph that fits the estimator's options, else build one.
-
-    It does not fit if it has lost edges that share ``least`` neighbors.
-    """
-    if isinstance(X, Graph) and X.params.get("builder") == "snn_graph":
-        asked = {"n_neighbors": estimator.n_neighbors, "metric": estimator.metric}
-        is_alike = all(value in (None, X.params.get(name)) for name, value in asked.items())
-        if is_alike and (least is None or least >= X.params.get("min_shared", 1)):
-            return X
-        if X.source is None:
-            raise ValueError(
-                "This SNN graph was built with other options, and has no data to rebuild it from. "
-                "Pass the data or its knn_graph."
-            )
+    """Return ``X`` if it is an SNN graph, and else build one on its neighbor lists."""
+    if isinstance(X, Graph) and isinstance(X.weight_type, SharedNeighbors):
+        built = searched(X)
+        metric = estimator.metric and get_measure(estimator.metric).name
+        for name, value in {"n_neighbors": estimator.n_neighbors, "metric": metric}.items():
+            if value not in (None, built.get(name, value)):
+                raise ValueError(
+                    f"This SNN graph was built with {name}={built[name]!r}, not {value!r}. Leave "
+                    f"{name} out to cut it as it is, or pass the data or its knn_graph."
+                )
+        return X
     return snn_graph(neighbor_graph(estimator, X, most), weight=weight)

@@ -3,13 +3,14 @@
 import numpy as np
 
 from graphclust.algorithms.union_find import components_of_pairs
-from graphclust.model import Adjacency, Clustering, Graph, check_graph, warns_if_degenerate
+from graphclust.model import Adjacency, Clustering, Graph, as_graph, warns_if_degenerate
 from graphclust.runtime.arrays import Bools, Ints
 
 
 @warns_if_degenerate(
     finer="Keep fewer edges: lower n_neighbors or radius, or raise min_shared",
     fuller="Keep more edges, or lower min_cluster_size",
+    coarser="Keep more edges, or raise min_cluster_size",
 )
 def connected_components(graph: Graph, *, min_cluster_size: int = 1) -> Clustering:
     """Make each connected part of the graph a cluster, in time linear in the edges.
@@ -27,7 +28,7 @@ def connected_components(graph: Graph, *, min_cluster_size: int = 1) -> Clusteri
     >>> connected_components(graph).labels
     array([1, 1, 0, 0, 0])
     """
-    check_graph(graph)
+    graph = as_graph(graph)
     if graph.is_implicit:
         labels: Ints = np.zeros(graph.n_nodes, dtype=np.int64)
     else:

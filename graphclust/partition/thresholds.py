@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphclust.algorithms.union_find import set_labels, unite
-from graphclust.model import NOISE, Dendrogram, Graph
+from graphclust.model import NOISE, Clustering, Dendrogram, Graph, SharedNeighbors, records_call
 from graphclust.runtime.arrays import Floats, Ints, group_by
 
 JUDGED_ROWS = 8192
@@ -88,12 +88,31 @@ def best_threshold(graph: Graph, strengths: Floats) -> float:
     judge, thresholds = Judge(graph), _thresholds_among(strengths[np.isfinite(strengths)])
     cuts = components_by_threshold(graph, strengths, thresholds)
     score = judge.separation
-    if graph.params.get("builder") == "snn_graph" and graph.params.get("weight") == "count":
-        # In few dimensions any cluster can be chopped cheaply, and a true border is nearly clean.
-        least = LEAST_FLAT_SHARE * (graph.params.get("n_neighbors", np.inf) + 1)
+    if isinstance(graph.weight_type, SharedNeighbors) and graph.search is not None:
+        least = LEAST_FLAT_SHARE * (graph.search.n_neighbors + 1)
         is_flat = graph.n_edges > 0 and graph.weights.mean() >= least
         score = judge.wholeness if is_flat else judge.distinctness
     return -max(((score(labels), -value) for value, labels in cuts), default=(0, -1))[1]
+
+
+@records_call
+def separating_cut(tree: Dendrogram, *, min_cluster_size: int = 1) -> Clustering:
+    """Cut a tree at the level whose clusters are best separated in its graph.
+
+    Few edges should run between the clusters, and fewer than between arbitrary pieces of that size.
+
+    Parameters
+    ----------
+    tree : Dendrogram
+    min_cluster_size : int, default=1
+        Smaller clusters are noise.
+
+    Examples
+    --------
+    >>> separating_cut(gcl.agglomerate(knn_graph([[0], [1], [3], [20], [21], [23]], 2))).labels
+    array([0, 0, 0, 1, 1, 1])
+    """
+    return tree.cut(best_n_clusters(tree, tree.graph), min_cluster_size=min_cluster_size)
 
 
 def best_n_clusters(tree: Dendrogram, graph: Graph) -> int:

@@ -27,8 +27,11 @@ def test_each_row_counts_among_its_own_neighbors():
     assert snn.to_scipy()[0, 1] == 3  # the two themselves, and the row at 3
 
 
-def test_data_or_an_undirected_graph_is_refused():
+def test_data_is_refused():
     with pytest.raises(TypeError, match="knn_graph"):
         gcl.snn_graph(np.eye(4))
-    with pytest.raises(ValueError, match="directed"):
-        gcl.snn_graph(gcl.radius_graph(np.eye(4), 2))
+
+
+def test_an_undirected_graph_lists_all_neighbors_of_each_node():
+    triangle_with_tail = gcl.Graph.from_edges(4, [0, 1, 0, 2], [1, 2, 2, 3], kind="similarity")
+    assert gcl.snn_graph(triangle_with_tail).to_scipy().toarray()[2].tolist() == [3, 3, 0, 2]

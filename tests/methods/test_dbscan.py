@@ -78,6 +78,29 @@ def test_a_radius_does_not_outlive_the_weights_that_it_bounded():
     graph = gcl.radius_graph(X, 0.008)
     rescaled = graph.with_weights(100 * graph.weights, kind="distance")
     assert_array_equal(gcl.density_cores(rescaled).labels, gcl.density_cores(graph).labels)
-    assert_array_equal(
-        gcl.DBSCAN(0.008).fit_predict(graph.to_similarity()), gcl.DBSCAN(0.008).fit_predict(X)
-    )
+
+
+@pytest.mark.parametrize("eps", [0.2, 0.6, 2.0])
+@pytest.mark.parametrize(("lightest", "min_samples"), [(0, 9), (1, 40), (1, 300)])
+def test_weights_count_as_in_scikit_learn(eps, lightest, min_samples):
+    X = make_blobs(600, centers=5, random_state=3)[0]
+    X = np.vstack([X, X[:50]])
+    weights = lightest + np.random.default_rng(0).integers(0, 12, len(X)) / 4
+    theirs = cluster.DBSCAN(eps, min_samples=min_samples).fit(X, sample_weight=weights)
+    cores = theirs.core_sample_indices_
+    for given in (X, gcl.radius_graph(X, eps)):
+        ours = gcl.DBSCAN(eps, min_samples=min_samples).fit(given, sample_weight=weights)
+        assert_array_equal(ours.core_sample_indices_, cores)
+        assert_array_equal(ours.labels_ < 0, theirs.labels_ < 0)
+        assert adjusted_rand_score(ours.labels_[cores], theirs.labels_[cores]) == 1
+
+
+def test_whole_weights_equal_repeated_rows_under_the_defaults():
+    X = make_blobs(300, centers=5, random_state=3)[0]
+    weights = np.random.default_rng(0).integers(1, 4, len(X))
+    model = gcl.DBSCAN(min_cluster_size=30)
+    weighted = model.fit_predict(X, sample_weight=weights).repeat(weights)
+    assert adjusted_rand_score(weighted, model.fit_predict(X.repeat(weights, axis=0))) == 1
+    for bad in (weights[1:], -weights, weights * np.nan):
+        with pytest.raises(ValueError, match="sample_weight"):
+            model.fit(X, sample_weight=bad)

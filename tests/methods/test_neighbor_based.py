@@ -1,5 +1,6 @@
 """What every estimator over neighbors promises."""
 
+import networkx as nx
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -7,6 +8,9 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 import graphclust as gcl
+from graphclust.builders.mutual import mutual_tree
+from graphclust.partition.balanced.chameleon import chameleon_tree
+from graphclust.partition.linkage.rock import rock_cut, rock_tree
 
 NAMES = ["JarvisPatrick", "SNNDensity", "SNNTopics", "MutualNeighbors", "Chameleon", "DBSCAN"]
 each_method = pytest.mark.parametrize("name", [*NAMES, "DENCLUE"])
@@ -86,3 +90,37 @@ def test_weighting_of_prepared_data_is_neither_repeated_nor_ignored(name):
 def test_topics_are_refined_however_the_cosine_is_spelled():
     counts = gcl.datasets.make_concepts(90, n_clusters=3).X
     assert gcl.SNNTopics(metric="Cosine").fit(counts).clustering_.params["refine"]
+
+
+@pytest.mark.parametrize("name", [*NAMES, "ROCK", "Agglomerative"])
+def test_removed_edges_never_return(name):
+    X, truth = blobs()
+    knn = gcl.knn_graph(X, 15)
+    is_above = X[:, 1] - np.array([0, 20, 0])[truth] > 0
+    halved = knn.select_edges(is_above[knn.tails] == is_above[knn.indices])
+    model = gcl.Agglomerative(6) if name == "Agglomerative" else getattr(gcl, name)()
+    graph, labels = model.fit(halved).graph_, model.labels_
+    assert_array_equal(is_above[graph.tails], is_above[graph.indices])
+    assert set(labels[is_above]) & set(labels[~is_above]) <= {-1}
+    if "n_clusters" in model.get_params():
+        model.set_params(n_clusters=3)
+    labels = model.fit_predict(knn.select_edges(knn.weights < 0))
+    assert abs(adjusted_rand_score(truth, labels)) < 0.05
+
+
+def test_the_trees_cut_a_networkx_graph():
+    graph, truth = nx.planted_partition_graph(3, 30, 0.6, 0.01, seed=0), np.arange(90) // 30
+    assert adjusted_rand_score(truth, chameleon_tree(graph, 3).cut(3).labels) == 1
+    assert adjusted_rand_score(truth, rock_cut(rock_tree(graph), 3).labels) > 0.9
+    nx.set_edge_attributes(
+        graph, {e: 1 + (truth[e[0]] == truth[e[1]]) for e in graph.edges}, "weight"
+    )
+    assert adjusted_rand_score(truth, mutual_tree(graph).cut(3).labels) == 1
+
+
+@pytest.mark.parametrize("name", [*sorted(set(NAMES) - {"SNNTopics"}), "DENCLUE"])
+def test_min_cluster_size_makes_noise(name):
+    X, truth = make_blobs([200, 200, 40], centers=30 * np.eye(3), random_state=0)
+    labels = getattr(gcl, name)(min_cluster_size=50).fit_predict(X)
+    assert_array_equal(labels[truth == 2], -1)
+    assert labels.max() == 1

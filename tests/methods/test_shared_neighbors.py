@@ -50,10 +50,11 @@ def test_an_snn_graph_is_cut_again_as_it_is():
         assert_array_equal(gcl.JarvisPatrick(min_shared=min_shared).fit_predict(snn), expected)
 
 
-def test_a_pruned_graph_is_not_taken_for_a_whole_one():
-    pruned = gcl.JarvisPatrick(10, min_shared=8).fit(X).graph_
-    expected = gcl.JarvisPatrick(10, min_shared=5).fit_predict(X)
-    assert_array_equal(gcl.JarvisPatrick(min_shared=5).fit_predict(pruned), expected)
+def test_a_pruned_graph_gets_no_edges_back():
+    pruned = gcl.JarvisPatrick(10, min_shared=8).fit(X)
+    assert_array_equal(gcl.JarvisPatrick(min_shared=5).fit_predict(pruned.graph_), pruned.labels_)
+    with pytest.raises(ValueError, match="built with n_neighbors=10"):
+        gcl.JarvisPatrick(12).fit(pruned.graph_)
 
 
 @pytest.mark.parametrize(("eps", "min_samples"), [(5, 7), (7, 4), (8, 3)])

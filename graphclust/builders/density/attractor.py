@@ -23,10 +23,12 @@ GROWTH = 1.3  # of σ from one level to the next
 
 
 class Attraction(NamedTuple):
-    """A graph, and the position of each ``attractor`` that its nodes name."""
+    """A graph, the position of each ``attractor`` that its nodes name, and the options used."""
 
     graph: Graph
     attractors: Floats
+    sigma: float
+    min_density: float
 
 
 def attractor_graph(
@@ -136,15 +138,15 @@ def attract(
     attributes["attractor_density"] = heights[attractor]
     params = {"sigma": sigma, "min_density": min_density, "shape": shape, "pooling": land.pooling}
     graph = graph_of_forest(source, edges, attributes, {"builder": "attractor_graph", **params})
-    return Attraction(graph, land.origin + sigma * peaks)
+    return Attraction(graph, land.origin + sigma * peaks, sigma, min_density)
 
 
-def tree_over_sigma(graph: Graph, attractors: Floats) -> Dendrogram:
+def tree_over_sigma(graph: Graph, attractors: Floats, sigma: float) -> Dendrogram:
     """Widen the kernels step by step, and merge the attractors that then climb to the same place.
 
     Climbing from the last level's attractors, not from the rows, is what makes the levels nest.
     """
-    source, sigma = graph.require_source(), graph.params["sigma"]
+    source = graph.require_source()
     ids, n_made = np.arange(len(attractors)), len(attractors)
     merges, heights = [], []
     while len(ids) > 1:

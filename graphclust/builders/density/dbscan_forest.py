@@ -5,7 +5,7 @@ import threading
 import numpy as np
 
 from graphclust.algorithms.union_find import roots_of, unite
-from graphclust.model import Graph, Source
+from graphclust.model import Distances, Graph, Source
 from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.indexes.base import Index, Rows
 from graphclust.neighbors.subset import index_among, nearest_among
@@ -25,29 +25,33 @@ class _TooManyPairs(Exception):
     """Ends a search whose pairs will not be kept."""
 
 
-def core_forest(source: Source, eps: float, min_samples: int) -> Graph:
+def core_forest(
+    source: Source, eps: float, min_samples: int, weights: Floats | None = None
+) -> Graph:
     """Span each cluster of DBSCAN with a tree, in which a border row hangs on its nearest core.
 
     The node attribute ``core`` marks the rows with ``min_samples`` rows within ``eps``, themselves
-    included. Noise has no edges. Memory is linear in the rows, whatever ``eps``.
+    included, where a row counts by its weight. Noise has no edges. Memory is linear in the rows,
+    whatever ``eps``.
     """
     require_memory(200 * source.n_rows, f"DBSCAN on {source.n_rows:,} rows", "Use fewer rows")
-    index, sizes = index_of(source), np.bincount(source.groups)
-    repeated = np.flatnonzero(sizes > 1)
-    own = np.ones(len(sizes), dtype=np.int64)  # under cosine, rows of zeros are unlike each other
-    own[repeated] += (sizes[repeated] - 1) * (
-        index.distances(index.rows, repeated, repeated) <= eps
-    )
+    index, sizes = index_of(source), np.bincount(source.groups, weights)
+    copies = np.bincount(source.groups)
+    repeated = np.flatnonzero(copies > 1)
+    own = sizes.astype(np.float64)
+    # Under cosine, rows of zeros are unlike each other.
+    unlike = repeated[index.distances(index.rows, repeated, repeated) > eps]
+    own[unlike] /= copies[unlike]
     forest = _Forest(len(sizes))
     try:
         pairs = _all_pairs(index, eps)
-        counts = own.astype(np.float64)
+        counts = own.copy()
         for tails, heads in (pairs[:2], pairs[1::-1]):
-            counts += np.bincount(tails, sizes[heads] if len(repeated) else None, len(sizes))
+            counts += np.bincount(tails, sizes[heads], len(sizes))
         is_core = counts >= min_samples
         forest.link_cores(pairs, is_core)
     except _TooManyPairs:
-        pairs, is_core = _nearest_pairs(source, index, eps, min_samples, own)
+        pairs, is_core = _nearest_pairs(source, index, eps, min_samples, own, sizes)
         forest.link_cores(pairs, is_core)
         _link_components(source, forest, np.flatnonzero(is_core), eps)
     forest.link_borders(pairs, is_core)
@@ -70,6 +74,7 @@ def graph_of_forest(
         np.append(source.distinct[heads], copies),
         np.append(distances, np.zeros(len(copies))),
         kind="distance",
+        weight_type=Distances.under(source.measure),
         node_attributes={name: values[source.groups] for name, values in attributes.items()},
         params={**params, **source.measure.params},
         source=source,
@@ -124,10 +129,10 @@ def _all_pairs(index: Index, eps: float) -> Pairs:
 
 
 def _nearest_pairs(
-    source: Source, index: Index, eps: float, min_samples: int, own: Ints
+    source: Source, index: Index, eps: float, min_samples: int, own: Floats, sizes: Array
 ) -> tuple[Pairs, Bools]:
     """Return close pairs that include each border row's nearest core, and mark the cores."""
-    sizes, is_listable = np.bincount(source.groups), min_samples <= LONGEST_LIST
+    is_listable = min_samples <= LONGEST_LIST and sizes.min() >= 1
     length = max(min_samples, SHORTEST_LIST) if is_listable else SHORTEST_LIST
     ids, distances = index.nearest(index.rows, min(length, len(sizes)))
     is_close = (distances <= eps) & (ids != np.arange(len(sizes))[:, None])
@@ -135,22 +140,22 @@ def _nearest_pairs(
     if is_listable:
         return pairs, own + np.bincount(pairs[0], sizes[pairs[1]], len(sizes)) >= min_samples
 
-    is_core = _count_cores(source, eps, min_samples)
+    is_core = _count_cores(source, eps, min_samples, sizes)
     if is_core.any() and not is_core.all():
         borders = _close_to(source, np.flatnonzero(~is_core), np.flatnonzero(is_core), eps)
         pairs = _joined([pairs, borders])
     return pairs, is_core
 
 
-def _count_cores(source: Source, eps: float, min_samples: int) -> Bools:
+def _count_cores(source: Source, eps: float, min_samples: int, sizes: Array) -> Bools:
     """Count neighbors in ever larger parts of the rows, and only until there are enough."""
-    sizes, lock = np.bincount(source.groups), threading.Lock()
-    counts, pending = np.zeros(len(sizes), dtype=np.int64), np.arange(len(sizes))
+    lock, masses = threading.Lock(), sizes.astype(np.float64)
+    counts, pending = np.zeros(len(sizes)), np.arange(len(sizes))
     start, stop = 0, min_samples
 
     def count(queries: Ints, ids: Ints, _: Floats) -> None:
         with lock:
-            np.add.at(counts, pending[queries], sizes[start + ids])
+            np.add.at(counts, pending[queries], masses[start + ids])
 
     while len(pending) and start < len(sizes):
         index = index_among(source, source.distinct[start:stop])

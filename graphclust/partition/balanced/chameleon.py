@@ -1,23 +1,28 @@
 """CHAMELEON: cut a graph into small parts, then merge those that are as tight between as within."""
 
 import heapq
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from graphclust.algorithms.union_find import components_of_pairs
-from graphclust.model import Adjacency, Dendrogram, Graph
+from graphclust.model import Adjacency, Dendrogram, Graph, records_call
 from graphclust.partition.balanced.metis import bisect, cuttable
 from graphclust.partition.components import component_labels
-from graphclust.partition.linkage.disconnected import joined_dendrogram
-from graphclust.runtime import progress_bar
+from graphclust.partition.linkage.disconnected import joined_dendrogram, joins_by_data
+from graphclust.partition.n_clusters import check_n_clusters
+from graphclust.runtime import Seed, check_integer, check_number, check_seed, progress_bar
 from graphclust.runtime.arrays import Floats, Ints, group_by, inverse_of, starts_of_runs
 
 UNEVEN = 0.5  # each side keeps at least a quarter
 FEWEST_NODES = 4  # of a part that can be bisected to any purpose
 SOFTENING = 0.1  # of the median distance; keeps the closeness of near copies finite
+PART_SHARE, SMALLEST_LIMIT = 0.01, 10  # the default max_part_size, as a share of the rows
+PARTS_PER_CLUSTER = 3
+STRAY_SHARE = 0.15  # of an even cluster's rows
+MOST_RUNS, ROWS_OF_ALL_RUNS = 5, 50_000
 
 Candidate = tuple[float, int, int]  # the negated score of two clusters, and their ids
 
@@ -49,10 +54,10 @@ class Part(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """The options of `Chameleon`, with every default settled."""
+    """The options of `chameleon_tree`, with every default settled."""
 
     n_clusters: int
-    min_cluster_size: int
+    min_counted_size: int
     max_part_size: int
     alpha: float
     n_init: int
@@ -62,25 +67,90 @@ class Plan(NamedTuple):
 def as_closeness(graph: Graph) -> Graph:
     """Return an undirected similarity graph, in which an unbounded distance is inverted."""
     graph = graph.to_undirected()
-    if graph.kind == "similarity" or graph.params.get("bounded") or not graph.weights.any():
+    if graph.kind == "similarity" or graph.bounded or not graph.weights.any():
         return graph.to_similarity()
     typical = np.median(graph.weights[graph.weights > 0])
     return graph.with_weights(1 / (SOFTENING + graph.weights / typical), kind="similarity")
 
 
-def chameleon_tree(graph: Graph, plan: Plan, params: Mapping[str, Any]) -> Dendrogram:
-    """Return the merges of CHAMELEON, whose leaves are the parts of its first phase.
+@records_call
+def chameleon_tree(
+    graph: Graph,
+    n_clusters: int | None = None,
+    *,
+    max_part_size: int | None = None,
+    min_counted_size: int | None = None,
+    n_init: int | None = None,
+    alpha: float = 2.0,
+    join_nearest: bool | None = None,
+    random_state: Seed = 0,
+) -> Dendrogram:
+    """Cut a graph into small parts, and merge them as CHAMELEON does (Karypis, Han and Kumar 1999).
 
-    Of several runs, the one is kept whose ``n_clusters`` have the lowest normalized cut.
+    The two clusters with the highest RI · RC^α merge first. RI is the total and RC the mean weight
+    of the edges between them, each relative to that of the edges cut by bisecting them. Unlike in
+    the paper, a merged cluster is not bisected afresh but sums the bisections of its parts, since
+    one with a thin neck would otherwise swallow all others. A run takes the time of some ten
+    bisections of the whole graph.
+
+    Parameters
+    ----------
+    graph : Graph
+        Similarities, or distances, which are inverted. Directions are ignored.
+    n_clusters : int, optional
+        The number at which the tree will be cut, if known. It sets the next three defaults.
+    max_part_size : int, optional
+        The most rows of a part. By default 1% of the rows, and less for many clusters.
+    min_counted_size : int, optional
+        A smaller cluster with an edge to another does not count toward ``n_clusters`` and is merged
+        before the cut. By default 15% of the mean cluster size. The paper has 1.
+    n_init : int, optional
+        The number of runs, of which the one with the lowest normalized cut is kept. With
+        ``n_clusters``, by default 5 up to 10,000 rows, falling to 1 above 25,000.
+    alpha : float, default=2
+        The weight of closeness against interconnectivity.
+    join_nearest : bool, optional
+        See `agglomerate`.
+    random_state : int, default=0
+
+    Returns
+    -------
+    Dendrogram
+        Its leaves are the parts, and its heights the scores, which are not monotone.
+
+    Examples
+    --------
+    >>> chameleon_tree(knn_graph([[0], [1], [3], [20], [21], [23]], 2), 2).cut(2).labels
+    array([0, 0, 0, 1, 1, 1])
     """
+    by_data, graph = joins_by_data(graph, join_nearest), as_closeness(graph)
+    n_rows, is_told = int(graph.members.sizes.sum()), n_clusters is not None
+    count = check_n_clusters(n_clusters, graph.n_nodes) if is_told else 1
+    if min_counted_size is None:
+        min_counted_size = max(1, int(STRAY_SHARE * n_rows / count)) if is_told else 1
+    if max_part_size is None:
+        share = min(PART_SHARE, 1 / (PARTS_PER_CLUSTER * count))
+        max_part_size = max(SMALLEST_LIMIT, int(share * n_rows))
+    if n_init is None:
+        n_init = min(max(ROWS_OF_ALL_RUNS // max(n_rows, 1), 1), MOST_RUNS) if is_told else 1
+    plan = Plan(
+        count,
+        check_integer(min_counted_size, "min_counted_size"),
+        check_integer(max_part_size, "max_part_size"),
+        check_number(alpha, "alpha"),
+        check_integer(n_init, "n_init"),
+        check_seed(random_state),
+    )
     adjacency, sizes = cuttable(graph)
     seeds = range(plan.n_init * plan.random_state, plan.n_init * (plan.random_state + 1))
     runs = (_run(adjacency, sizes, plan, seed) for seed in seeds)
     parts, merger = min(runs, key=lambda run: run[1].normalized_cut())
     merger.merge_down_to(0)
     merges, scores = np.array(merger.merges, dtype=np.int64).reshape(-1, 2), np.array(merger.scores)
-    leaves = parts[graph.groups]
-    return joined_dendrogram(graph, merges, scores, kind="similarity", leaves=leaves, params=params)
+    leaves, params = parts[graph.groups], {"method": "chameleon_tree", **plan._asdict()}
+    return joined_dendrogram(
+        graph, merges, scores, kind="similarity", leaves=leaves, params=params, by_data=by_data
+    )
 
 
 def merge_score(between: Cut, a: Part, b: Part, alpha: float) -> float:
@@ -95,7 +165,7 @@ def _run(adjacency: Adjacency, sizes: Floats, plan: Plan, seed: int) -> tuple[In
     """Return each node's part, and the parts merged down to the clusters that are asked for."""
     limit = plan.max_part_size
     while True:
-        labels = _without_crumbs(adjacency, _split(adjacency, sizes, limit, seed), limit)
+        labels = _connected_parts(adjacency, _split(adjacency, sizes, limit, seed), limit)
         if labels.max() + 1 >= plan.n_clusters or limit == 1:
             break
         limit //= 2
@@ -135,7 +205,7 @@ def _split(adjacency: Adjacency, sizes: Floats, max_size: int, seed: int) -> Int
     return labels
 
 
-def _without_crumbs(adjacency: Adjacency, labels: Ints, max_size: int) -> Ints:
+def _connected_parts(adjacency: Adjacency, labels: Ints, max_size: int) -> Ints:
     """Split the parts into their components, and fold tiny ones into their best neighbor."""
     tails, heads, weights = adjacency.tails, adjacency.indices, adjacency.weights
     inside = labels[tails] == labels[heads]
@@ -183,7 +253,7 @@ class _Merger:
 
     def _add(self, id_: int, cluster: Part) -> None:
         self.clusters[id_] = cluster
-        if cluster.size >= self.plan.min_cluster_size or not self.borders[id_]:
+        if cluster.size >= self.plan.min_counted_size or not self.borders[id_]:
             self.major.add(id_)
         for other, cut in self.borders[id_].items():
             if other < id_:

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from graphclust.algorithms.cut_scores import cut_weight
-from graphclust.model import Adjacency, Clustering, Graph, check_graph, warns_if_degenerate
+from graphclust.model import Adjacency, Clustering, Graph, as_graph, warns_if_degenerate
 from graphclust.partition.components import component_labels
 from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.runtime import (
     ProcessLock,
-    check_integer,
+    Seed,
     check_number,
+    check_seed,
     configure,
     kernel,
     progress_bar,
@@ -35,7 +36,7 @@ def metis_partition(
     n_clusters: int,
     *,
     imbalance: float | None = None,
-    random_state: int = 0,
+    random_state: Seed = 0,
     progress: bool | None = None,
 ) -> Clustering:
     """Cut a graph into exactly ``n_clusters`` parts of similar size, cutting little weight.
@@ -62,9 +63,9 @@ def metis_partition(
     >>> metis_partition(path, 3).labels
     array([0, 0, 1, 1, 2, 2])
     """
-    check_graph(graph)
+    graph = as_graph(graph)
     n_clusters = check_n_clusters(n_clusters, graph.n_nodes)
-    seed = check_integer(random_state, "random_state", minimum=0)
+    seed = check_seed(random_state)
     if imbalance is not None:
         imbalance = check_number(imbalance, "imbalance")
     adjacency, sizes = cuttable(graph)

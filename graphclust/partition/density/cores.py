@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from graphclust.model import NOISE, Clustering, Graph, check_graph, warns_if_degenerate
-from graphclust.partition.components import component_labels, label_components
+from graphclust.model import NOISE, Clustering, Graph, as_graph, warns_if_degenerate
+from graphclust.partition.components import label_components
 from graphclust.partition.thresholds import Judge, best_threshold, components_by_threshold
 from graphclust.runtime import check_integer, check_number
-from graphclust.runtime.arrays import Array, Bools, Floats, Ints, group_by
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, group_by, sums_by
 
 FEWEST_SAMPLES = 3
 EPS_QUANTILES = np.linspace(0.2, 1, 33)
@@ -23,6 +23,7 @@ def density_cores(
     *,
     min_samples: int | None = None,
     min_cluster_size: int = 1,
+    sample_weight: Any = None,
 ) -> Clustering:
     """Cut a graph as DBSCAN does, in time linear in the edges.
 
@@ -40,6 +41,8 @@ def density_cores(
         The least density of a core. By default just over half the median density, and at least 3.
     min_cluster_size : int, default=1
         Smaller clusters are noise.
+    sample_weight : array, optional
+        What each node adds to a density, in place of 1. The defaults do not take it into account.
 
     Returns
     -------
@@ -52,13 +55,13 @@ def density_cores(
     >>> density_cores(graph, min_samples=3).labels
     array([ 0,  0,  0, -1,  1,  1,  1])
     """
-    check_graph(graph)
+    graph = as_graph(graph)
     simple = graph.to_undirected()
     sign = -1 if graph.kind == "distance" else 1
     if eps is not None:
         eps = check_number(eps, "eps", minimum=-np.inf)
     elif graph.kind == "distance":
-        eps = float(graph.params.get("radius", simple.weights.max(initial=0)))
+        eps = graph.radius or float(simple.weights.max(initial=0))
     if min_samples is None:
         counted = np.ones(len(simple.indices), bool) if eps is None else _passes(simple, eps)
         min_samples = max(FEWEST_SAMPLES, int(np.median(count_edges(simple, counted)) / 2) + 2)
@@ -67,7 +70,11 @@ def density_cores(
         eps = best_threshold(simple, _joining_strengths(simple, simple.weights, min_samples))
 
     passes = _passes(simple, eps)
-    density = count_edges(simple, passes) + 1
+    density: Array = count_edges(simple, passes) + 1
+    if sample_weight is not None:
+        masses = check_sample_weight(sample_weight, graph.n_nodes)
+        around = sums_by(simple.tails[passes], masses[simple.indices[passes]], graph.n_nodes)
+        density = _most_among_copies(graph, masses + around)
     is_core = density >= min_samples
     labels = label_components(simple, passes & is_core[simple.tails] & is_core[simple.indices])
     labels = np.where(is_core, labels, NOISE)
@@ -82,19 +89,45 @@ def density_cores(
     )
 
 
-def components_of_cores(
-    graph: Graph, params: Mapping[str, Any], min_cluster_size: int
-) -> Clustering:
-    """Make a cluster of each component that has a node with the attribute ``core``."""
-    labels = component_labels(graph.adjacency)
+@warns_if_degenerate(finer="Keep fewer edges", fuller="Lower min_cluster_size")
+def core_components(graph: Graph, *, min_cluster_size: int = 1) -> Clustering:
+    """Make a cluster of each connected component that holds a core. The others are noise.
+
+    Parameters
+    ----------
+    graph : Graph
+        With the boolean node attribute ``core``, as in `attractor_graph` and DBSCAN's ``graph_``.
+    min_cluster_size : int, default=1
+        Smaller clusters are noise.
+
+    Examples
+    --------
+    >>> core_components(gcl.attractor_graph([[0], [1], [9]], 1, min_density=1.2)).labels
+    array([ 0,  0, -1])
+    """
+    graph = as_graph(graph)
+    if "core" not in graph.node_attributes:
+        raise ValueError("graph needs the node attribute 'core'. Use connected_components.")
+    labels = label_components(graph)
     has_core = np.bincount(labels, graph.node_attributes["core"]) > 0
     return Clustering(
         graph,
         np.where(has_core[labels], labels, NOISE),
-        row_attributes=graph.node_attributes,
-        params={**params, "min_cluster_size": min_cluster_size},
+        row_attributes=of_rows(graph, graph.node_attributes),
+        params={"method": "core_components", "min_cluster_size": min_cluster_size},
         min_cluster_size=min_cluster_size,
     )
+
+
+def check_sample_weight(sample_weight: Any, n_rows: int) -> Floats:
+    """Return one finite weight of at least 0 for each row."""
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight needs one number per row ({n_rows}), got {weights.shape}.")
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise ValueError("sample_weight must be finite, not negative and not all zero.")
+    return weights
 
 
 def choose_eps(knn: Graph, min_samples: int, below: float = np.inf) -> float:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from graphclust.model import NOISE, Clustering, Graph, check_graph, warns_if_degenerate
+from graphclust.model import NOISE, Clustering, Graph, as_graph, warns_if_degenerate
 from graphclust.partition.components import label_components
 from graphclust.partition.density.cores import attach, count_edges, of_rows
 from graphclust.partition.density.topic_centers import settle_topics
@@ -71,6 +71,7 @@ def topic_cores(
     >>> topic_cores(snn).labels
     array([ 0,  0,  0,  1,  1,  1, -1])
     """
+    graph = as_graph(graph)
     _check_input(graph, refine)
     min_topic_size = check_integer(min_topic_size, "min_topic_size")
     strong, merge, labeling, noise, topic = _checked_thresholds(
@@ -117,7 +118,6 @@ def can_refine(graph: Graph) -> bool:
 
 
 def _check_input(graph: Graph, refine: bool) -> None:
-    check_graph(graph)
     if graph.directed or graph.kind != "similarity":
         raise ValueError(f"graph must hold undirected similarities, got {graph!r}. Use snn_graph.")
     if refine and not can_refine(graph):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphclust.algorithms.union_find import find_root, roots_of
-from graphclust.model import Adjacency, Dendrogram, Graph, Source, check_graph
+from graphclust.model import Adjacency, Dendrogram, Graph, Source, as_graph, records_call
 from graphclust.partition.linkage.all_pairs import (
     EUCLIDEAN_LINKAGES,
     LINKAGES,
@@ -17,7 +17,7 @@ from graphclust.partition.linkage.all_pairs import (
     row_starts,
 )
 from graphclust.partition.linkage.centroid import merge_centroids
-from graphclust.partition.linkage.disconnected import joined_dendrogram
+from graphclust.partition.linkage.disconnected import joined_dendrogram, joins_by_data
 from graphclust.partition.linkage.greedy import merge_greedily
 from graphclust.runtime import check_choice, configure, kernel, one_blas_thread, require_memory
 from graphclust.runtime.arrays import Floats, Ints, frozen, starts_of_runs
@@ -29,10 +29,12 @@ PAST_THE_LIMIT = (
 )
 
 
+@records_call
 def agglomerate(
     graph: Graph,
     linkage: Linkage = "average",
     *,
+    join_nearest: bool | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Dendrogram:
@@ -41,7 +43,7 @@ def agglomerate(
     On a complete graph the tree is SciPy's, and takes about n² time and 4 n² bytes. On a sparse
     graph only clusters that share an edge merge, in time near linear in the edges; centroid and
     Ward linkage measure all neighbors of each new cluster. Components are joined last, at infinite
-    distance or similarity 0, and nearest first if the graph has its data.
+    distance or similarity 0.
 
     Parameters
     ----------
@@ -57,6 +59,10 @@ def agglomerate(
         - "centroid": the distance between their means. "ward": the root of twice the rise in
           squared error. Both need Euclidean data or a complete graph of Euclidean distances, and
           an absent edge only forbids a merge. Their heights may fall, Ward's only if sparse.
+    join_nearest : bool, optional
+        Join the components in the order of their rows' distances, and not smallest first. This
+        reads the graph's data, so by default it is done only for an unedited `knn_graph` or
+        `radius_graph`.
     n_jobs, progress
         See `set_config`.
 
@@ -74,18 +80,19 @@ def agglomerate(
     >>> tree.cut(n_clusters=2).labels
     array([0, 0, 1, 1])
     """
-    check_graph(graph)
+    graph = as_graph(graph)
     check_choice(linkage, "linkage", LINKAGES)
     if graph.n_nodes == 0:
         raise ValueError("The graph has no nodes to merge.")
+    by_data = joins_by_data(graph, join_nearest)
     params = {"method": "agglomerate", "linkage": linkage}
     with configure(n_jobs=n_jobs, progress=progress), one_blas_thread():
         merges, heights = _merge_groups(graph, linkage)
-        return dendrogram_of_groups(graph, merges, heights, params)
+        return dendrogram_of_groups(graph, merges, heights, params, by_data)
 
 
 def dendrogram_of_groups(
-    graph: Graph, merges: Ints, heights: Floats, params: Mapping[str, Any]
+    graph: Graph, merges: Ints, heights: Floats, params: Mapping[str, Any], by_data: bool = True
 ) -> Dendrogram:
     """Turn merges of ``graph.groups`` into a tree over the nodes, with equal rows merged first."""
     n_nodes, n_twins = graph.n_nodes, graph.n_nodes - graph.n_groups
@@ -101,17 +108,25 @@ def dendrogram_of_groups(
         np.append(np.full(n_twins, closest), heights),
         kind=graph.kind,
         params=params,
+        by_data=by_data,
     )
 
 
 def merge_graph(tree: Dendrogram) -> Graph:
-    """Return a spanning tree of the leaves with one edge per merge, as long as its height."""
+    """Return a spanning tree of the leaves with one edge per merge, as long as its height.
+
+    The edge attribute ``merge`` is the number of the step.
+    """
     graph = tree.graph
     delegates = np.append(graph.rank, np.zeros(len(tree.merges), dtype=np.int32))
     _elect(tree.merges, delegates)
     tails, heads = np.argsort(graph.rank)[delegates[tree.merges]].T
-    edges = Graph.from_edges(graph.n_nodes, tails, heads, tree.heights, kind=tree.kind).edges
-    return graph.replace(edges=edges, params={**graph.params, "builder": "merge_graph"})
+    steps = {"merge": np.arange(len(tails))}
+    forest = Graph.from_edges(
+        graph.n_nodes, tails, heads, tree.heights, kind=tree.kind, edge_attributes=steps
+    )
+    params = {**graph.params, "builder": "merge_graph"}
+    return graph.replace(edges=forest.edges, edge_attributes=forest.edge_attributes, params=params)
 
 
 def _merge_groups(graph: Graph, linkage: Linkage) -> tuple[Ints, Floats]:

@@ -7,11 +7,22 @@ import numpy as np
 
 from graphclust.measures.blocks import Tiles
 from graphclust.model import NOISE, Dendrogram, Graph, Kind, Source
-from graphclust.runtime import run_in_chunks
+from graphclust.runtime import check_choice, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, group_by, offsets_of, owners_of
 
 SAMPLE_ROWS = 2048  # in all, and so also the most components that are compared with each other
 ROWS_PER_COMPONENT = 128
+
+
+def joins_by_data(graph: Graph, join_nearest: bool | None) -> bool:
+    """Settle the option ``join_nearest``. By default no edge may have been removed by hand."""
+    check_choice(join_nearest, "join_nearest", (None, True, False))
+    return is_unedited(graph) if join_nearest is None else join_nearest
+
+
+def is_unedited(graph: Graph) -> bool:
+    """Tell whether a graph holds all the pairs that a search of its rows found."""
+    return graph.is_implicit or graph.has_whole_lists or graph.radius is not None
 
 
 def joined_dendrogram(
@@ -22,6 +33,7 @@ def joined_dendrogram(
     kind: Kind = "distance",
     leaves: Ints | None = None,
     params: Mapping[str, Any] | None = None,
+    by_data: bool = True,
 ) -> Dendrogram:
     """Make a `Dendrogram` whose leftover trees are joined by their distance in ``graph.source``.
 
@@ -31,7 +43,7 @@ def joined_dendrogram(
     """
     tree = Dendrogram(graph, merges, heights, kind=kind, leaves=leaves, params=params)
     n_merges, source = len(heights), graph.source
-    if source is None or tree.n_leaves - n_merges <= 2:
+    if source is None or not by_data or tree.n_leaves - n_merges <= 2:
         return tree
     n_made = tree.n_leaves + n_merges
     node_roots = np.append(tree.roots_after(n_merges), NOISE)[tree.leaves]
