@@ -46,9 +46,10 @@ class NeighborLists(NamedTuple):
         is_filled = self.ids.ravel() != EMPTY
         return queries[is_filled], self.ids.ravel()[is_filled]
 
-    def recall(self, truth: "NeighborLists", skip: int) -> float:
-        """Return the share of places, after the first ``skip``, as near as the true last one."""
-        return float((self.distances[:, skip:] <= truth.distances[:, -1:]).mean())
+    def recalls(self, truth: "NeighborLists", skip: int = 0) -> Floats:
+        """Return the share of each list, after ``skip`` places, that is as near as the true one."""
+        skip = min(skip, self.ids.shape[1] - 1)
+        return (self.distances[:, skip:] <= truth.distances[:, -1:]).mean(axis=1)
 
 
 class LowestScores:

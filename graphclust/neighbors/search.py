@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphclust.neighbors.audit import repair_weak_groups
 from graphclust.neighbors.indexes.base import Index, Rows
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.runtime import one_blas_thread
 
-SAMPLE_ROWS = 256  # to plan a search, and as many others to check it
+SAMPLE_ROWS = 256  # to plan a search; half as many others measure its mean recall
 # Costs count the multiply-adds of a float32 matrix product; a core does about 5e10 a second.
 CHEAP = 2e10
 TOO_COSTLY = 3e14
@@ -34,17 +35,18 @@ def search(
 ) -> Found:
     """Find the ``k`` nearest indexed rows, approximately where that is quicker and good enough.
 
-    The first queries must be a fair sample. Against their exact neighbors, a shortcut is planned
-    on one half and judged on the other. One that falls short is tightened, then given up.
+    The queries must be in random order. An approximate search is planned on the exact neighbors
+    of the first few, and its recall is measured on the next. If that is too low, the search is
+    run again with more effort, and then exactly. Last, `audit` checks the rare kinds of rows.
     """
     full_cost = index.exact_cost() * queries.size
     is_small = queries.size < 4 * SAMPLE_ROWS or (exact is None and full_cost <= CHEAP)
     if exact or is_small or min_recall == 1 or full_cost == 0:
         return Found(index.nearest(queries, k), exact=True, recall=1.0)
 
-    planning, checking = slice(SAMPLE_ROWS), slice(SAMPLE_ROWS, 2 * SAMPLE_ROWS)
-    truth = index.nearest(queries.take(slice(checking.stop)), k)
-    sample = queries.take(planning), truth.take(planning)
+    planning = queries.take(slice(SAMPLE_ROWS))
+    sample = planning, index.nearest(planning, k)
+    checking, are_indexed = np.arange(SAMPLE_ROWS, SAMPLE_ROWS * 3 // 2), queries is index.rows
     allowed = _misses_allowed(min_recall)
     # Among very many rows, the last half percent of recall costs a quarter of the time.
     for misses in (allowed * (1.6 if queries.size > VERY_MANY else 1), allowed / 5):
@@ -55,8 +57,11 @@ def search(
         if shortcut.cost >= shortcut.exact_cost * (0.7 if exact is None else 1):
             break
         lists = shortcut.search(queries)
-        recall = lists.take(checking).recall(truth.take(checking), int(queries is index.rows))
-        if recall >= min_recall and np.isfinite(lists.distances[:, -1]).all():
+        found = lists.take(checking)
+        truth = index.made_exact(queries.take(checking), found)
+        recall = float(found.recalls(truth, int(are_indexed)).mean())
+        if recall >= min_recall:
+            repair_weak_groups(index, queries, lists, min_recall)
             return Found(lists, exact=False, recall=recall)
     return Found(index.nearest(queries, k), exact=True, recall=1.0)
 
@@ -93,7 +98,7 @@ def _recall_error(
     for lower in (0.9, 0.8, 0.6, 0.3, 0.0):
         shortcut = index.shortcut(sample, truth, _misses_allowed(lower))
         if shortcut.cost * n_queries <= TOO_COSTLY:
-            recall = shortcut.search(sample).recall(truth, 0)
+            recall = shortcut.search(sample).recalls(truth).mean()
             advice = f"Within it, min_recall={lower} reaches a recall of {recall:.2f}. {advice}"
             break
     return RecallError(

@@ -73,6 +73,14 @@ class Index(ABC):
         """Plan a search that would lose the share ``misses`` of the sample's true neighbors."""
         raise NotImplementedError
 
+    def made_exact(self, queries: Rows, lists: NeighborLists) -> NeighborLists:
+        """Return the exact lists of queries whose approximate ones are known."""
+        return self.nearest(queries, lists.ids.shape[1])
+
+    def traits(self, queries: Rows, lists: NeighborLists) -> list[Floats]:
+        """Return what else makes some queries harder than others, for `audit` to sort them by."""
+        return []
+
     def distances(self, queries: Rows, positions: Ints, ids: Ints) -> Floats:
         """Measure the pairs of a query and an indexed row."""
         return self.measure.pairs(

@@ -15,6 +15,7 @@ from graphclust.runtime.memory import scratch_array
 
 SAMPLED_PER_CELL = 24
 LLOYD_STEPS = 3
+LLOYD_ROWS = 12_000  # few cells can afford a larger sample
 
 
 class Placed(NamedTuple):
@@ -137,7 +138,8 @@ class Cells:
 
 def _lloyd(sketch: Sketch, points: Floats, n_cells: int) -> Floats:
     """Return rough k-means centers, each near enough rows to fill a matrix product."""
-    sample = np.asarray(points[-SAMPLED_PER_CELL * n_cells :])
+    n_sampled = int(np.clip(LLOYD_ROWS / n_cells, SAMPLED_PER_CELL, 3 * SAMPLED_PER_CELL)) * n_cells
+    sample = np.asarray(points[-n_sampled:])
     probes, centers = as_probes(sample), sample[:n_cells, :-3]
     for step in range(LLOYD_STEPS):
         homes = _nearest_center(probes, sketch.of_centers(centers))

@@ -25,7 +25,11 @@ from graphclust.runtime.arrays import Floats, Ints, inverse_of
 
 CELL_SIZE = 200
 FEW_ROWS = 1000  # up to here, one product of everything is quicker than ruling out cells
-ALIGNMENT = 0.4  # the typical cosine between what a projection leaves out of two neighbors
+# The cosine assumed between what a projection leaves out of two neighbors. It must be over 1/2, or
+# rows that lie outside the projection would seem nearer to those inside it than to each other.
+ALIGNMENT = 0.6
+LEAST_STRETCH = 1.2  # over the local dimension: the fewer directions, the farther a step in each
+UNUSUAL = 1.5  # times what the projection leaves out of nine rows in ten
 MEASURING_COST = 10  # of one column of one pair, in multiply-adds of a matrix product
 SCANNING_COST = 16  # of one bound
 LOOSENESS = 3  # exact search starts from a guess, and so visits more than hindsight would
@@ -36,6 +40,7 @@ class Effort(NamedTuple):
 
     stretch: float  # cells up to this share of it away are visited
     leeway: float  # rows up to this share beyond it are measured
+    most_left_out: float = np.inf  # rows that the projection shortens by more are searched exactly
 
 
 class DenseIndex(Index):
@@ -59,7 +64,24 @@ class DenseIndex(Index):
         if self.is_small:
             return self._among_all(placed, k)
         is_projected = self.sketch.axes is not None
-        lists = self._guess(placed, k, Effort(stretch=0.05 if is_projected else 0.0, leeway=0.0))
+        effort = Effort(0.05, 0.05) if is_projected else Effort(0.0, 0.0)
+        return self._completed(placed, self._guess(placed, k, effort))
+
+    @one_blas_thread()
+    def made_exact(self, queries: Rows, lists: NeighborLists) -> NeighborLists:
+        placed = self._place(queries)
+        return self._completed(placed, lists.take(placed.origins))
+
+    def traits(self, queries: Rows, lists: NeighborLists) -> list[Floats]:
+        """Return how much of a row the projection leaves out, relative to its radius."""
+        if self.sketch.axes is None or queries is not self.rows:
+            return []
+        residuals = self.placed.points[inverse_of(self.placed.origins), -3]
+        return [2 * np.log2(np.maximum(self._left_out(residuals, lists), 0.125))]
+
+    def _completed(self, placed: Placed, lists: NeighborLists) -> NeighborLists:
+        """Measure all pairs that could enter the lists, and return these in the queries' order."""
+        queries = placed.rows
         limits = np.append(self.sketch.limits(lists.distances[:, -1]), self.no_limits[:LANES])
         # Using each product for both of its rows halves the work, but rules out skipping cells.
         is_paired = placed is self.placed and self._share_in_reach(placed, limits) > 0.5
@@ -104,7 +126,7 @@ class DenseIndex(Index):
         true_places = inverse_of(self.placed.origins)[truth.ids]
         probes, gaps = as_probes(placed.points, ALIGNMENT), self.cells.gaps(placed)
 
-        radii = self._home_radii(placed, probes, k)[:, None]
+        radii = self._home_radii(placed, probes, k)[0][:, None]
         true_gaps = np.take_along_axis(gaps, self.placed.homes[true_places], axis=1)
         by_cells = misses if self.sketch.axes is None else 0.6 * misses  # the rest, by projection
         effort = Effort(_covering(true_gaps / radii, by_cells), leeway=0.0)
@@ -112,9 +134,9 @@ class DenseIndex(Index):
         if self.sketch.axes is not None:
             guesses = np.einsum("qc,qkc->qk", probes, self.placed.points[true_places])
             best = self._shortlist(placed, k, effort)[2][:, None]
-            effort = effort._replace(
-                leeway=max(_covering(guesses / best, misses - by_cells) - 1, 0.0)
-            )
+            leeway = max(_covering(guesses / best, misses - by_cells) - 1, 0.0)
+            usual = _covering(self._left_out(placed.points[:, -3], truth), 0.1)
+            effort = Effort(effort.stretch, leeway, max(UNUSUAL * usual, 0.05))
             few = placed.take(np.arange(0, sample.size, 16))
             n_measured = len(self._shortlist(few, k, effort)[0]) / few.rows.size
 
@@ -147,7 +169,17 @@ class DenseIndex(Index):
 
     def _approximate(self, queries: Rows, k: int, effort: Effort) -> NeighborLists:
         placed = self._place(queries)
-        return self._guess(placed, k, effort).take(inverse_of(placed.origins))
+        lists = self._guess(placed, k, effort)
+        # The leeway was planned on typical rows, and says nothing of those in other directions.
+        unsure = np.flatnonzero(self._left_out(placed.points[:, -3], lists) > effort.most_left_out)
+        if len(unsure):
+            part = placed.take(unsure)._replace(origins=np.arange(len(unsure)))
+            lists.put(unsure, self._completed(part, lists.take(unsure)))
+        return lists.take(inverse_of(placed.origins))
+
+    def _left_out(self, residuals: Floats, lists: NeighborLists) -> Floats:
+        """Return the squared length that the projection leaves out, over the squared radius."""
+        return residuals**2 / np.maximum(self.sketch.limits(lists.distances[:, -1]), 1e-20)
 
     def _guess(self, queries: Placed, k: int, effort: Effort) -> NeighborLists:
         """Measure each query's shortlist, and keep the ``k`` nearest."""
@@ -164,8 +196,8 @@ class DenseIndex(Index):
     def _shortlist(self, queries: Placed, k: int, effort: Effort) -> tuple[Ints, Ints, Floats]:
         """Return the pairs that seem nearest, and each query's ``k``-th best guess."""
         probes = as_probes(queries.points, ALIGNMENT)
-        radii = self._home_radii(queries, probes, k)
-        reaches = radii * max(effort.stretch, 1e-9)
+        radii, dimensions = self._home_radii(queries, probes, k)
+        reaches = radii * np.maximum(LEAST_STRETCH / dimensions, effort.stretch)
         limits = radii * (1 + effort.leeway)
         lowest, batches = LowestScores(len(probes), k, probes.dtype), []
         gaps, tiles = self.cells.in_reach(queries, reaches)
@@ -179,9 +211,9 @@ class DenseIndex(Index):
         kept = np.flatnonzero(guesses <= limits[positions])
         return positions[kept], self.placed.origins[others[kept]], np.maximum(radii, 1e-29)
 
-    def _home_radii(self, queries: Placed, probes: Floats, k: int) -> Floats:
-        """Return each query's ``k``-th best guess among the rows of its own cell."""
-        radii = np.full(len(probes), np.inf, dtype=probes.dtype)
+    def _home_radii(self, queries: Placed, probes: Floats, k: int) -> tuple[Floats, Floats]:
+        """Return each query's ``k``-th best guess in its own cell, and the local dimension."""
+        radii, means = np.full((2, len(probes)), np.inf, dtype=probes.dtype)
         for cell, run in self.cells.runs(queries):
             start, stop = self.cells.offsets[cell : cell + 2]
             if stop - start >= k:
@@ -189,8 +221,13 @@ class DenseIndex(Index):
                 guesses = probes[run] @ self.placed.points[start:stop].T
                 guesses.partition(k - 1, axis=1)
                 radii[run] = guesses[:, k - 1]
+                best = guesses[:, :k]  # the least may be the row itself
+                means[run] = (best.sum(axis=1) - best.min(axis=1)) / max(k - 1, 1)
+        # In d dimensions, the mean squared distance within a ball is d / (d + 2) of the largest.
+        with np.errstate(all="ignore"):
+            dimensions = np.fmin(np.fmax(2 * means / (radii - means), 1), 1000)
         rounding = self.sketch.margin * (np.abs(radii) + 2 * probes[:, -1]) + 1e-29
-        return np.maximum(radii, 0) + rounding
+        return np.maximum(radii, 0) + rounding, dimensions
 
     def _sweep(
         self, queries: Placed, start: int, stop: int, limits: Floats, is_paired: bool

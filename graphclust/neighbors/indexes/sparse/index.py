@@ -81,7 +81,7 @@ class InvertedIndex(Index):
             for batch in self._candidates(pruned, longest):
                 shortlists.offer(*batch)
             found = self._filled(sample, self.best_of(sample, *shortlists.as_pairs(), k))
-            if found.recall(truth, 0) >= 1 - misses / 2:
+            if found.recalls(truth).mean() >= 1 - misses / 2:
                 length = _shortlist_length(shortlists, truth, misses / 2)
                 measuring = length * POSTING_COST * (200 + 2 * points.nnz / sample.size)
                 search = partial(self._search, k=k, length=length, budget=budget)
