@@ -14,6 +14,7 @@ from .builders.knn import knn_graph as knn_graph
 from .builders.link import link_graph as link_graph
 from .builders.mst import mst_graph as mst_graph
 from .builders.mutual import mutual_graph as mutual_graph
+from .builders.mutual import mutual_tree as mutual_tree
 from .builders.proximity import proximity_graph as proximity_graph
 from .builders.radius import radius_graph as radius_graph
 from .builders.snn import snn_graph as snn_graph
@@ -66,13 +67,18 @@ from .model.hypergraph import Hypergraph as Hypergraph
 from .model.leveled import LeveledClustering as LeveledClustering
 from .model.preparation import Preparation as Preparation
 from .neighbors.search import RecallError as RecallError
+from .partition.balanced.chameleon import chameleon_tree as chameleon_tree
 from .partition.balanced.metis import metis_partition as metis_partition
 from .partition.communities.leiden import leiden as leiden
 from .partition.components import connected_components as connected_components
+from .partition.density.cores import core_components as core_components
 from .partition.density.cores import density_cores as density_cores
 from .partition.density.topics import topic_cores as topic_cores
 from .partition.hypergraph.recursive_bisection import cut_hypergraph as cut_hypergraph
 from .partition.linkage.agglomerate import agglomerate as agglomerate
+from .partition.linkage.rock import rock_cut as rock_cut
+from .partition.linkage.rock import rock_tree as rock_tree
+from .partition.thresholds import separating_cut as separating_cut
 from .prepare import as_source as as_source
 from .prepare.automatic.preprocess import preprocess as preprocess
 from .prepare.baskets import as_baskets as as_baskets
