@@ -1,10 +1,11 @@
 """Clustering by the dense cells of one grid."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
+from graphclust.builders.grid.boxes import is_of_cells
 from graphclust.builders.grid.graph import CellAdjacency, grid_graph, nodes_of_rows
 from graphclust.builders.grid.resolution import Bins
 from graphclust.methods.base import PredictingEstimator
@@ -14,17 +15,18 @@ from graphclust.runtime.arrays import Ints
 
 
 class CellEstimator(PredictingEstimator):
-    """Base of the estimators whose clusters are the components of one grid's cells."""
+    """Base of the estimators whose clusters are the connected components of a graph of cells.
+
+    Such a graph, passed in place of data, is cut as it is.
+    """
 
     min_cluster_size: int
-    _builder: ClassVar[str]  # a graph from this builder is cut as it is
 
     @abstractmethod
     def _build(self, X: Any) -> Graph: ...
 
     def _cluster(self, X: Any) -> Clustering:
-        is_built = isinstance(X, Graph) and X.params.get("builder") == self._builder
-        graph = X if is_built else self._build(X)
+        graph = X if is_of_cells(X) else self._build(X)
         clustering = connected_components(graph, min_cluster_size=self.min_cluster_size)
         return clustering.with_params(method=type(self).__name__)
 
@@ -55,7 +57,6 @@ class GridClustering(CellEstimator):
     (array([ 0,  0,  0,  0, -1,  1,  1]), array([ 1, -1]))
     """
 
-    _builder = "grid_graph"
     _finer = "Raise bins or min_count"
     _fuller = "Lower bins or min_count; with many columns, use CLIQUE or OptiGrid"
 

@@ -2,26 +2,24 @@
 
 from typing import Any
 
-import numpy as np
-
-from graphclust.builders.grid.boxes import RuleWriter, label_by_boxes, node_boxes
-from graphclust.builders.grid.cells import dense_values
-from graphclust.builders.grid.cut_tree import cut_tree
-from graphclust.methods.base import PredictingEstimator
-from graphclust.model import NOISE, Clustering
-from graphclust.runtime.arrays import Ints
+from graphclust.builders.grid.cut_tree import cut_tree, leaf_cells
+from graphclust.methods.subspace import SubspaceEstimator
+from graphclust.model import Graph
 
 
-class OptiGrid(PredictingEstimator):
+class OptiGrid(SubspaceEstimator):
     """Recursive axis-parallel cuts at the deepest valleys (Hinneburg and Keim 1999).
 
-    The graph is the tree of cells, with node 0 as its root, and the clusters are the leaves that
-    have a peak. Each has ``features``, ``boxes`` and a ``rule``. A level of the tree takes time
-    linear in the data. It suits groups that some column parts from each other; for groups that
-    are spread over all values in most columns, use `CLIQUE`.
+    The data is cut where a column's histogram has a deep valley, and each part is cut again. A
+    part that has a peak and no valley is a cluster, with ``features``, ``boxes`` and a ``rule``.
+    A level of cuts takes time linear in the data. The method suits groups that some column
+    separates; for groups that are spread over all values in most columns, use `CLIQUE`.
 
-    Unlike in the paper, the noise level follows from each histogram, and each leaf is trimmed to
-    its peak, so that background rows are noise.
+    The graph's nodes are the cells of a small grid over each such part. Cells are linked where
+    they share a face and no cut runs between them, so the `connected_components` are the clusters.
+
+    Unlike in the paper, the noise level follows from each histogram, and each part is trimmed to
+    its peak, so that background rows are noise. The paper also does not divide a part into cells.
 
     Parameters
     ----------
@@ -34,6 +32,11 @@ class OptiGrid(PredictingEstimator):
         Cells with fewer rows are noise.
     n_jobs, progress
         See `set_config`.
+
+    Attributes
+    ----------
+    tree_ : Graph
+        The tree of cuts, with node 0 as its root. It is set by fitting data, not a graph of cells.
 
     Examples
     --------
@@ -59,22 +62,11 @@ class OptiGrid(PredictingEstimator):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _cluster(self, X: Any) -> Clustering:
-        tree = cut_tree(
+    def _build(self, X: Any) -> Graph:
+        self.tree_ = cut_tree(
             X,
             n_cuts=self.n_cuts,
             noise_level=self.noise_level,
             min_cluster_size=self.min_cluster_size,
         )
-        is_cluster = tree.members.sizes > 0
-        writer, (features, boxes) = RuleWriter(tree.require_source()), node_boxes(tree)
-        return Clustering(
-            tree,
-            np.where(is_cluster, np.cumsum(is_cluster) - 1, NOISE),
-            models=[writer.model_of_bounding(features, box) for box in boxes[is_cluster]],
-            params={"method": "OptiGrid", "min_cluster_size": self.min_cluster_size},
-        )
-
-    def _predict(self, rows: Any) -> Ints:
-        models = self.clustering_.models
-        return label_by_boxes(dense_values(rows), models, range(len(models)))
+        return leaf_cells(self.tree_)

@@ -1,71 +1,39 @@
 """Overlapping clusters, each in its own few columns."""
 
-from abc import abstractmethod
 from typing import Any
-
-import numpy as np
 
 from graphclust.builders.grid.boxes import label_by_boxes
 from graphclust.builders.grid.cells import dense_values
-from graphclust.builders.subspace.cover import describe_components
+from graphclust.builders.subspace.cover import with_rules
 from graphclust.builders.subspace.graph import Output, subspace_graph
-from graphclust.methods.base import PredictingEstimator
-from graphclust.model import NOISE, Clustering, Graph, Members
-from graphclust.partition.components import component_labels
+from graphclust.methods.grid import CellEstimator
+from graphclust.model import Clustering, Graph
 from graphclust.runtime import check_integer
 from graphclust.runtime.arrays import Ints
 
 
-class SubspaceEstimator(PredictingEstimator):
-    """Base of the estimators whose clusters are the components of a `subspace_graph`."""
-
-    min_cluster_size: int
-
-    @abstractmethod
-    def _build(self, X: Any) -> Graph: ...
+class SubspaceEstimator(CellEstimator):
+    """Base of the estimators whose clusters each have their own columns, boxes and rule."""
 
     def _cluster(self, X: Any) -> Clustering:
-        least = check_integer(self.min_cluster_size, "min_cluster_size")
-        is_built = isinstance(X, Graph) and X.params.get("builder") == "subspace_graph"
-        graph = X if is_built else self._build(X)
-        node_labels = component_labels(graph.adjacency)
-        n_components = int(node_labels.max(initial=NOISE)) + 1
-        models = describe_components(graph, Members.from_labels(node_labels, n_components))
-        members = graph.members.merged(node_labels, n_components)
-        labels = np.full(members.n_rows, NOISE)
-        for label in _by_rising_claim(models, members.sizes, np.arange(n_components)):
-            if members.sizes[label] >= least:
-                labels[members[label]] = label
-        return Clustering(
-            graph,
-            node_labels,
-            labels=labels,
-            members=members,
-            models=models,
-            params={"method": type(self).__name__, "min_cluster_size": least},
-            min_cluster_size=least,
-        )
+        check_integer(self.min_cluster_size, "min_cluster_size")
+        return with_rules(super()._cluster(X))
 
     def _predict(self, rows: Any) -> Ints:
-        result = self.clustering_
-        order = _by_rising_claim(result.models, result.sizes, result.original_ids)
-        return label_by_boxes(dense_values(rows), result.models, order)
-
-
-def _by_rising_claim(models: Any, sizes: Ints, ids: Ints) -> list[int]:
-    """A row takes its cluster with the most features, then the most members."""
-    n_features = np.array([len(model["features"]) for model in models])
-    return np.lexsort((-ids, sizes, n_features)).tolist()
+        return label_by_boxes(dense_values(rows), self.clustering_)
 
 
 class CLIQUE(SubspaceEstimator):
     """Subspace clusters from the dense units of an even grid (Agrawal et al. 1998).
 
-    The graph is `subspace_graph` and its components are the clusters, which may overlap. Each has
+    The graph is `subspace_graph`: cells, linked where they share a face. Its
+    `connected_components` are the clusters, which may overlap. Each has
     ``members``, ``features``, ``boxes`` and a ``rule`` in the user's columns and units. In
     ``labels_`` a row takes its cluster with the most features, then the most members.
 
-    Unlike the paper, the default output is cleaned into one fitted box per significant cluster.
+    The paper reports every dense unit, which gives hundreds of clusters for ten true ones. By
+    default, dense units of two columns are instead grown into boxes that fit their rows, and only
+    the cells inside significant boxes are nodes. ``output="all"`` gives the paper's graph.
 
     Parameters
     ----------
@@ -122,8 +90,9 @@ class CLIQUE(SubspaceEstimator):
 class MAFIA(SubspaceEstimator):
     """`CLIQUE` on bins that follow each column's histogram (Goil, Nagesh and Choudhary 1999).
 
-    Unlike the paper, histograms have 10 to 100 windows, and windows that differ only by chance
-    share a bin. The bins of the columns that vary are in ``graph_.params["edges"]``.
+    The default output departs from the paper as that of `CLIQUE` does. Also, histograms have 10
+    to 100 windows, and windows that differ only by chance share a bin.
+    The bins of the columns that vary are in ``graph_.params["edges"]``.
 
     Parameters
     ----------

@@ -2,17 +2,16 @@
 
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from graphclust.builders.grid.matrix_blocks import matrix_blocks
+from graphclust.builders.grid.matrix_blocks import matrix_blocks, with_columns
 from graphclust.builders.grid.resolution import Bins
 from graphclust.builders.grid.wavelet import wavelet_graph
 from graphclust.methods.base import GraphEstimator
 from graphclust.methods.grid import CellEstimator
-from graphclust.model import NOISE, Clustering, Graph, Members
-from graphclust.partition.components import component_labels
+from graphclust.model import Clustering, Graph
+from graphclust.partition.components import connected_components
 
 
 class WaveCluster(CellEstimator):
@@ -37,7 +36,6 @@ class WaveCluster(CellEstimator):
     2
     """
 
-    _builder = "wavelet_graph"
     _finer = "Raise bins or threshold, or lower level; with over 4 columns, apply PCA first"
     _fuller = "Lower bins or threshold, or raise level"
 
@@ -65,23 +63,24 @@ class WaveCluster(CellEstimator):
     def at_level(self, level: int) -> Clustering:
         """Return the clusters of the fitted rows at another scale of the same grid."""
         check_is_fitted(self)
-        options = {name: self.graph_.params[name] for name in _SHARED_BY_LEVELS}
-        other = clone(self).set_params(level=level, **options)
-        return other.fit(self.graph_.require_source()).clustering_
+        return clone(self).set_params(level=level).fit(self.graph_.require_source()).clustering_
 
     def _build(self, X: Any) -> Graph:
-        options = {name: getattr(self, name) for name in _SHARED_BY_LEVELS}
-        return wavelet_graph(X, level=self.level, **options)
-
-
-_SHARED_BY_LEVELS = ("bins", "wavelet", "threshold", "split_valleys")
+        return wavelet_graph(
+            X,
+            self.bins,
+            level=self.level,
+            wavelet=self.wavelet,
+            threshold=self.threshold,
+            split_valleys=self.split_valleys,
+        )
 
 
 class MatrixWavelet(GraphEstimator):
     """Blocks of high values in a reordered matrix (after Murtagh, Starck and Berry 2000).
 
-    Rows and columns are ordered by correspondence analysis, which also parts them into bands of
-    like lines. The matrix is then split, as an image, into scales by the à trous transform. The
+    Rows and columns are ordered by correspondence analysis, which also groups similar ones into
+    bands. The matrix is then split, as an image, into scales by the à trous transform. The
     graph's nodes are the tiles, a band of rows by a band of columns, that are significantly bright;
     tiles with a common side are linked, and the components are the clusters. Each has ``members``
     and ``features``, and a row's label is the cluster that is brightest in its band.
@@ -113,6 +112,7 @@ class MatrixWavelet(GraphEstimator):
 
     Examples
     --------
+    >>> import numpy as np
     >>> rates = 1 + 4 * np.kron(np.eye(3), np.ones((30, 20)))
     >>> MatrixWavelet().fit(np.random.default_rng(0).poisson(rates)).clustering_.sizes
     array([30, 30, 30])
@@ -136,22 +136,8 @@ class MatrixWavelet(GraphEstimator):
         self.progress = progress
 
     def _cluster(self, X: Any) -> Clustering:
-        found = matrix_blocks(
-            X, n_scales=self.n_scales, threshold=self.threshold, random_state=self.random_state
-        )
-        graph, self.row_order_, self.column_order_, self.scales_, self.smooth_, self.masks_ = found
-        tiles, node_labels = graph.node_attributes, component_labels(graph.adjacency)
-        blocks = Members.from_labels(node_labels, int(node_labels.max(initial=NOISE)) + 1)
-        spans = list(map(slice, tiles["column_start"], tiles["column_stop"]))
-        columns = [[self.column_order_[spans[node]] for node in nodes] for nodes in blocks]
-        labels = np.full(len(self.row_order_), NOISE)
-        for node in np.argsort(tiles["surplus"], kind="stable"):
-            labels[graph.members[node]] = node_labels[node]
-        return Clustering(
-            graph,
-            node_labels,
-            labels=labels,
-            members=graph.members.merged(node_labels, len(blocks)),
-            models=[{"features": np.unique(np.concatenate(parts))} for parts in columns],
-            params={"method": "MatrixWavelet"},
-        )
+        if not (isinstance(X, Graph) and "column_start" in X.node_attributes):
+            X, self.row_order_, self.column_order_, self.scales_, self.smooth_, self.masks_ = (
+                matrix_blocks(X, self.n_scales, self.threshold, self.random_state)
+            )
+        return with_columns(connected_components(X)).with_params(method="MatrixWavelet")

@@ -39,14 +39,15 @@ def test_one_group_of_any_shape_stays_whole(distribution):
     assert result.coverage > 0.97
 
 
-def test_the_graph_is_a_tree_whose_leaves_follow_their_rules():
+def test_the_cuts_form_a_tree_whose_leaves_follow_their_rules():
     table = pd.DataFrame(blobs_in_noise(2000, 4, 4)[0], columns=list("abcd"))
     model = gcl.OptiGrid().fit(table)
-    tree = model.graph_
+    tree = model.tree_
     assert tree.n_edges == tree.n_nodes - 1
     assert model.clustering_.n_clusters == 4
     for cluster in model.clustering_.clusters:
-        assert tree.degrees[cluster.nodes].tolist() == [1]
+        (leaf,) = set(model.graph_.node_attributes["leaf"][cluster.nodes])
+        assert tree.degrees[leaf] == 1
         meets = table.eval(cluster.rule.replace("≤", "<=").replace("≥", ">="))
         assert_array_equal(np.flatnonzero(meets), cluster.members)
 

@@ -6,6 +6,7 @@ from sklearn.datasets import make_blobs
 
 import graphclust as gcl
 from benchmarks import subspace_data
+from graphclust.builders.grid.boxes import node_boxes
 from graphclust.datasets import make_subspaces
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphclust.DegenerateClusteringWarning")
@@ -134,11 +135,44 @@ def test_a_row_takes_the_cluster_with_most_features():
 
 
 @pytest.mark.parametrize("output", ["clean", "maximal"])
-def test_clusters_are_the_components_of_the_graph(output):
-    model = gcl.CLIQUE(output=output).fit(make_subspaces(600, 8)[0])
+def test_overlapping_clusters_are_the_components_of_the_graph(output):
+    model = gcl.CLIQUE(output=output).fit(make_subspaces(600, 8, overlap=0.3)[0])
     cut = gcl.connected_components(model.graph_)
-    assert sorted(map(tuple, cut.members)) == sorted(map(tuple, model.clustering_.members))
-    assert_array_equal(gcl.CLIQUE().fit(model.graph_).labels_, model.labels_)
+    assert list(map(tuple, cut.members)) == list(map(tuple, model.clustering_.members))
+    assert_array_equal(cut.labels, model.labels_)
+
+
+@pytest.mark.parametrize("method", [gcl.CLIQUE, gcl.MAFIA, gcl.OptiGrid])
+@pytest.mark.parametrize("seed", range(3))
+def test_nodes_are_cells_and_edges_join_those_that_share_a_face(method, seed):
+    X = make_subspaces(n_features=8, n_clusters=3, random_state=seed)[0]
+    model = method().fit(X)
+    graph, labels = model.graph_, model.clustering_.node_labels
+    features, boxes = node_boxes(graph)
+    lows, highs = np.nan_to_num(boxes[..., 0], nan=-9), np.nan_to_num(boxes[..., 1], nan=9)
+    for low, high, rows in zip(lows, highs, graph.members, strict=True):
+        is_inside = (low <= X[:, features]) & (X[:, features] < high)
+        assert_array_equal(np.flatnonzero(is_inside.all(axis=1)), rows)
+    n_differing = (lows[:, None] != lows).sum(axis=2)
+    meets = ((lows[:, None] == highs) | (highs[:, None] == lows)).any(axis=2)
+    expected = (n_differing == 1) & meets & (labels[:, None] == labels)
+    assert_array_equal(graph.to_scipy().toarray(), expected)
+    assert graph.n_edges > model.clustering_.n_clusters
+    assert_array_equal(gcl.connected_components(graph).labels, model.labels_)
+
+
+@pytest.mark.parametrize(
+    "method",
+    [gcl.CLIQUE, gcl.MAFIA, gcl.OptiGrid, gcl.GridClustering, gcl.WaveCluster],
+)
+def test_an_edited_graph_of_cells_is_cut_as_it_is(method):
+    X = make_blobs(900, centers=[[1, 4], [-6, -3], [9, 11]], random_state=0)[0]
+    fitted = method().fit(X)
+    graph = fitted.graph_.replace(params={})
+    assert_array_equal(method().fit(graph).predict(X), fitted.labels_)
+    apart = method(min_cluster_size=1).fit(graph.select_edges(graph.tails < 0))
+    assert apart.clustering_.n_clusters == np.count_nonzero(graph.members.sizes)
+    assert_array_equal(apart.predict(X), apart.labels_)
 
 
 def test_pruning_keeps_the_main_clusters():

@@ -4,13 +4,12 @@ An array of boxes has the shape (boxes, features, 2) and means ``low <= x < high
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from graphclust.builders.grid.cells import column_ranges, dense_values
-from graphclust.model import Graph, Source
+from graphclust.model import NOISE, Clustering, Graph, Source
 from graphclust.runtime import kernel, run_in_chunks
 from graphclust.runtime.arrays import Bools, Floats, Ints, frozen
 
@@ -38,6 +37,13 @@ def bound_attributes(source: Source, features: Ints, boxes: Floats) -> dict[str,
     }
 
 
+def is_of_cells(graph: object) -> TypeGuard[Graph]:
+    """Tell whether this is a graph whose nodes are boxes in the columns of the data."""
+    if not isinstance(graph, Graph) or graph.node_rows is None:
+        return False
+    return any(name == "n_features" or name.endswith("_low") for name in graph.node_attributes)
+
+
 def node_boxes(graph: Graph) -> tuple[Ints, Floats]:
     """Return the columns that bound any node of a graph of cells, and the box of each node."""
     labels, attributes = column_labels(graph.require_source()), graph.node_attributes
@@ -57,12 +63,12 @@ def rows_inside(data: Floats, features: Ints, box: Floats) -> Ints:
     return np.flatnonzero(is_inside)
 
 
-def label_by_boxes(data: Floats, models: Sequence[Mapping[str, Any]], order: Iterable[int]) -> Ints:
-    """Give each row the last cluster in ``order`` that has it in one of its boxes, or -1."""
-    labels = np.full(len(data), -1, dtype=np.int64)
-    for label in order:
-        for box in models[label]["boxes"]:
-            labels[rows_inside(data, models[label]["features"], box)] = label
+def label_by_boxes(data: Floats, result: Clustering) -> Ints:
+    """Give each row the cluster whose boxes hold it: that of most features, then most members."""
+    labels = np.full(len(data), NOISE, dtype=np.int64)
+    for cluster in sorted(result.clusters, key=lambda c: (len(c.features), c.size, -c.nodes[0])):
+        for box in cluster.boxes:
+            labels[rows_inside(data, cluster.features, box)] = cluster.label
     return labels
 
 
@@ -94,11 +100,6 @@ class RuleWriter:
         rules = [self._box(columns, box) for box in boxes.tolist()]
         rule = rules[0] if len(rules) == 1 else " or ".join(f"({rule})" for rule in rules)
         return {"features": features, "rule": rule, "boxes": boxes}
-
-    def model_of_bounding(self, features: Ints, box: Floats) -> dict[str, Any]:
-        """Return the model of one box, less the columns in which it excludes no fitted row."""
-        excludes = (box[:, 0] > self._lows[features]) | (box[:, 1] <= self._highs[features])
-        return self.model(features[excludes], box[None, excludes])
 
     def _box(self, columns: list[int], box: list[list[float]]) -> str:
         conditions = []

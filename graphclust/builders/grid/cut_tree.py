@@ -8,10 +8,12 @@ import numpy as np
 from graphclust.builders.grid.boxes import (
     bound_attributes,
     column_labels,
+    node_boxes,
     rows_inside,
 )
 from graphclust.builders.grid.cells import Grid, column_ranges, dense_values, occupied_cells
 from graphclust.builders.grid.peaks import least_gaps, usual_ranges
+from graphclust.builders.grid.tiling import FittedBox, graph_of_boxes
 from graphclust.builders.grid.trimming import peak_bounds
 from graphclust.model import Graph, Members, Source
 from graphclust.prepare import as_source
@@ -19,6 +21,7 @@ from graphclust.runtime import check_integer, check_number, progress_bar
 from graphclust.runtime.arrays import Floats, Ints
 
 SAMPLE_ROWS = 5000  # enough to place the bounds of a leaf
+LEAF_BINS = 4  # per column, for the cells of a leaf
 FEW_ROWS = 200  # too few for a histogram to show every peak
 
 
@@ -79,6 +82,28 @@ def cut_tree(
             advance()
     graph = _as_graph(source, cells, cuts, levels, leaves)
     return graph.with_params(builder="cut_tree", n_cuts=n_cuts, noise_level=noise_level)
+
+
+def leaf_cells(tree: Graph) -> Graph:
+    """Return the graph of the cells that fill each leaf of a `cut_tree` that has members.
+
+    The node attribute ``leaf`` is a cell's node in the tree, and ``cut`` lists the cuts above it.
+    """
+    source, (features, boxes) = tree.require_source(), node_boxes(tree)
+    data, cuts = dense_values(source.data), tree.node_attributes["cut"]
+    lows, highs = (ends[features] for ends in column_ranges(data))
+    paths: dict[int, list[str]] = {0: []}
+    for parent, child in zip(tree.tails[tree.once], tree.indices[tree.once], strict=True):
+        paths[child] = [*paths[parent], cuts[parent]]
+    leaves, fitted = np.flatnonzero(tree.members.sizes), []
+    for leaf in leaves.tolist():
+        excludes_rows = (boxes[leaf, :, 0] > lows) | (boxes[leaf, :, 1] <= highs)
+        bounds = boxes[leaf, excludes_rows]
+        lines = list(np.linspace(*bounds.T, LEAF_BINS + 1, axis=1)[:, 1:-1])
+        fitted.append(FittedBox(features[excludes_rows], bounds, tree.members[leaf], lines))
+    above = ["; ".join(paths[leaf]) for leaf in leaves]
+    graph = graph_of_boxes(source, data, fitted, leaf=leaves, cut=above)
+    return graph.with_params(**{**tree.params, "builder": "leaf_cells"})
 
 
 def _thinned(rows: Any) -> Any:

@@ -132,8 +132,15 @@ def graph_of_cells(
 
 def nodes_of_rows(graph: Graph, rows: Matrix) -> Ints:
     """Return the node of a `graph_of_cells` that each prepared row falls into, or -1."""
-    features, boxes = node_boxes(graph)
-    grid = Grid(features, [np.array(edges) for edges in graph.params["edges"]])
-    cells = grid._replace(features=np.arange(len(features))).locate(boxes[:, :, 0])
-    wanted, place_of_row = occupied_cells(grid.locate(dense_values(rows), PREDICTION_REACH))
-    return find_cells(cells, wanted)[place_of_row]
+    source, (features, boxes) = graph.require_source(), node_boxes(graph)
+    if not graph.n_nodes:
+        return np.full(rows.shape[0], -1)
+    lows, highs = (ends[features] for ends in column_ranges(dense_values(source.data)))
+    reach = PREDICTION_REACH * np.ptp(boxes, axis=2).max(axis=0)
+    boxes[:, :, 0] -= reach * (boxes[:, :, 0] <= lows)
+    boxes[:, :, 1] += reach * (boxes[:, :, 1] > highs)
+    # The spare bin at the end takes the rows that lie exactly on the last upper bound.
+    edges = [np.union1d(ends, ends.max() + np.ptp(ends)) for ends in boxes.swapaxes(0, 1)]
+    cells, node_cells = occupied_cells(Grid(np.arange(len(edges)), edges).locate(boxes[:, :, 0]))
+    wanted, place_of_row = occupied_cells(Grid(features, edges).locate(dense_values(rows), reach=0))
+    return np.append(np.argsort(node_cells), -1)[find_cells(cells, wanted)][place_of_row]

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphclust.builders.grid.cells import dense_values, touching_pairs
 from graphclust.builders.grid.seriation import band_sums, seriate
-from graphclust.model import Graph, Members
+from graphclust.model import Clustering, Graph, Members
 from graphclust.prepare import as_source
 from graphclust.runtime import check_integer, check_number, kernel, require_memory, run_in_chunks
 from graphclust.runtime.arrays import Bools, Floats, Ints, inverse_of
@@ -25,9 +25,7 @@ class MatrixBlocks(NamedTuple):
     masks: Bools
 
 
-def matrix_blocks(
-    X: Any, *, n_scales: int | None = None, threshold: float = 3.0, random_state: Any = 0
-) -> MatrixBlocks:
+def matrix_blocks(X: Any, n_scales: int | None, threshold: float, random_state: Any) -> MatrixBlocks:
     """Reorder and transform the matrix, and link its significant tiles; see `MatrixWavelet`."""
     threshold = check_number(threshold, "threshold", exclusive=True)
     source = as_source(X)
@@ -70,6 +68,8 @@ def matrix_blocks(
         "count": np.bincount(rows.bands)[tiles[:, 0]],
         "support": support[*tiles.T],
         "surplus": surplus[*tiles.T],
+        "priority": surplus[*tiles.T],  # a row in several blocks takes the brightest
+        "columns": [" ".join(map(str, columns.order[columns.bands == b])) for b in tiles[:, 1]],
     }
     for name, bands, chosen in zip(("row", "column"), (rows, columns), tiles.T, strict=True):
         attributes[f"{name}_start"] = np.searchsorted(bands.bands, chosen)
@@ -90,6 +90,13 @@ def matrix_blocks(
         source=source,
     )
     return MatrixBlocks(graph, row_order, columns.order, scales, smooth, masks)
+
+
+def with_columns(result: Clustering) -> Clustering:
+    """Give each cluster of tiles its ``features``: the columns of its tiles."""
+    columns = result.graph.node_attributes["columns"]
+    listed = (" ".join(columns[cluster.nodes]).split() for cluster in result.clusters)
+    return result.replace(models=[{"features": np.unique(np.array(c, int))} for c in listed])
 
 
 def a_trous(image: Floats, n_scales: int) -> tuple[Floats, Floats]:

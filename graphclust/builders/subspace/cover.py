@@ -3,33 +3,33 @@
 from collections import Counter
 from itertools import product
 from math import prod
-from typing import Any
 
 import numpy as np
 
 from graphclust.builders.grid.boxes import RuleWriter, node_boxes
-from graphclust.model import Graph, Members
+from graphclust.model import Clustering, Members
 from graphclust.runtime.arrays import Floats
 
 Cell = tuple[int, ...]
 
 
-def describe_components(graph: Graph, components: Members) -> list[dict[str, Any]]:
-    """Return the features, rule and boxes of each set of nodes of a `subspace_graph`."""
+def with_rules(result: Clustering) -> Clustering:
+    """Give each cluster of connected cells its ``features``, ``boxes`` and ``rule``."""
+    graph = result.graph
     writer = RuleWriter(graph.require_source())
     features, boxes = node_boxes(graph)
     is_bound = ~np.isnan(boxes[:, :, 0])
     models = []
-    for nodes in components:
+    for nodes in Members.from_labels(result.node_labels, result.n_clusters):
         axes = is_bound[nodes[0]]
         models.append(writer.model(features[axes], minimal_cover(boxes[nodes][:, axes])))
-    return models
+    return result.replace(models=models)
 
 
 def minimal_cover(boxes: Floats) -> Floats:
     """Cover connected cells with maximal boxes, none of which the others make redundant."""
-    if len(boxes) == 1:
-        return boxes
+    if len(boxes) == prod(len(set(lows)) for lows in boxes[:, :, 0].T.tolist()):  # they fill a box
+        return np.column_stack([boxes[:, :, 0].min(axis=0), boxes[:, :, 1].max(axis=0)])[None]
     listed = boxes.tolist()
     # Connected cells skip no bin, so the ranks of their bounds serve as coordinates.
     bins = [sorted({tuple(box[axis]) for box in listed}) for axis in range(boxes.shape[1])]

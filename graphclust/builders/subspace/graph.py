@@ -5,9 +5,10 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from graphclust.builders.grid.boxes import bound_attributes, rows_inside
+from graphclust.builders.grid.boxes import rows_inside
 from graphclust.builders.grid.cells import Grid, column_ranges, dense_values, touching_pairs
 from graphclust.builders.grid.peaks import Box, Columns
+from graphclust.builders.grid.tiling import Bounds, FittedBox, graph_of_boxes, graph_of_units
 from graphclust.builders.subspace.cleanup import find_boxes
 from graphclust.builders.subspace.seeds import Seeds, check_pair_count
 from graphclust.builders.subspace.units import (
@@ -16,14 +17,13 @@ from graphclust.builders.subspace.units import (
     adaptive_grid,
     without_projections,
 )
-from graphclust.model import Graph, Members, Source
+from graphclust.model import Graph, Source
 from graphclust.prepare import as_source
 from graphclust.runtime import (
     check_choice,
     check_integer,
     check_number,
     configure,
-    require_memory,
     run_tasks,
 )
 from graphclust.runtime.arrays import Floats, Ints, evenly, offsets_of
@@ -69,8 +69,10 @@ def subspace_graph(
         Neighboring windows of a histogram join one adaptive bin if they differ by this share.
     output : {"clean", "maximal", "all"}, default="clean"
         "all" gives every dense unit, as the papers do, and "maximal" those of two or more columns
-        that are no projection of another. "clean" grows units into boxes that fit their rows,
-        and keeps those that are significant and not redundant: one node for each cluster.
+        that are no projection of another. "clean" departs from the papers: it grows units into
+        boxes that fit their rows, and keeps those that are significant and not redundant. Its
+        cells are the parts of each box between the grid's lines, less the lines that would leave
+        a cell nearly empty. Cells of different boxes are never linked.
     prune : bool, default=False
         Drop the subspaces that cover few rows, by minimum description length. It can lose clusters.
     max_units : int, default=100_000
@@ -139,9 +141,9 @@ class _Search:
 
         nodes, positions = np.nonzero(units.items != NO_ITEM)
         items = units.items[nodes, positions]
-        entries = nodes, binned.grid.features[binned.axes[items]], binned.bounds[items]
-        members = binned.members(units, self._stricter)
-        graph = self._graph(source, members, entries, touching_pairs(units.items))
+        bounds = Bounds(nodes, binned.grid.features[binned.axes[items]], binned.bounds[items])
+        members, links = binned.members(units, self._stricter), touching_pairs(units.items)
+        graph = graph_of_units(source, members, bounds, links, self._stricter)
         return graph.with_params(edges=[edges.tolist() for edges in binned.grid.edges], **params)
 
     def clean(self, source: Source) -> Graph:
@@ -151,26 +153,19 @@ class _Search:
         data = dense_values(source.data)
         sample = data if len(data) <= n_sampled else data[evenly(source.order, n_sampled)]
         varying = np.flatnonzero(np.less(*column_ranges(sample)))
-        found: list[Box] = []
-        params: dict[str, Any] = {}
-        if len(varying):
-            sample = np.ascontiguousarray(sample[:, varying], dtype=np.float64)
-            columns = Columns.of(sample)
-            seeds, params = self._seeds(sample, columns)
-            found = find_boxes(columns, seeds)
+        if not len(varying):
+            return graph_of_boxes(source, data, [])
+        sample = np.ascontiguousarray(sample[:, varying], dtype=np.float64)
+        columns = Columns.of(sample)
+        seeds, params = self._seeds(sample, columns)
 
-        boxes = [(varying[box.features], box.rounded()) for box in found]
-        rows = run_tasks(lambda box: rows_inside(data, *box), boxes)
-        entries = (
-            np.repeat(np.arange(len(boxes)), [len(features) for features, _ in boxes]),
-            np.concatenate([np.empty(0, np.int64), *(features for features, _ in boxes)]),
-            np.concatenate([np.empty((0, 2)), *(bounds for _, bounds in boxes)]),
-        )
-        no_edges = np.empty(0, np.int64), np.empty(0, np.int64)
-        members = Members.from_sets(rows, len(data))
-        return self._graph(source, members, entries, no_edges).with_params(
-            n_sampled=len(sample), **params
-        )
+        def on_all_rows(box: Box) -> FittedBox:
+            features, bounds = varying[box.features], box.rounded()
+            lines = [seeds.grid.edges[axis] for axis in box.features]
+            return FittedBox(features, bounds, rows_inside(data, features, bounds), lines)
+
+        graph = graph_of_boxes(source, data, run_tasks(on_all_rows, find_boxes(columns, seeds)))
+        return graph.with_params(n_sampled=len(sample), **params)
 
     @property
     def _stricter(self) -> str:
@@ -192,34 +187,6 @@ class _Search:
             params = {"density": share}
         seeds = Seeds(grid, sample, int(_more_than(share, n_rows)), alpha, self.prune)
         return seeds, {**params, "edges": [edges.tolist() for edges in grid.edges]}
-
-    def _graph(
-        self,
-        source: Source,
-        members: Members,
-        entries: tuple[Ints, Ints, Floats],
-        links: tuple[Ints, Ints],
-    ) -> Graph:
-        """``entries`` lists a node, one of its columns and its bounds there."""
-        nodes, columns, bounds = entries
-        features, axes = np.unique(columns, return_inverse=True)
-        work = f"The bounds of {len(members):,} units in {len(features):,} columns"
-        require_memory(32 * len(members) * len(features), work, self._stricter)
-        boxes = np.full((len(members), len(features), 2), np.nan)
-        boxes[nodes, axes] = bounds
-        attributes = {
-            "count": members.sizes,
-            "n_features": np.bincount(nodes, minlength=len(members)),
-            **bound_attributes(source, features, boxes),
-        }
-        return Graph.from_edges(
-            len(members),
-            *links,
-            kind="similarity",
-            node_attributes=attributes,
-            node_rows=members,
-            source=source,
-        )
 
 
 def _narrowed(grid: Grid) -> Grid:

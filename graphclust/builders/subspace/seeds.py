@@ -31,7 +31,7 @@ class Seeds:
     """
 
     def __init__(self, grid: Grid, data: Floats, min_count: int, alpha: float, prune: bool) -> None:
-        self._grid, self._n_active = grid, len(data)
+        self.grid, self._n_active = grid, len(data)
         n_axes, n_bins = len(grid.edges), max(grid.shape)
         require_memory(64 * n_axes * n_bins**2, f"Counting {n_bins:,} bins in pairs", "Lower bins")
         self._bins = np.ascontiguousarray(grid.locate(data).T, dtype=np.uint16)
@@ -63,7 +63,7 @@ class Seeds:
             return None
         best = np.argmax(scores)
         self._weights[best] = 0
-        sides, edges = self._units[best, :4].reshape(2, 2).tolist(), self._grid.edges
+        sides, edges = self._units[best, :4].reshape(2, 2).tolist(), self.grid.edges
         return [(axis, edges[axis][number], edges[axis][number + 1]) for axis, number in sides]
 
     def discourage(self, left: int, right: int) -> None:
