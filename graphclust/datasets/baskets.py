@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from graphclust.runtime import check_integer, check_number, require_memory
+from graphclust.runtime import Seed, check_integer, check_number, check_seed, require_memory
 from graphclust.runtime.arrays import Ints, offsets_of
 
 
@@ -17,7 +17,7 @@ def make_baskets(
     stray_share: float = 0.15,
     skew: float = 0.5,
     noise: float = 0.0,
-    random_state: int = 0,
+    random_state: Seed = 0,
 ) -> tuple[list[list[str]], Ints, dict[str, int]]:
     """Draw baskets that each take most of their items from one group.
 
@@ -60,7 +60,7 @@ def make_baskets(
     noise = check_number(noise, "noise", maximum=1)
     n_bytes = 80 * (n_baskets * (basket_size + 1) + 2 * n_items)
     require_memory(n_bytes, f"Drawing {n_baskets:,} baskets", "Lower n_baskets or basket_size")
-    rng = np.random.default_rng(check_integer(random_state, "random_state", minimum=0))
+    rng = np.random.default_rng(check_seed(random_state))
 
     labels = rng.integers(n_clusters, size=n_baskets)
     labels[rng.permutation(n_baskets)[: round(noise * n_baskets)]] = -1

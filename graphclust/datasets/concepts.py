@@ -5,7 +5,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphclust.runtime import check_choice, check_integer, check_number, require_memory
+from graphclust.runtime import (
+    Seed,
+    check_choice,
+    check_integer,
+    check_number,
+    check_seed,
+    require_memory,
+)
 from graphclust.runtime.arrays import Floats, Ints, offsets_of, owners_of
 
 
@@ -35,7 +42,7 @@ def make_concepts(
     length: int = 60,
     poisson: bool = False,
     noise: float = 0.0,
-    random_state: int | np.random.Generator | None = 0,
+    random_state: Seed = 0,
 ) -> Concepts:
     """Draw word counts for classes of equal size, from a general and from specialized vocabularies.
 
@@ -80,7 +87,7 @@ def make_concepts(
     check_choice(model, "model", ("pure", "multiple"))
     require_memory(48 * n_samples * length, f"Drawing {n_samples:,} documents", "Lower n_samples")
 
-    rng = np.random.default_rng(random_state)
+    rng = np.random.default_rng(check_seed(random_state))
     mixing = _mixing(n_clusters, 1 if model == "pure" else concepts_per_cluster, general_share)
     step = n_specialized - round(overlap * n_specialized)
     vocabularies: list[Ints] = [np.arange(n_general)]

@@ -4,7 +4,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from graphclust.runtime import check_choice, check_integer, check_number, require_memory
+from graphclust.runtime import (
+    Seed,
+    check_choice,
+    check_integer,
+    check_number,
+    check_seed,
+    require_memory,
+)
 from graphclust.runtime.arrays import Floats, Ints
 
 
@@ -25,7 +32,7 @@ def make_subspaces(
     spread: Literal["uniform", "gaussian"] = "uniform",
     noise: float = 0.1,
     overlap: float = 0.0,
-    random_state: int | np.random.Generator | None = 0,
+    random_state: Seed = 0,
 ) -> tuple[Floats, list[PlantedCluster]]:
     """Plant clusters of equal size, each tight in its own columns and uniform in the others.
 
@@ -74,7 +81,7 @@ def make_subspaces(
         )
     require_memory(8 * n_samples * n_features, "This table", "Lower n_samples or n_features")
 
-    rng = np.random.default_rng(random_state)
+    rng = np.random.default_rng(check_seed(random_state))
     X = rng.random((n_samples, n_features))
     groups = np.array_split(rng.permutation(n_samples)[:n_planted], n_clusters)
     # Clusters come in pairs that share their centers if they are to share rows.

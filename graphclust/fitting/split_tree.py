@@ -1,7 +1,6 @@
-"""Hierarchies from the top: split the most promising leaf until there are enough."""
+"""Trees of splitting planes, as PDDP and bisecting k-means fit them."""
 
-import heapq
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +8,12 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from graphclust.fitting.center_graph import graph_with_hubs
-from graphclust.fitting.kmeans.centers import Means, dense
+from graphclust.fitting.kmeans.centers import Centers, dense, require_room_for_centers
 from graphclust.fitting.kmeans.lloyd import alternate, assign, best_start
 from graphclust.fitting.kmeans.row_products import mean_of
-from graphclust.model import Dendrogram, Graph, Source
-from graphclust.partition.balanced.metis import cut_weight, cuttable, metis_labels
-from graphclust.runtime import one_blas_thread, progress_bar, run_in_chunks
+from graphclust.model import Dendrogram, Source
+from graphclust.partition.divisive import Splits, labels_of, split_repeatedly
+from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix
 
 WIDEST_GRAM = 128  # columns up to which the scatter matrix is cheaper than Lanczos steps
@@ -36,22 +35,6 @@ class Plane(NamedTuple):
         return np.concatenate([np.empty(0, bool), *run_in_chunks(side, len(rows), chunk=512)])
 
 
-class Splits(NamedTuple):
-    """Split i moves part of the leaf ``parents[i]`` to the new leaf i + 1."""
-
-    leaves: Ints
-    parents: list[int]
-    scores: list[float]
-
-    def merges(self) -> Ints:
-        """Return the splits in reverse, as `Dendrogram` takes them."""
-        ids, merges = list(range(len(self.parents) + 1)), []
-        for leaf, parent in reversed(list(enumerate(self.parents, 1))):
-            merges.append((ids[parent], ids[leaf]))
-            ids[parent] = len(ids) + len(merges) - 1
-        return np.array(merges, dtype=np.int64).reshape(-1, 2)
-
-
 class PlaneTree(NamedTuple):
     """Splits of the rows of a source by planes, which can also place new rows."""
 
@@ -62,12 +45,16 @@ class PlaneTree(NamedTuple):
         """Give each row the label that the fitted rows of its leaf have."""
         leaf_labels = np.empty(len(self.planes) + 1, dtype=np.int64)
         leaf_labels[self.splits.leaves] = fitted_labels
-        parts = [np.arange(data.shape[0])]
+        return leaf_labels[self.leaves_of(data, np.arange(data.shape[0]))]
+
+    def leaves_of(self, data: Matrix, rows: Ints) -> Ints:
+        """Return the leaf that each of these rows falls into."""
+        parts = [np.arange(len(rows))]
         for parent, plane in zip(self.splits.parents, self.planes, strict=True):
-            is_right = plane.is_right(data, parts[parent])
+            is_right = plane.is_right(data, rows[parts[parent]])
             parts.append(parts[parent][is_right])
             parts[parent] = parts[parent][~is_right]
-        return leaf_labels[_labels_of(parts)]
+        return labels_of(parts)
 
     def dendrogram(self, source: Source, params: Mapping[str, Any]) -> Dendrogram:
         """Return the tree over a graph in which each row hangs from its leaf at length 0.
@@ -87,31 +74,35 @@ class PlaneTree(NamedTuple):
 
 
 def split_by_planes(
-    source: Source, n_clusters: int, find_plane: Callable[[Ints], Plane]
+    kind: Centers, rows: Ints, n_clusters: int, find_plane: Callable[[Ints], Plane]
 ) -> PlaneTree:
-    """Keep splitting the leaf of greatest scatter. ``find_plane`` gets its rows in hash order."""
-    planes = []
+    """Keep splitting the leaf of greatest scatter. Rows are given, and passed on, in hash order."""
+    source, planes = kind.source, []
+    require_room_for_centers(source, n_clusters)
 
     def scatter(places: Ints) -> float | None:
-        rows = source.order[places]
-        is_uniform = source.groups[rows[0]] == source.groups[rows[-1]]
-        return None if is_uniform else mean_and_costs(source, rows)[1].sum()
+        own = rows[places]
+        is_uniform = source.groups[own[0]] == source.groups[own[-1]]
+        return None if is_uniform else (kind.weights[own] * mean_and_costs(kind, own)[1]).sum()
 
     def split(places: Ints) -> Bools:
-        planes.append(find_plane(source.order[places]))
-        is_right = planes[-1].is_right(source.data, source.order[places])
+        planes.append(find_plane(rows[places]))
+        is_right = planes[-1].is_right(source.data, rows[places])
         if is_right.all() or not is_right.any():  # the rows differ by no more than rounding
             planes.pop()
         return is_right
 
-    splits = _split_repeatedly(source.n_rows, n_clusters, scatter, split)
+    splits = split_repeatedly(len(rows), n_clusters, scatter, split)
+    leaves = np.full(len(source.distinct), -1)
+    leaves[source.groups[rows]] = splits.leaves
+    tree = PlaneTree(splits, planes)
+    leaves[leaves < 0] = tree.leaves_of(source.data, source.distinct[leaves < 0])  # of weight 0
     scores = np.minimum.accumulate(splits.scores).tolist()
-    return PlaneTree(Splits(splits.leaves[source.rank], splits.parents, scores), planes)
+    return PlaneTree(Splits(leaves[source.groups], splits.parents, scores), planes)
 
 
-def two_means_plane(source: Source, rows: Ints, *, n_init: int, max_iter: int, seed: int) -> Plane:
+def two_means_plane(kind: Centers, rows: Ints, *, n_init: int, max_iter: int, seed: int) -> Plane:
     """Return the plane halfway between the centers of the best two-means."""
-    kind = Means(source)
     start = best_start(kind, rows, 2, n_init=n_init, max_iter=max_iter, seed=seed)
     left, right = alternate(kind, rows, start, max_iter).centers
     return Plane((left + right) / 2, right - left)
@@ -138,70 +129,7 @@ def principal_plane(source: Source, rows: Ints) -> Plane:
     return Plane(mean, axis * np.sign(axis[np.abs(axis).argmax()]))
 
 
-def split_by_cuts(
-    graph: Graph, n_clusters: int, seed: int, params: Mapping[str, Any]
-) -> Dendrogram:
-    """Bisect every leaf with METIS, and keep taking the bisection of least normalized cut."""
-    adjacency, sizes = cuttable(graph)
-    strengths = adjacency.strengths
-    parts, sides = {0: adjacency}, {}  # by the first node of each leaf
-
-    def sparsity(nodes: Ints) -> float | None:
-        if len(nodes) == 1:
-            return None
-        part = parts[nodes[0]]
-        side = metis_labels(part, 2, sizes[nodes], imbalance=None, seed=seed) == 1
-        sides[nodes[0]], cut = side, cut_weight(part, side)
-        return -sum(cut / strengths[nodes[half]].sum() for half in (side, ~side) if cut)
-
-    def split(nodes: Ints) -> Bools:
-        part, side = parts[nodes[0]], sides.pop(nodes[0])
-        parts.update({nodes[half][0]: part.induced(half) for half in (side, ~side)})
-        return side
-
-    splits = _split_repeatedly(graph.n_groups, n_clusters, sparsity, split)
-    heights, leaves = np.abs(splits.scores[::-1]), splits.leaves[graph.groups]
-    return Dendrogram(
-        graph, splits.merges(), heights, kind="similarity", leaves=leaves, params=params
-    )
-
-
-def mean_and_costs(source: Source, rows: Ints) -> tuple[Floats, Floats]:
-    """Return the mean of some rows, and the squared distance of each from it."""
-    mean = mean_of(source.data, rows)
-    return mean, assign(Means(source), source.data, rows, mean[None]).distances ** 2
-
-
-def _split_repeatedly(
-    n_items: int,
-    n_leaves: int,
-    score: Callable[[Ints], float | None],
-    split: Callable[[Ints], Bools],
-) -> Splits:
-    """Split the leaf of highest score. One that scores None, or will not split, stays whole."""
-    parts, parents, scores, unscored = [np.arange(n_items)], [], [], [0]
-    queue: list[tuple[float, int]] = []
-    with one_blas_thread(), progress_bar("Splitting", n_leaves - 1) as advance:
-        while len(parts) < n_leaves:
-            for leaf in unscored:
-                if (value := score(parts[leaf])) is not None:
-                    heapq.heappush(queue, (-float(value), leaf))
-            if not queue:
-                break
-            cost, leaf = heapq.heappop(queue)
-            items, unscored = parts[leaf], []
-            moves = split(items)
-            if moves.any() and not moves.all():
-                parts[leaf], unscored = items[~moves], [leaf, len(parts)]
-                parts.append(items[moves])
-                parents.append(leaf)
-                scores.append(-cost)
-                advance()
-    return Splits(_labels_of(parts), parents, scores)
-
-
-def _labels_of(parts: Sequence[Ints]) -> Ints:
-    labels = np.empty(sum(map(len, parts)), dtype=np.int64)
-    for label, items in enumerate(parts):
-        labels[items] = label
-    return labels
+def mean_and_costs(kind: Centers, rows: Ints) -> tuple[Floats, Floats]:
+    """Return the weighted mean of some rows, and the squared distance of each from it."""
+    mean = mean_of(kind.data, rows, kind.weights[rows])
+    return mean, assign(kind, kind.data, rows, mean[None]).distances ** 2

@@ -7,22 +7,18 @@ import numpy as np
 
 from graphclust.builders.knn import knn_graph
 from graphclust.builders.mst import mst_graph
-from graphclust.fitting.kmeans.centers import require_room_for_centers
-from graphclust.fitting.split_tree import (
-    PlaneTree,
-    principal_plane,
-    split_by_cuts,
-    split_by_planes,
-    two_means_plane,
-)
+from graphclust.fitting.kmeans.centers import Means
+from graphclust.fitting.kmeans.fit import bisect_by_means
+from graphclust.fitting.split_tree import principal_plane, split_by_planes
 from graphclust.measures import Metric
 from graphclust.methods.agglomerative import on_forest
 from graphclust.methods.base import GraphEstimator, PredictingEstimator
 from graphclust.model import Clustering, Dendrogram, Graph, Source
+from graphclust.partition.divisive import bisection_tree
 from graphclust.partition.linkage.agglomerate import agglomerate
 from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.prepare import Weighting, as_source
-from graphclust.runtime import check_choice, check_integer
+from graphclust.runtime import Seed, check_choice, check_seed
 
 Split = Literal["metis", "two-means", "mst"]
 TWO_MEANS = {"n_init": 5, "max_iter": 300}
@@ -35,8 +31,8 @@ class Divisive(GraphEstimator):
     ----------
     n_clusters : int, default=2
     split : {"metis", "two-means", "mst"}, default="metis"
-        - "metis": bisect each leaf of the neighbor graph as `metis_partition` does, and take the
-          bisection of least normalized cut, which is its height.
+        - "metis": the `bisection_tree` of the neighbor graph, which takes the bisection of least
+          normalized cut.
         - "two-means": split the leaf of greatest scatter, which is its height, by the best of five
           two-means. The graph is the tree of splits, as in `PDDP`.
         - "mst": delete the longest edge of the minimum spanning tree. This is single linkage, and
@@ -72,7 +68,7 @@ class Divisive(GraphEstimator):
         n_neighbors: int = 15,
         metric: Metric | None = None,
         weighting: Weighting | None = None,
-        random_state: int = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> None:
@@ -87,12 +83,14 @@ class Divisive(GraphEstimator):
 
     def _cluster(self, X: Any) -> Clustering:
         check_choice(self.split, "split", get_args(Split))
-        seed = check_integer(self.random_state, "random_state", minimum=0)
+        seed = check_seed(self.random_state)
         params = {"method": "Divisive", "split": self.split}
         if self.split == "two-means":
             source = euclidean_source(X, self.metric, self.weighting, 'split="two-means"')
             n_clusters = check_n_clusters(self.n_clusters, source.n_rows)
-            tree = bisect_by_means(source, n_clusters, seed=seed, **TWO_MEANS)
+            tree = bisect_by_means(
+                source, np.ones(source.n_rows), n_clusters, seed=seed, **TWO_MEANS
+            )
             self.dendrogram_ = tree.dendrogram(source, params)
             return _all_leaves(self.dendrogram_, n_clusters)
         graph = self._graph(X)
@@ -100,8 +98,8 @@ class Divisive(GraphEstimator):
         if self.split == "mst":
             self.dendrogram_ = agglomerate(graph, "single")
             return on_forest(self.dendrogram_.cut(n_clusters).with_params(**params))
-        self.dendrogram_ = split_by_cuts(graph, n_clusters, seed, params)
-        return _all_leaves(self.dendrogram_, n_clusters)
+        self.dendrogram_ = bisection_tree(graph, n_clusters, random_state=seed)
+        return _all_leaves(self.dendrogram_, n_clusters).with_params(**params)
 
     def _graph(self, X: Any) -> Graph:
         options: dict[str, Any] = {"metric": self.metric, "weighting": self.weighting}
@@ -117,9 +115,11 @@ class PDDP(PredictingEstimator):
 
     The leaf of greatest scatter is split by the plane through its mean that is normal to its
     leading principal axis. Sparse data is centered implicitly. Each level of the tree costs a few
-    dozen passes over the data. Graph: the tree of splits, in which rows hang from their leaf by
-    edges of length 0, and each leaf hangs from the one that it left by an edge as long as the
-    scatter that was split.
+    dozen passes over the data. A leaf's scatter is the sum of squared distances to its mean.
+
+    The graph is the tree of splits. Each row is linked to its leaf by an edge of length 0, and each
+    leaf to the leaf that it was split from, by an edge as long as the scatter before that split.
+    So ``agglomerate(graph_, "single").cut(n_clusters)`` gives the clusters.
 
     Parameters
     ----------
@@ -160,8 +160,8 @@ class PDDP(PredictingEstimator):
     def _cluster(self, X: Any) -> Clustering:
         source = euclidean_source(X, None, self.weighting, "PDDP")
         n_clusters = check_n_clusters(self.n_clusters, source.n_rows)
-        require_room_for_centers(source, n_clusters)
-        self._tree = split_by_planes(source, n_clusters, partial(principal_plane, source))
+        kind, find_plane = Means(source, np.ones(source.n_rows)), partial(principal_plane, source)
+        self._tree = split_by_planes(kind, source.order, n_clusters, find_plane)
         planes = np.reshape(self._tree.planes, (-1, 2, source.n_columns))
         self.means_, self.directions_ = planes[:, 0], planes[:, 1]
         self.dendrogram_ = self._tree.dendrogram(source, {"method": "PDDP"})
@@ -169,14 +169,6 @@ class PDDP(PredictingEstimator):
 
     def _predict(self, rows: Any) -> Any:
         return self._tree.predict(rows, self.clustering_.labels)
-
-
-def bisect_by_means(source: Source, n_clusters: int, **options: int) -> PlaneTree:
-    """Split by two-means, with the options of `two_means_plane`."""
-    require_room_for_centers(source, n_clusters)
-    return split_by_planes(
-        source, n_clusters, lambda rows: two_means_plane(source, rows, **options)
-    )
 
 
 def euclidean_source(

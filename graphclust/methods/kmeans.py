@@ -1,6 +1,6 @@
 """The k-means family."""
 
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
@@ -12,19 +12,17 @@ from graphclust.fitting.kmeans.centers import (
     Medians,
     Medoids,
     dense,
-    require_room_for_centers,
     unit_rows,
 )
-from graphclust.fitting.kmeans.lloyd import alternate, assign, best_start
-from graphclust.fitting.split_tree import mean_and_costs
+from graphclust.fitting.kmeans.fit import bisect_by_means, fit_centers, means_of_leaves
+from graphclust.fitting.kmeans.lloyd import assign
 from graphclust.measures import Metric, get_measure
 from graphclust.methods.base import PredictingEstimator
-from graphclust.methods.divisive import bisect_by_means
-from graphclust.model import Clustering, Members, Source
+from graphclust.model import NOISE, Clustering, Source
 from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.prepare import Weighting, as_source
-from graphclust.runtime import check_choice, check_integer
-from graphclust.runtime.arrays import Array, Floats, Ints
+from graphclust.runtime import Seed, check_choice, check_integer, check_seed
+from graphclust.runtime.arrays import Floats
 
 Variant = Literal["mean", "median", "spherical", "medoid", "bisecting"]
 KINDS: dict[str, type[Centers]] = {
@@ -44,7 +42,9 @@ METRICS = {
 class KMeans(PredictingEstimator):
     """Assign each row to its nearest center and move the centers, until no label changes.
 
-    Graph: a star around each center, with each row's cost on its edge. The stars are the clusters.
+    The graph links each row to its center, by an edge as long as the row's cost. Its
+    `connected_components` are the clusters.
+
     A pass costs rows × columns × ``n_clusters``. With many rows per cluster, the ``n_init`` runs
     see a sample, and the one that is cheapest on all rows is then continued on all rows.
 
@@ -54,7 +54,7 @@ class KMeans(PredictingEstimator):
     variant : {"mean", "median", "spherical", "medoid", "bisecting"}, optional
         By default the first of these that fits the metric.
 
-        - "mean": squared Euclidean distance to the mean. The runs are scikit-learn's.
+        - "mean": squared Euclidean distance to the mean.
         - "median": city-block distance to the median of each column.
         - "spherical": cosine distance to the mean direction (Dhillon and Modha 2001).
         - "medoid": any metric, to the member with the least total distance. In a cluster of over
@@ -76,7 +76,8 @@ class KMeans(PredictingEstimator):
     ----------
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
     inertia_ : float
-        The total cost. Each cluster has its ``center``, ``cost`` and perhaps ``medoid`` row.
+        The total cost, times the weights. Each cluster has its ``cost``, and its ``center`` or the
+        number of its ``medoid`` row.
     n_iter_ : int
         The passes over all rows, or the splits.
 
@@ -99,7 +100,7 @@ class KMeans(PredictingEstimator):
         init: Any = None,
         n_init: int = 10,
         max_iter: int = 300,
-        random_state: int = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> None:
@@ -114,44 +115,57 @@ class KMeans(PredictingEstimator):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _cluster(self, X: Any) -> Clustering:
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of ``X``. ``y`` is ignored.
+
+        A ``sample_weight`` of 3 counts a row as three copies of it. A row of weight 0 moves no
+        center, and still gets a label. Weights do not reach the preparation, such as tf-idf.
+        """
+        return self._fit(X, sample_weight=sample_weight)
+
+    def _cluster(self, X: Any, sample_weight: Any = None) -> Clustering:
         source, variant = self._source_and_variant(X)
         n_clusters = check_n_clusters(self.n_clusters, source.n_rows)
-        require_room_for_centers(source, n_clusters)
+        weights = _checked_weights(sample_weight, source.n_rows)
+        if weights[~source.is_blank].any():  # blank rows are noise, and must not hold a center
+            weights[source.is_blank] = 0
         options = {
             "n_init": check_integer(self.n_init, "n_init"),
             "max_iter": check_integer(self.max_iter, "max_iter"),
-            "seed": check_integer(self.random_state, "random_state", minimum=0),
+            "seed": check_seed(self.random_state),
         }
         params = {"method": "KMeans", "variant": variant, "n_clusters": n_clusters}
         self.__dict__.pop("dendrogram_", None)
         if variant == "bisecting":
-            centers, labels, costs = self._bisect(source, n_clusters, options, params)
+            self._tree = bisect_by_means(source, weights, n_clusters, **options)
+            self.dendrogram_ = self._tree.dendrogram(source, params)
+            fit = means_of_leaves(source, weights, self._tree)
         else:
-            centers, labels, costs = self._alternate(source, variant, n_clusters, options)
-        totals = np.bincount(labels, costs, minlength=len(centers)).tolist()
-        points = dense(source.data[centers]) if variant == "medoid" else centers
-        models = [
-            {"center": point, "cost": cost} for point, cost in zip(points, totals, strict=True)
-        ]
-        if variant == "medoid":
-            models = [{**m, "medoid": int(row)} for m, row in zip(models, centers, strict=True)]
-        result = star_clustering(source, labels, costs, models, params)
-        self.cluster_centers_ = np.array([model["center"] for model in result.models])
-        self.inertia_ = float(costs[source.order].sum())
+            start = self._given_centers((n_clusters, source.n_columns), variant)
+            fit = fit_centers(KINDS[variant], source, weights, n_clusters, start, **options)
+        centers, labels, costs, self.n_iter_ = fit
+
+        # A medoid is named by its number: models go into files that must hold no row of the data.
+        name, values = ("medoid", centers.tolist()) if variant == "medoid" else ("center", centers)
+        totals = np.bincount(labels, weights * costs, minlength=len(centers)).tolist()
+        models = [{name: value, "cost": cost} for value, cost in zip(values, totals, strict=True)]
+        given = None if sample_weight is None else weights
+        result = star_clustering(source, labels, costs, models, params, given)
+        found = np.array([model[name] for model in result.models])
+        self.cluster_centers_ = dense(source.data[found]) if variant == "medoid" else found
+        self.inertia_ = float((weights * costs)[source.order].sum())
         # Ties between centers must fall as they did in fitting, so `_centers` keeps that order.
-        used, firsts = np.unique(labels, return_index=True)
-        self._centers, self._center_labels = centers[used], result.labels[firsts]
+        final = np.full(len(centers), NOISE)
+        np.maximum.at(final, labels, result.labels)
+        self._centers, self._center_labels = centers[final != NOISE], final[final != NOISE]
+        self._kind = None if variant == "bisecting" else KINDS[variant](source, weights)
         return result
 
     def _predict(self, rows: Any) -> Any:
-        variant = self.clustering_.params["variant"]
-        if variant == "bisecting":
+        if self._kind is None:
             return self._tree.predict(rows, self.clustering_.labels)
-        kind = KINDS[variant](self.graph_.require_source())
-        return self._center_labels[
-            assign(kind, rows, np.arange(rows.shape[0]), self._centers).labels
-        ]
+        nearest = assign(self._kind, rows, np.arange(rows.shape[0]), self._centers).labels
+        return self._center_labels[nearest]
 
     def _source_and_variant(self, X: Any) -> tuple[Source, str]:
         check_choice(self.variant, "variant", (None, *get_args(Variant)))
@@ -170,35 +184,25 @@ class KMeans(PredictingEstimator):
             raise ValueError(f'variant="{variant}" takes no init. Leave init out.')
         return source, variant
 
-    def _alternate(
-        self, source: Source, variant: str, n_clusters: int, options: dict[str, int]
-    ) -> tuple[Array, Ints, Floats]:
-        kind = KINDS[variant](source)
+    def _given_centers(self, shape: tuple[int, int], variant: str) -> Floats | None:
         if self.init is None:
-            start = best_start(kind, source.order, min(n_clusters, len(source.distinct)), **options)
-        else:
-            start = self._given_centers((n_clusters, source.n_columns))
-            start = unit_rows(start) if variant == "spherical" else start
-        centers, _, self.n_iter_ = alternate(kind, source.order, start, options["max_iter"])
-        labels, distances, _ = assign(kind, source.data, source.distinct, centers)
-        return centers, labels[source.groups], kind.costs(distances)[source.groups]
-
-    def _bisect(
-        self, source: Source, n_clusters: int, options: dict[str, int], params: dict[str, Any]
-    ) -> tuple[Array, Ints, Floats]:
-        self._tree = bisect_by_means(source, n_clusters, **options)
-        self.dendrogram_ = self._tree.dendrogram(source, params)
-        labels, self.n_iter_ = self._tree.splits.leaves, len(self._tree.planes)
-        centers, costs = np.empty((self.n_iter_ + 1, source.n_columns)), np.empty(source.n_rows)
-        for leaf, places in enumerate(Members.from_labels(labels[source.order], len(centers))):
-            rows = source.order[places]
-            centers[leaf], costs[rows] = mean_and_costs(source, rows)
-        return centers, labels, costs
-
-    def _given_centers(self, shape: tuple[int, int]) -> Floats:
+            return None
         if isinstance(self.init, str) or np.shape(self.init) != shape:
             got = repr(self.init) if isinstance(self.init, str) else f"shape {np.shape(self.init)}"
             raise ValueError(
                 f"init must be an array of shape {shape}, got {got}. Leave it out for k-means++."
             )
-        return dense(as_source(self.init).data)
+        centers = dense(as_source(self.init).data)
+        return unit_rows(centers) if variant == "spherical" else centers
+
+
+def _checked_weights(sample_weight: Any, n_rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.array(sample_weight, dtype=np.float64)
+    weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight needs one number per row ({n_rows}), got {weights.shape}.")
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise ValueError("sample_weight must be finite and not negative, with a weight above zero.")
+    return weights

@@ -11,14 +11,15 @@ from graphclust.methods.base import PredictingEstimator
 from graphclust.model import NOISE, Clustering
 from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.prepare import as_source
-from graphclust.runtime import check_choice, check_integer, check_number
+from graphclust.runtime import Seed, check_choice, check_integer, check_number, check_seed
 
 
 class PROCLUS(PredictingEstimator):
     """Find medoids whose clusters are each tight in their own columns (Aggarwal et al. 1999).
 
-    Graph: a star around each medoid. An edge is as long as the mean absolute difference in that
-    medoid's columns, so the columns should share a scale. The stars are the clusters.
+    The graph links each row to its medoid, and its `connected_components` are the clusters. An
+    edge is as long as the mean absolute difference in that medoid's columns, so the columns should
+    share a scale.
 
     Unlike the paper, the search for medoids sees at most a few thousand rows, and the refinement
     is repeated and moves each medoid to the middle of its cluster. A constant column is not taken
@@ -42,8 +43,10 @@ class PROCLUS(PredictingEstimator):
     ----------
     medoid_indices_ : ndarray of int
         The row of each cluster's medoid.
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The values of those rows.
     subspaces_ : list of ndarray
-        The columns of each cluster. Clusters also have ``features``, ``medoid`` and ``center``.
+        The columns of each cluster. Clusters also have ``features`` and a ``medoid``.
 
     Examples
     --------
@@ -64,7 +67,7 @@ class PROCLUS(PredictingEstimator):
         subspace_size: float | None = None,
         mark_noise: bool = True,
         n_init: int = 5,
-        random_state: int = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> None:
@@ -91,22 +94,23 @@ class PROCLUS(PredictingEstimator):
             n_medoids,
             size,
             n_init=check_integer(self.n_init, "n_init"),
-            seed=check_integer(self.random_state, "random_state", minimum=0),
+            seed=check_seed(self.random_state),
         )
         labels, costs = model.assign(source.data, mark_noise=self.mark_noise)
         models = [
-            {"features": np.flatnonzero(columns), "medoid": int(row), "center": point}
-            for row, point, columns in zip(*model, strict=True)
+            {"features": np.flatnonzero(columns), "medoid": int(row)}
+            for row, columns in zip(model.medoids, model.columns, strict=True)
         ]
         size = size or float(model.columns.sum() / n_medoids)
         params = {"n_clusters": n_clusters, "subspace_size": size, "mark_noise": self.mark_noise}
         result = star_clustering(source, labels, costs, models, {"method": "PROCLUS", **params})
         self.medoid_indices_ = np.array([cluster["medoid"] for cluster in result.models])
+        self.cluster_centers_ = source.data[self.medoid_indices_].astype(np.float64)
         self.subspaces_ = [cluster["features"] for cluster in result.models]
+        self._marks_noise = self.mark_noise
         self._medoid_labels = np.full(n_medoids + 1, NOISE)
         self._medoid_labels[labels] = result.labels
         return result
 
     def _predict(self, rows: Any) -> Any:
-        mark_noise = self.clustering_.params["mark_noise"]
-        return self._medoid_labels[self._model.assign(rows, mark_noise=mark_noise)[0]]
+        return self._medoid_labels[self._model.assign(rows, mark_noise=self._marks_noise)[0]]

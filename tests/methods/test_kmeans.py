@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import graphclust as gcl
 from graphclust import KMeans
+from graphclust.fitting.kmeans.centers import Centers, Medoids
 
 X = np.random.default_rng(0).normal(size=(500, 6)) + 1
 
@@ -117,7 +118,7 @@ def test_bad_options_are_explained(options, message):
 def test_medoids_from_a_table_of_distances_are_those_measured_afresh(metric, monkeypatch):
     rows = np.random.default_rng(0).random((300, 5))
     tabled = KMeans(6, variant="medoid", metric=metric).fit_predict(rows)
-    monkeypatch.setattr("graphclust.fitting.kmeans.centers.Medoids.among", lambda kind, _: kind)
+    monkeypatch.setattr(Medoids, "among", Centers.among)
     assert_array_equal(KMeans(6, variant="medoid", metric=metric).fit_predict(rows), tabled)
 
 
@@ -127,3 +128,47 @@ def test_one_often_repeated_row_does_not_fill_the_sample(variant):
     first = gcl.as_source(X).order[:1]
     labels = gcl.KMeans(3, variant=variant).fit_predict(np.vstack([X, X[first.repeat(6000)]]))
     assert adjusted_rand_score(truth, labels[:6000]) == 1
+
+
+@pytest.mark.parametrize("variant", ["mean", "median", "spherical", "medoid", "bisecting"])
+@pytest.mark.parametrize(("n_rows", "most"), [(200, 20), (5000, 3)])  # the second is sampled
+def test_weights_equal_repeated_rows(variant, n_rows, most):
+    rng = np.random.default_rng(0)
+    rows, weights = rng.normal(size=(n_rows, 3)), rng.integers(most + 1, size=n_rows)
+    weighted = KMeans(3, variant=variant, n_init=2).fit(rows, sample_weight=weights)
+    repeated = KMeans(3, variant=variant, n_init=2).fit(rows.repeat(weights, axis=0))
+    assert_array_equal(weighted.labels_.repeat(weights), repeated.labels_)
+    assert_array_equal(weighted.labels_, repeated.predict(rows))
+    assert_allclose(weighted.cluster_centers_, repeated.cluster_centers_)
+    assert weighted.inertia_ == pytest.approx(repeated.inertia_)
+
+
+@pytest.mark.parametrize(
+    ("options", "best_center"),
+    [
+        ({}, lambda rows: rows.mean(axis=0)),
+        ({"variant": "bisecting"}, lambda rows: rows.mean(axis=0)),
+        ({"variant": "median"}, lambda rows: np.median(rows, axis=0)),
+        ({"metric": "cosine"}, mean_direction),
+        ({"metric": "canberra"}, medoid),
+    ],
+)
+@pytest.mark.parametrize("unit", [1, 0.1])
+def test_weighted_centers_are_those_of_the_repeated_rows(options, best_center, unit):
+    counts = np.random.default_rng(1).integers(4, size=len(X))
+    model = KMeans(4, n_init=2, **options).fit(X, sample_weight=unit * counts)
+    rows, labels = X.repeat(counts, axis=0), model.labels_.repeat(counts)
+    assert_allclose(model.cluster_centers_, [best_center(rows[labels == c]) for c in range(4)])
+
+
+@pytest.mark.parametrize("weights", [[1, 2], [1, -1, 1], [0, 0, 0], [1, np.nan, 1]])
+def test_bad_weights_are_explained(weights):
+    with pytest.raises(ValueError, match="sample_weight"):
+        KMeans(2).fit(np.eye(3), sample_weight=weights)
+
+
+@pytest.mark.parametrize("model", [KMeans(3, variant="medoid"), gcl.PROCLUS(3)])
+def test_graphml_holds_no_medoid_row(model, tmp_path):
+    gcl.write_graphml(model.fit(X).clustering_, tmp_path / "stars.graphml")
+    text = (tmp_path / "stars.graphml").read_text()
+    assert not any(repr(value)[:12] in text for value in model.cluster_centers_.ravel().tolist())

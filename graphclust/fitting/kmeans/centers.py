@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -27,12 +27,17 @@ class Centers(ABC):
     power = 1  # a row's cost is its distance to this power
     is_metric = True  # if so, a center's move bounds the change in every distance to it
 
-    def __init__(self, source: Source) -> None:
-        self.source, self.data, self.measure = source, source.data, source.measure
+    def __init__(self, source: Source, weights: Floats) -> None:
+        """``weights`` says how many times each row of the source counts."""
+        self.data, self.measure, self.weights = source.data, source.measure, weights
+        self.source = source
 
-    def among(self, rows: Ints) -> "Centers":
-        """Return the same kind, ready for many runs on these rows alone."""
-        return self
+    def among(self, rows: Ints, weights: Floats) -> "Centers":
+        """Return the same kind with these weights, ready for many runs on these rows alone."""
+        local = copy(self)
+        local.weights = np.empty(len(self.weights))
+        local.weights[rows] = weights
+        return local
 
     def at(self, rows: Ints) -> Array:
         """Return centers placed on these rows."""
@@ -94,25 +99,30 @@ class Means(Centers):
         self, centers: Array, rows: Ints, labels: Ints, before: Ints, totals: dict[str, Floats]
     ) -> Array:
         sums = totals.setdefault("sums", np.zeros(centers.shape))
-        for owners, sign in ((labels, 1), (before, -1)):
-            moved = np.flatnonzero((labels != before) & (owners >= 0))
-            add_rows(self.data, rows[moved], sign * self._factors[rows[moved]], owners[moved], sums)
-        divisors = self._divisors(sums, np.bincount(labels, minlength=len(centers)))
-        updated = sums / np.where(divisors > 0, divisors, 1)[:, None]
-        updated[divisors == 0] = centers[divisors == 0]
-        return updated
+        moved = np.flatnonzero(labels != before)
+        factors = self._factors(rows[moved])
+        add_rows(self.data, rows[moved], factors, labels[moved], sums)
+        if before[0] >= 0:  # not the first pass
+            add_rows(self.data, rows[moved], -factors, before[moved], sums)
+        divisors = self._divisors(sums, np.bincount(labels, self.weights[rows], len(centers)))
+        return np.divide(sums, divisors[:, None], out=centers.copy(), where=divisors[:, None] > 0)
 
-    @cached_property
-    def _factors(self) -> Floats:
-        """What each row is multiplied by before it is summed."""
-        return np.ones(self.data.shape[0])
+    def _factors(self, rows: Ints) -> Floats:
+        """Return what each row is multiplied by before it is summed."""
+        return self.weights[rows]
 
-    def _divisors(self, sums: Floats, counts: Ints) -> Array:
+    def _divisors(self, sums: Floats, counts: Array) -> Array:
         return counts
 
 
 class Directions(Means):
     """Spherical k-means. The distance is the chord between unit vectors; the cost, 1 - cosine."""
+
+    def __init__(self, source: Source, weights: Floats) -> None:
+        super().__init__(source, weights)
+        rows, zeros = np.arange(source.n_rows), np.zeros(source.n_columns)
+        squares = multiply_rows(self.data, rows, zeros, zeros[:, None])[1]
+        self._inverse_lengths = _unit_factors(squares)
 
     def at(self, rows: Ints) -> Array:
         return unit_rows(super().at(rows))
@@ -129,12 +139,10 @@ class Directions(Means):
     def costs(self, distances: Floats) -> Floats:
         return distances**2 / 2
 
-    @cached_property
-    def _factors(self) -> Floats:
-        rows, zeros = np.arange(self.data.shape[0]), np.zeros(self.data.shape[1])
-        return _unit_factors(multiply_rows(self.data, rows, zeros, zeros[:, None])[1])
+    def _factors(self, rows: Ints) -> Floats:
+        return self.weights[rows] * self._inverse_lengths[rows]
 
-    def _divisors(self, sums: Floats, counts: Ints) -> Array:
+    def _divisors(self, sums: Floats, counts: Array) -> Array:
         return np.sqrt(squared_lengths(sums)) * (counts > 0)
 
 
@@ -163,16 +171,13 @@ class Medians(_Recomputed):
         return sparse.csr_array(centers) if sparse.issparse(self.data) else centers
 
     def _best(self, members: Ints, center: Any) -> Any:
-        rows, median = self.data[members], np.zeros(len(center))
+        rows, weights, median = self.data[members], self.weights[members], np.zeros(len(center))
         columns: Any = slice(None)
         if sparse.issparse(rows):  # a column that is mostly zeros has median 0
-            counts = np.bincount(rows.indices, minlength=len(center))
-            columns = np.flatnonzero(2 * counts >= len(members))
+            held = np.bincount(rows.indices, np.repeat(weights, np.diff(rows.indptr)), len(center))
+            columns = np.flatnonzero(2 * held >= weights.sum())
             rows = rows[:, columns].toarray()
-        ranked = np.ascontiguousarray(rows.T)
-        ranked.sort(axis=1)  # quicker than np.median's two partitions
-        middle = [(len(members) - 1) // 2, len(members) // 2]
-        median[columns] = ranked[:, middle].mean(axis=1, dtype=np.float64)
+        median[columns] = _weighted_medians(rows, weights)
         return median
 
 
@@ -181,8 +186,11 @@ class Medoids(_Recomputed):
 
     is_metric = False
 
-    def among(self, rows: Ints) -> Centers:
-        return _TabledMedoids(self.source, rows) if len(rows) <= MEDOID_EXACT else self
+    def among(self, rows: Ints, weights: Floats) -> Centers:
+        local = super().among(rows, weights)
+        if len(rows) > MEDOID_EXACT:
+            return local
+        return _TabledMedoids(self.source, local.weights, rows)
 
     def at(self, rows: Ints) -> Array:
         return np.array(rows, dtype=np.int64)
@@ -191,18 +199,18 @@ class Medoids(_Recomputed):
         return self.data[centers]
 
     def _best(self, members: Ints, center: Any) -> Any:
-        candidates = members
-        if len(members) > MEDOID_EXACT:  # members come in hash order, so a prefix is a sample
-            estimates = self._total_distances(members, members[:MEDOID_JURY])
+        candidates, weights = members, self.weights[members]
+        if len(members) > MEDOID_EXACT:
+            estimates = self._total_distances(members, *by_weight(members, weights, MEDOID_JURY))
             candidates = members[np.argsort(estimates, kind="stable")[:MEDOID_FINALISTS]]
         if center in members:  # it stays unless another is better, so the cost never rises
             candidates = np.append(center, candidates)
-        return candidates[self._total_distances(candidates, members).argmin()]
+        return candidates[self._total_distances(candidates, members, weights).argmin()]
 
-    def _total_distances(self, rows: Ints, others: Ints) -> Floats:
+    def _total_distances(self, rows: Ints, others: Ints, weights: Floats) -> Floats:
         tiles = Tiles(self.measure, self.data[np.append(rows, others)])
         totals = run_in_chunks(
-            lambda start, stop: tiles(slice(start, stop), slice(len(rows), None)).sum(axis=1),
+            lambda start, stop: tiles(slice(start, stop), slice(len(rows), None)) @ weights,
             len(rows),
             chunk=max(MEDOID_FINALISTS, CHUNK_DISTANCES // len(others)),
         )
@@ -212,8 +220,8 @@ class Medoids(_Recomputed):
 class _TabledMedoids(Medoids):
     """Medoids among so few rows that all their distances are measured once and looked up."""
 
-    def __init__(self, source: Source, rows: Ints) -> None:
-        super().__init__(source)
+    def __init__(self, source: Source, weights: Floats, rows: Ints) -> None:
+        super().__init__(source, weights)
         everything = slice(0, len(rows))
         self.places = np.empty(source.n_rows, dtype=np.int64)
         self.places[rows] = np.arange(len(rows))
@@ -228,11 +236,35 @@ class _TabledMedoids(Medoids):
         self, centers: Array, rows: Ints, labels: Ints, before: Ints, totals: dict[str, Floats]
     ) -> Array:
         places, sums = self.places[rows], np.zeros((len(centers), len(self.table)))
-        add_rows(self.table, places, np.ones(len(rows)), labels, sums)
+        add_rows(self.table, places, self.weights[rows], labels, sums)
         ranked = np.lexsort((rows != centers[labels], sums[labels, places], labels))
         best, centers = ranked[starts_of_runs(labels[ranked])], centers.copy()
         centers[labels[best]] = rows[best]
         return centers
+
+
+def by_weight(rows: Ints, weights: Floats, size: int) -> tuple[Ints, Floats]:
+    """Draw ``size`` times in proportion to weight. Return the rows drawn, and how often each was.
+
+    The rows come in hash order, so evenly spaced draws are a fair sample.
+    """
+    totals = np.cumsum(weights)
+    counts = np.diff(np.floor(totals * (size / totals[-1]) + 0.5), prepend=0)
+    return rows[counts > 0], counts[counts > 0]
+
+
+def _weighted_medians(rows: Floats, weights: Floats) -> Floats:
+    """Return each column's median, as if each row were repeated as often as its weight says."""
+    total = weights.sum()
+    if total <= 4 * len(rows) and (weights % 1 == 0).all():  # a plain sort is far quicker
+        ranked = np.repeat(rows.T, weights.astype(np.intp), axis=1)
+        ranked.sort(axis=1)
+        return ranked[:, [int(total - 1) // 2, int(total) // 2]].mean(axis=1, dtype=np.float64)
+    order = np.argsort(rows, axis=0)
+    shares = np.cumsum(weights[order], axis=0) / total
+    middle = np.array([(shares < 0.5 + slack).sum(axis=0) for slack in (-1e-12, 1e-12)])
+    ends = np.take_along_axis(rows, np.take_along_axis(order, middle, axis=0), axis=0)
+    return ends.mean(axis=0, dtype=np.float64)
 
 
 def require_room_for_centers(source: Source, n_clusters: int) -> None:

@@ -1,14 +1,10 @@
 """K-means for any kind of center: restarts on a sample, then alternation on all rows."""
 
-import warnings
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from graphclust.fitting.kmeans.centers import Centers, Means, dense
-from graphclust.fitting.kmeans.row_products import mean_of
+from graphclust.fitting.kmeans.centers import Centers, by_weight
 from graphclust.runtime import (
     configure,
     kernel,
@@ -17,7 +13,7 @@ from graphclust.runtime import (
     run_in_chunks,
     run_tasks,
 )
-from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, evenly
+from graphclust.runtime.arrays import Array, Floats, Ints, Matrix
 
 SAMPLE_ROWS = 8000
 FEWEST_PER_CLUSTER, MOST_PER_CLUSTER = 200, 800  # of the sample's rows
@@ -47,27 +43,26 @@ def best_start(
     n_sampled = min(
         max(SAMPLE_ROWS, FEWEST_PER_CLUSTER * n_clusters), MOST_PER_CLUSTER * n_clusters
     )
-    n_sampled = len(rows) if len(rows) < 1.5 * n_sampled else n_sampled
-    seeds = np.random.SeedSequence(seed).generate_state(n_init).tolist()
-    if type(kind) is Means:
-        starts = _runs_of_scikit_learn(kind, rows, n_sampled, n_clusters, seeds, max_iter)
-    else:
-        sample = evenly(rows, n_sampled)
-        local = kind.among(sample)
+    sample, weights = rows, kind.weights[rows]
+    if len(rows) >= 1.5 * n_sampled:
+        sample, weights = _sample(kind, rows, n_sampled)
+    local = kind.among(sample, weights)
 
-        def run(seed: int) -> Array:
-            start = sample[_spread_out(local, sample, np.ones(n_sampled), n_clusters, seed)]
-            return alternate(local, sample, local.at(start), max_iter, SETTLED).centers
+    def run(seed: int) -> Array:
+        start = _kmeans_plus_plus(local, sample, n_clusters, seed)
+        return alternate(local, sample, local.at(start), max_iter, SETTLED).centers
 
-        with configure(n_jobs=1 if _is_small(kind, sample, n_clusters) else None):
-            starts = run_tasks(run, seeds, label="Restarts")
+    is_small = len(sample) * n_clusters * kind.data.size < SMALL_PASS * kind.data.shape[0]
+    with configure(n_jobs=1 if is_small else None):
+        seeds = np.random.SeedSequence(seed).generate_state(n_init).tolist()
+        starts = run_tasks(run, seeds, label="Restarts")
     if len(starts) == 1:
         return starts[0]
     ruler = kind.ruler(kind.data, np.concatenate(starts))
 
     def total_costs(start: int, stop: int) -> Floats:
         nearest = _measure(ruler(rows[start:stop]).reshape(-1, n_clusters)).distances
-        return kind.costs(nearest).reshape(-1, n_init).sum(axis=0)
+        return kind.weights[rows[start:stop]] @ kind.costs(nearest).reshape(-1, n_init)
 
     chunk = kind.chunk(n_init * n_clusters)
     totals = run_in_chunks(total_costs, len(rows), chunk=chunk, label="Costs")
@@ -105,6 +100,9 @@ def alternate(
 def assign(kind: Centers, data: Matrix, rows: Ints, centers: Array) -> Assignment:
     """Find the nearest center of each of these rows of ``data``."""
     ruler, chunk = kind.ruler(data, centers), kind.chunk(len(centers))
+    if len(rows) <= chunk:  # the usual case in a restart, where the pool would cost the most
+        with one_blas_thread():
+            return _measure(ruler(rows))
     parts = run_in_chunks(lambda a, b: _measure(ruler(rows[a:b])), len(rows), chunk=chunk)
     return Assignment(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -138,75 +136,32 @@ def _revived(kind: Centers, rows: Ints, centers: Array, is_empty: Array) -> Arra
     return centers
 
 
-def _spread_out(kind: Centers, rows: Ints, weights: Floats, n_clusters: int, seed: int) -> Ints:
-    """Greedy k-means++: of a few places in ``rows``, drawn by their cost, take the most useful."""
+def _kmeans_plus_plus(kind: Centers, rows: Ints, n_clusters: int, seed: int) -> Ints:
+    """Choose start rows: of a few drawn in proportion to cost, take the one that lowers it most."""
     rng, costs, chosen = np.random.default_rng(seed), np.full(len(rows), np.inf), []
+    weights = kind.weights[rows]
     chances, n_draws = weights, 1
     for _ in range(n_clusters):
-        ladder = np.cumsum(chances)
-        draws = np.searchsorted(ladder, ladder[-1] * rng.random(n_draws))
+        totals = np.cumsum(chances)
+        draws = np.searchsorted(totals, totals[-1] * rng.random(n_draws))
         distances = np.ascontiguousarray(kind.ruler(kind.data, kind.at(rows[draws]))(rows).T)
         options = np.minimum(kind.costs(distances), costs)
         best = (options @ weights).argmin()
         chosen.append(draws[best])
         costs = options[best]
         chances, n_draws = costs * weights, 2 + int(np.log(n_clusters))
-    return np.array(chosen)
+    return rows[chosen]
 
 
-def _is_small(kind: Centers, rows: Ints, n_clusters: int) -> bool:
-    return len(rows) * n_clusters * kind.data.size < SMALL_PASS * kind.data.shape[0]
+def _sample(kind: Centers, rows: Ints, size: int) -> tuple[Ints, Floats]:
+    """Return about ``size`` of the rows, with weights that let them stand for all.
 
-
-def _runs_of_scikit_learn(
-    kind: Means, rows: Ints, n_sampled: int, n_clusters: int, seeds: list[int], max_iter: int
-) -> list[Array]:
-    from sklearn import config_context
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-
-    weights: Floats = np.ones(len(rows))
-    batches = [[seed] for seed in seeds]
-    if n_sampled == len(rows) and _is_small(kind, rows, n_clusters):
-        batches = [seeds]  # one fit checks its input once, and keeps its cheapest run
-    elif n_sampled < len(rows):
-        rows, weights = _weighted_sample(kind, rows, n_sampled, np.random.default_rng(seeds))
-    sample = kind.data[rows]
-    if not sparse.issparse(sample) and 1e-10 < np.abs(sample).max() < 1e10:
-        narrow = sample.astype(np.float32)  # by the values, so that their dtype changes nothing
-        sample = narrow if (narrow == sample).all() else sample
-    else:
-        sample = sample.astype(np.float64, copy=False)
-
-    def run(batch: list[int]) -> Array:
-        starts = (_spread_out(kind, rows, weights, n_clusters, seed) for seed in batch)
-        model = KMeans(
-            n_clusters,
-            init=lambda centered, *_, **__: dense(centered[next(starts)]),
-            n_init=len(batch),
-            max_iter=max_iter,
-        )
-        unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
-        with unchecked, _openmp().limit(limits=1):  # its sums round differently on two threads
-            return model.fit(sample, sample_weight=weights).cluster_centers_.astype(np.float64)
-
-    # Too few distinct rows in a sample are no fault: `alternate` revives the spare centers.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return run_tasks(run, batches, label="Restarts")
-
-
-def _weighted_sample(
-    kind: Means, rows: Ints, size: int, rng: np.random.Generator
-) -> tuple[Ints, Floats]:
-    """Favor far rows, so that a small remote cluster is not missed (Bachem et al. 2018)."""
-    costs = assign(kind, kind.data, rows, mean_of(kind.data, rows[:size])[None]).distances ** 2
-    chances = np.minimum(size / 2 * (1 / len(rows) + costs / (costs.sum() or 1)), 1)
-    is_drawn = rng.random(len(rows)) < chances
-    return rows[is_drawn], 1 / chances[is_drawn]
-
-
-@cache
-def _openmp() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="openmp")
+    Squared costs make a small remote cluster matter, so far rows are favored (Bachem et al. 2018).
+    """
+    weights = kind.weights[rows]
+    if kind.power == 1:
+        return by_weight(rows, weights, size)
+    costs = weights * assign(kind, kind.data, rows, kind.at(rows[:1])).distances ** 2
+    chances = np.minimum(size / 2 * (weights / weights.sum() + costs / (costs.sum() or 1)), 1)
+    is_drawn = np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0) > 0
+    return rows[is_drawn], weights[is_drawn] / chances[is_drawn]

@@ -35,10 +35,10 @@ def add_rows(data: Matrix, rows: Ints, factors: Floats, labels: Ints, sums: Floa
         _add_dense(frozen(data), *terms, sums)
 
 
-def mean_of(data: Matrix, rows: Ints) -> Floats:
+def mean_of(data: Matrix, rows: Ints, weights: Floats) -> Floats:
     total = np.zeros((1, data.shape[1]))
-    add_rows(data, rows, np.ones(len(rows)), np.zeros(len(rows), dtype=np.int64), total)
-    return total[0] / len(rows)
+    add_rows(data, rows, weights, np.zeros(len(rows), dtype=np.int64), total)
+    return total[0] / weights.sum()
 
 
 @summing_kernel
