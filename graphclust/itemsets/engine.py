@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.itemsets import search
+from graphclust.itemsets.budget import surely_exceeds
 from graphclust.itemsets.search import Database, Goal, Workspace
 from graphclust.runtime import progress_bar, require_memory, run_tasks
 from graphclust.runtime.arrays import Ints, Matrix, frozen, offsets_of
@@ -62,6 +63,9 @@ def mine(
     """
     columns, database = _frequent_columns(matrix, min_count)
     longest = int(np.diff(database.row_offsets).max(initial=0))
+    sizes = range(min_size, min(longest, max_size or longest) + 1)
+    if kind == "all" and budget is not None and surely_exceeds(database, min_count, sizes, budget):
+        raise _over_budget(budget, min_count, advice)
     code = get_args(SetKind).index(kind)
     if max_size is None or max_size >= longest:
         ranges = [(code, min_size, longest)]
@@ -82,14 +86,18 @@ def mine(
             tick()
             n_sets = sum(each.n_sets for each in searches)
             if budget is not None and n_sets > budget:
-                raise ItemsetBudgetError(
-                    f"More than {budget:,} sets occur in {min_count:,} rows or more. {advice}."
-                )
+                raise _over_budget(budget, min_count, advice)
             n_bytes = 36 * n_sets + 4 * sum(each.n_items for each in searches)
             require_memory(n_bytes, f"Listing the first {n_sets:,} frequent sets", advice)
             for each in active:
                 each.make_room(advice)
     return _gather(searches, columns)
+
+
+def _over_budget(budget: int, min_count: int, advice: str) -> ItemsetBudgetError:
+    return ItemsetBudgetError(
+        f"More than {budget:,} sets occur in {min_count:,} rows or more. {advice}."
+    )
 
 
 def _frequent_columns(matrix: Matrix, min_count: int) -> tuple[Ints, Database]:

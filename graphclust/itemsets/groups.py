@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from graphclust.itemsets.significance import association
 from graphclust.model import NOISE, Clustering, Members
 from graphclust.model.hypergraph import Hypergraph
 from graphclust.runtime import kernel, run_in_chunks
@@ -67,6 +68,9 @@ def clustering_of_items(
                 "connectivity": shares[items],
             }
         )
+    if hypergraph.source is not None:
+        for model, count, lift, _ in zip(models, *association(rows, item_labels), strict=True):
+            model |= {"lift": float(lift), "joint_count": int(count)}
     weights = hypergraph.hyperedge_weights
     is_cut = (node_labels[hypergraph.hyperedge_nodes] == NOISE) & (hypergraph.hyperedges.sizes > 1)
     return Clustering(

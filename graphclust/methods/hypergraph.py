@@ -13,8 +13,7 @@ from graphclust.model import Clustering
 from graphclust.model.hypergraph import Hypergraph
 from graphclust.partition.hypergraph.recursive_bisection import cut_hypergraph
 from graphclust.prepare.baskets import BasketEncoder
-from graphclust.refine.connectivity import filter_items
-from graphclust.runtime import check_number
+from graphclust.runtime import Seed, check_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +34,8 @@ class HypergraphClustering(PredictingEstimator):
     ----------
     n_clusters : int, optional
         The exact number of groups. By default splitting goes on while it gives fit halves, and
-        groups of fitness below 0.1 are left out.
+        groups are left out if their fitness is below 0.1 or if independent items could have formed
+        them. With under 20 baskets, chance is not tested.
     selection, min_support, max_size, n_partners, max_hyperedges, miner
         See `itemset_hypergraph`.
     imbalance, min_fitness, random_state
@@ -55,7 +55,9 @@ class HypergraphClustering(PredictingEstimator):
     graph_ : Hypergraph
     clustering_ : Clustering
         Each cluster has a ``name``, its ``items`` by falling sales, their ``connectivity`` and
-        its ``fitness``.
+        its ``fitness``. Its ``joint_count`` is the number of baskets with at least two of its
+        items. Its ``lift`` is how often pairs of its items share a basket, divided by how often
+        they would if they were independent.
 
     Examples
     --------
@@ -68,7 +70,9 @@ class HypergraphClustering(PredictingEstimator):
     """
 
     _finer = "Lower min_fitness, or pass n_clusters"
-    _fuller = "Lower min_support, or raise n_partners"
+    _fuller = (
+        "Few items sell together more often than by chance. Lower min_support, or raise n_partners"
+    )
 
     def __init__(
         self,
@@ -83,7 +87,7 @@ class HypergraphClustering(PredictingEstimator):
         imbalance: float | None = None,
         min_fitness: float = 0.5,
         min_connectivity: float = 0.25,
-        random_state: int = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> None:
@@ -118,9 +122,10 @@ class HypergraphClustering(PredictingEstimator):
             self.n_clusters,
             imbalance=self.imbalance,
             min_fitness=self.min_fitness,
+            min_connectivity=min_connectivity,
             random_state=self.random_state,
         )
-        return filter_items(X, cut, min_connectivity).with_params(method=type(self).__name__)
+        return cut.with_params(method=type(self).__name__)
 
     def _adopt(self, clustering: Clustering) -> Self:
         hypergraph = cast(Hypergraph, clustering.graph)
@@ -139,6 +144,7 @@ class HypergraphClustering(PredictingEstimator):
     def summary(self) -> "pd.DataFrame":
         """Return how many items each stage left out, and how many remained after it.
 
+        A group is unfit if its fitness is low or it does not beat chance.
         The groups themselves are in ``clustering_.summary()``.
         """
         import pandas as pd

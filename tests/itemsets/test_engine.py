@@ -72,4 +72,4 @@ def test_the_budget_is_exact_and_stops_the_search():
     with pytest.raises(ItemsetBudgetError, match="More than 30 sets"):
         mine(sparse.csr_array(np.ones((2, 5))), 2, budget=30)
     with configure(memory_limit=1e6), pytest.raises(MemoryLimitError, match="Raise min_support"):
-        mine(sparse.csr_array(np.ones((2, 40))), 2)
+        mine(sparse.csr_array(np.ones((2, 40))), 2, budget=None)

@@ -87,3 +87,12 @@ def test_the_frame_feeds_mlxtends_rules():
 def test_bad_options_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         gcl.frequent_itemsets(ONE_HOT, **options)
+
+
+def test_dense_data_is_refused_before_any_set_is_listed(monkeypatch):
+    X = np.random.default_rng(0).random((2000, 20)) < 0.6
+    n_sets = len(gcl.frequent_itemsets(X, min_support=0.1))
+    assert len(gcl.frequent_itemsets(X, min_support=0.1, max_itemsets=n_sets)) == n_sets
+    monkeypatch.delattr("graphclust.itemsets.search.advance")
+    with pytest.raises(gcl.ItemsetBudgetError, match="max_itemsets"):
+        gcl.frequent_itemsets(X, min_support=0.1, max_itemsets=n_sets // 3)

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.stats import hypergeom
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -11,6 +12,7 @@ from benchmarks import basket_data
 from benchmarks.basket_data import purity
 from graphclust import HypergraphClustering
 from graphclust.datasets import make_baskets
+from graphclust.itemsets.significance import pair_evidence
 
 pytestmark = pytest.mark.filterwarnings("error::graphclust.DegenerateClusteringWarning")
 
@@ -99,9 +101,9 @@ def test_best_sellers_make_up_the_number_where_hyperedges_hold_too_few_items():
 def test_groceries(data_dir):
     model = HypergraphClustering().fit(basket_data.groceries())
     groups = [set(cluster.items) for cluster in model.clustering_.clusters]
-    assert len(groups) >= 10
+    assert len(groups) >= 18
     assert max(map(len, groups)) <= 30
-    assert np.mean(model.item_labels_ >= 0) >= 0.6
+    assert np.mean(model.item_labels_ >= 0) >= 0.55
     assert any({"flour", "sugar", "baking powder"} <= group for group in groups)
 
 
@@ -133,3 +135,42 @@ def test_dense_groups_are_not_tied_together_by_staples_or_chance(n_baskets):
     odds = np.where(groups < 0, 0.95, np.where(truth[:, None] == groups, 0.8, 0.03))
     labels = HypergraphClustering().fit_predict(rng.random(odds.shape) < odds)
     assert adjusted_rand_score(truth, labels) > 0.9
+
+
+@pytest.mark.parametrize("shape", [(25, 10), (200, 30), (1000, 400), (10_000, 100)])
+@pytest.mark.parametrize("rates", ["rare", "common", "skewed"])
+def test_independent_items_give_no_groups(shape, rates):
+    odds = {"rare": 0.03, "common": 0.3, "skewed": 0.6 / np.arange(1, shape[1] + 1) ** 0.8}[rates]
+    for seed in range(4):
+        baskets = np.random.default_rng(seed).random(shape) < odds
+        with pytest.warns(gcl.DegenerateClusteringWarning, match="by chance"):
+            assert HypergraphClustering().fit(baskets).clustering_.n_clusters == 0
+
+
+def test_groups_that_were_asked_of_independent_items_come_with_a_warning():
+    with pytest.warns(gcl.DegenerateClusteringWarning, match="independent items"):
+        HypergraphClustering(3).fit(np.random.default_rng(0).random((3000, 100)) < 0.06)
+
+
+def test_lift_and_joint_count_follow_their_definitions():
+    result = HypergraphClustering().fit(BASKETS).clustering_
+    table = result.summary()
+    for cluster in result.clusters:
+        held = np.array([[item in basket for item in cluster.items] for basket in BASKETS], float)
+        together = np.triu(held.T @ held, 1).sum()
+        by_chance = np.triu(np.outer(held.sum(axis=0), held.mean(axis=0)), 1).sum()
+        assert table["lift"][cluster.label] == pytest.approx(together / by_chance)
+        assert table["joint_count"][cluster.label] == np.sum(held.sum(axis=1) >= 2)
+
+
+def test_the_evidence_of_a_pair_is_just_below_fishers():
+    joint, left, right = np.array([[5, 9, 30], [13, 150, 40], [40, 40, 40], [60, 200, 150]]).T
+    exact = -hypergeom.logsf(joint - 1, 1000, left, right)
+    shortfall = exact - pair_evidence(joint, left, right, 1000)
+    assert ((shortfall > -1e-9) & (shortfall < 0.1)).all()
+
+
+def test_nearly_independent_receipts_give_no_groups(data_dir):
+    baskets = gcl.read_baskets(data_dir / "baskets" / "Groceries_dataset.csv.gz")
+    with pytest.warns(gcl.DegenerateClusteringWarning, match="by chance"):
+        assert HypergraphClustering().fit(baskets).clustering_.n_clusters == 0

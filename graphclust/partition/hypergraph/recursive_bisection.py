@@ -21,7 +21,20 @@ from graphclust.partition.balanced.metis import MINOR_SHARE, pack
 from graphclust.partition.components import component_labels
 from graphclust.partition.hypergraph.bisection import Part
 from graphclust.partition.hypergraph.correlated_groups import join_by_sales
-from graphclust.runtime import check_integer, check_number, configure, progress_bar, warn_caller
+from graphclust.partition.hypergraph.filtering import (
+    without_chance_groups,
+    without_unfit_groups,
+    without_weak_items,
+)
+from graphclust.runtime import (
+    Seed,
+    check_integer,
+    check_number,
+    check_seed,
+    configure,
+    progress_bar,
+    warn_caller,
+)
 from graphclust.runtime.arrays import Bools, Floats, Ints, inverse_of
 
 LARGER_HALF = (0.75, 0.95)  # the second is tried where the first binds or gives no fit halves
@@ -31,7 +44,8 @@ SOLID_SHARE = 0.5  # of an even part
 
 @warns_if_degenerate(
     finer="Lower min_fitness, or pass n_clusters",
-    fuller="Build the hypergraph with a lower min_support or more n_partners",
+    fuller="Few items sell together more often than by chance. Build the hypergraph with a lower "
+    "min_support or more n_partners",
 )
 def cut_hypergraph(
     hypergraph: Hypergraph,
@@ -39,8 +53,9 @@ def cut_hypergraph(
     *,
     imbalance: float | None = None,
     min_fitness: float = 0.5,
+    min_connectivity: float | None = None,
     n_trials: int | None = None,
-    random_state: int = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Clustering:
@@ -54,13 +69,17 @@ def cut_hypergraph(
     ----------
     hypergraph : Hypergraph
     n_clusters : int, optional
-        The exact number of groups. By default splitting goes on while it gives fit halves.
+        The exact number of groups. By default splitting goes on while it gives fit halves. If the
+        hypergraph has its baskets, groups that independent items could have formed are then noise.
     imbalance : float, optional
         The share by which a group may outweigh the mean, for a balanced cut of all items into
         ``n_clusters``. By default structure comes before balance: components stay apart unless
         there are too many, and an item in no hyperedge is noise.
     min_fitness : float, default=0.5
         A half is fit if its own hyperedges have this share of the weight of all that touch it.
+    min_connectivity : float, optional
+        If given, an item stays only if it is in this share of as many of its group's hyperedges as
+        the group's mean item. Without ``n_clusters``, groups of fitness below 0.1 go too.
     n_trials : int, optional
         The most METIS cuts per bisection: 16 with ``imbalance``, where the last few percent of the
         cut matter, else 4.
@@ -72,7 +91,8 @@ def cut_hypergraph(
     -------
     Clustering
         ``labels`` are those of the baskets or, with no source, of the items. ``params["cut"]`` is
-        the weight cut, and each cluster has its ``items``, ``fitness`` and ``connectivity``.
+        the weight cut, and each cluster has its ``items``, ``fitness`` and ``connectivity``. With
+        baskets it also has its ``lift`` and ``joint_count``; see `HypergraphClustering`.
 
     Examples
     --------
@@ -91,7 +111,7 @@ def cut_hypergraph(
     cutter = _Cutter(
         check_number(min_fitness, "min_fitness", maximum=1),
         check_integer(n_trials, "n_trials"),
-        check_integer(random_state, "random_state", minimum=0),
+        check_seed(random_state),
     )
     if n_clusters is not None:
         n_clusters = check_integer(n_clusters, "n_clusters")
@@ -100,6 +120,8 @@ def cut_hypergraph(
             raise ValueError(f"n_clusters={n_clusters} is more than the {items}. Lower n_clusters.")
     if imbalance is not None:
         imbalance = check_number(imbalance, "imbalance")
+    if min_connectivity is not None:
+        min_connectivity = check_number(min_connectivity, "min_connectivity", maximum=1)
     params = {"n_clusters": n_clusters, "imbalance": imbalance, **vars(cutter)}
     with configure(n_jobs=n_jobs, progress=progress):
         if n_clusters is None and imbalance is not None:
@@ -111,7 +133,31 @@ def cut_hypergraph(
             labels = _natural_labels(hypergraph, n_clusters, cutter)
         else:
             labels = _balanced_labels(hypergraph, n_clusters, imbalance, cutter)
+        labels, counts = _filtered(hypergraph, labels, n_clusters is None, min_connectivity)
+        params |= {"min_connectivity": min_connectivity, **counts}
         return clustering_of_items(hypergraph, labels, {"method": "cut_hypergraph", **params})
+
+
+def _filtered(
+    hypergraph: Hypergraph, labels: Ints, may_drop_groups: bool, min_connectivity: float | None
+) -> tuple[Ints, dict[str, int]]:
+    """Return the labels that stay, and how many items each stage left out."""
+    fit = strong = labels
+    if min_connectivity is not None:
+        fit = without_unfit_groups(hypergraph, labels) if may_drop_groups else labels
+        strong = without_weak_items(hypergraph, fit, min_connectivity)
+    kept = without_chance_groups(hypergraph, strong)
+    if not may_drop_groups:
+        if kept.max() == NOISE and strong.max() > 0:
+            message = "No group sells together more often than independent items would."
+            warn_caller(f"{message} Leave n_clusters out.", DegenerateClusteringWarning)
+        kept = strong
+    n_weak = int(np.count_nonzero(fit != strong))
+    return kept, {
+        "items_in_no_hyperedge": int(np.count_nonzero(labels == NOISE)),
+        "items_in_unfit_groups": int(np.count_nonzero(labels != kept)) - n_weak,
+        "items_weakly_connected": n_weak,
+    }
 
 
 @dataclass(frozen=True)
