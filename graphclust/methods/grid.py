@@ -58,6 +58,7 @@ class GridClustering(CellEstimator):
     """
 
     _finer = "Raise bins or min_count"
+    _coarser = "Lower bins, or raise min_cluster_size"
     _fuller = "Lower bins or min_count; with many columns, use CLIQUE or OptiGrid"
 
     def __init__(

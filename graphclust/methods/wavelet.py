@@ -12,6 +12,7 @@ from graphclust.methods.base import GraphEstimator
 from graphclust.methods.grid import CellEstimator
 from graphclust.model import Clustering, Graph
 from graphclust.partition.components import connected_components
+from graphclust.runtime import Seed
 
 
 class WaveCluster(CellEstimator):
@@ -37,6 +38,7 @@ class WaveCluster(CellEstimator):
     """
 
     _finer = "Raise bins or threshold, or lower level; with over 4 columns, apply PCA first"
+    _coarser = "Lower bins, or raise level"
     _fuller = "Lower bins or threshold, or raise level"
 
     def __init__(
@@ -125,7 +127,7 @@ class MatrixWavelet(GraphEstimator):
         *,
         n_scales: int | None = None,
         threshold: float = 3.0,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> None:

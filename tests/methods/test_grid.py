@@ -90,3 +90,16 @@ def test_coarser_levels_join_near_clusters():
     centers = [[0, 0], [0, 7], [40, 0], [40, 7], [0, 40], [7, 40]]
     model = gcl.WaveCluster(128).fit(make_blobs(6000, centers=centers, random_state=0)[0])
     assert [model.at_level(level).n_clusters for level in (1, 4)] == [6, 3]
+
+
+@pytest.mark.filterwarnings("ignore::graphclust.DegenerateClusteringWarning")
+@pytest.mark.parametrize(
+    "method",
+    [gcl.GridClustering, gcl.WaveCluster, gcl.CLIQUE, gcl.MAFIA, gcl.OptiGrid, gcl.MatrixWavelet],
+)
+@pytest.mark.parametrize("distribution", ["normal", "uniform"])
+@pytest.mark.parametrize("shape", [(3000, 1), (1000, 2), (5000, 2), (100, 10)])
+def test_data_without_groups_gives_at_most_one_cluster(method, distribution, shape):
+    for seed in range(4):
+        X = getattr(np.random.default_rng(seed), distribution)(size=shape)
+        assert method().fit(X).clustering_.n_clusters <= 1

@@ -95,11 +95,11 @@ def leaf_cells(tree: Graph) -> Graph:
     paths: dict[int, list[str]] = {0: []}
     for parent, child in zip(tree.tails[tree.once], tree.indices[tree.once], strict=True):
         paths[child] = [*paths[parent], cuts[parent]]
-    leaves, fitted = np.flatnonzero(tree.members.sizes), []
-    for leaf in leaves.tolist():
+    leaves, fitted = np.flatnonzero(tree.members.sizes).tolist(), []
+    for leaf in leaves:
         excludes_rows = (boxes[leaf, :, 0] > lows) | (boxes[leaf, :, 1] <= highs)
         bounds = boxes[leaf, excludes_rows]
-        lines = list(np.linspace(*bounds.T, LEAF_BINS + 1, axis=1)[:, 1:-1])
+        lines = list(np.linspace(bounds[:, 0], bounds[:, 1], LEAF_BINS + 1, axis=1)[:, 1:-1])
         fitted.append(FittedBox(features[excludes_rows], bounds, tree.members[leaf], lines))
     above = ["; ".join(paths[leaf]) for leaf in leaves]
     graph = graph_of_boxes(source, data, fitted, leaf=leaves, cut=above)

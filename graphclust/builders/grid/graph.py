@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from graphclust.algorithms.union_find import components_of_pairs
 from graphclust.builders.grid.boxes import bound_attributes, node_boxes
 from graphclust.builders.grid.cells import (
     Grid,
@@ -17,13 +18,13 @@ from graphclust.builders.grid.resolution import (
     Bins,
     checked_bins,
     default_bins,
-    least_hill,
     recorded_bins,
 )
+from graphclust.builders.grid.specks import SPECK_SHARE, is_rim_speck, least_cluster_size
 from graphclust.model import Graph, Members, Source
 from graphclust.prepare import as_source
 from graphclust.runtime import check_choice, check_integer, configure
-from graphclust.runtime.arrays import Floats, Ints, Matrix
+from graphclust.runtime.arrays import Bools, Ints, Matrix
 
 CellAdjacency = Literal["face", "corner"]
 
@@ -54,7 +55,8 @@ def grid_graph(
     min_count : int, optional
         Rows that make a cell dense. By default half the mean of the occupied cells, at least 2.
         If ``bins`` is left out too, specks are dropped: groups of touching cells with under
-        √n / 4 rows and under a tenth of the largest group.
+        √n / 4 rows and under a tenth of the largest group, and thin islands on the rim of a
+        group ten times their size.
     adjacency : {"face", "corner"}, default="face"
         Whether linked cells must share a face, or any point.
     n_jobs, progress
@@ -89,8 +91,7 @@ def grid_graph(
         counts = np.bincount(cell_of_row)
         is_dense = counts >= min_count
         if drops_specks:
-            sizes = _component_sizes(cells[is_dense], counts[is_dense], adjacency)
-            is_dense[is_dense] = sizes >= min(least_hill(len(data)), sizes.max(initial=0) / 10)
+            is_dense = _without_specks(cells, counts, min_count, adjacency)
         node_of_row = np.where(is_dense, np.cumsum(is_dense) - 1, -1)[cell_of_row]
         graph = graph_of_cells(source, grid, cells[is_dense], node_of_row, adjacency)
         return graph.with_params(
@@ -98,14 +99,16 @@ def grid_graph(
         )
 
 
-def _component_sizes(cells: Ints, counts: Ints, adjacency: CellAdjacency) -> Floats:
-    """Return the number of rows in each cell's group of touching cells."""
-    from scipy.sparse import coo_array, csgraph
-
-    pairs = touching_pairs(cells, corners=adjacency == "corner")
-    links = coo_array((np.ones(len(pairs[0])), pairs), shape=(len(cells), len(cells)))
-    groups = csgraph.connected_components(links, directed=False)[1]
-    return np.bincount(groups, counts)[groups]
+def _without_specks(cells: Ints, counts: Ints, min_count: int, adjacency: CellAdjacency) -> Bools:
+    """Mark the dense cells whose group of touching cells is more than chance makes."""
+    is_dense, labels = counts >= min_count, np.full(len(cells), -1)
+    pairs = touching_pairs(cells[is_dense], corners=adjacency == "corner")
+    labels[is_dense] = components_of_pairs(*pairs, int(is_dense.sum()))
+    sizes = np.bincount(labels + 1, counts * is_dense)[labels + 1]
+    least = least_cluster_size(int(counts.sum()))
+    if sizes.max() >= least or 2 * counts[is_dense].sum() > counts.sum():  # else all are specks
+        least = min(least, SPECK_SHARE * sizes.max())
+    return is_dense & (sizes >= least) & ~is_rim_speck(cells, counts, labels, min_count)
 
 
 def graph_of_cells(

@@ -8,7 +8,14 @@ from graphclust.builders.grid.cells import dense_values, touching_pairs
 from graphclust.builders.grid.seriation import band_sums, seriate
 from graphclust.model import Clustering, Graph, Members
 from graphclust.prepare import as_source
-from graphclust.runtime import check_integer, check_number, kernel, require_memory, run_in_chunks
+from graphclust.runtime import (
+    check_integer,
+    check_number,
+    check_seed,
+    kernel,
+    require_memory,
+    run_in_chunks,
+)
 from graphclust.runtime.arrays import Bools, Floats, Ints, inverse_of
 
 B3_SPLINE = np.array([1, 4, 6, 4, 1]) / 16
@@ -25,7 +32,9 @@ class MatrixBlocks(NamedTuple):
     masks: Bools
 
 
-def matrix_blocks(X: Any, n_scales: int | None, threshold: float, random_state: Any) -> MatrixBlocks:
+def matrix_blocks(
+    X: Any, n_scales: int | None, threshold: float, random_state: Any
+) -> MatrixBlocks:
     """Reorder and transform the matrix, and link its significant tiles; see `MatrixWavelet`."""
     threshold = check_number(threshold, "threshold", exclusive=True)
     source = as_source(X)
@@ -42,7 +51,7 @@ def matrix_blocks(X: Any, n_scales: int | None, threshold: float, random_state: 
     )
     values = dense_values(source.data)[source.order].astype(np.float64)
     values -= min(0, values.min())
-    rows, columns = seriate(values, np.random.default_rng(random_state))
+    rows, columns = seriate(values, np.random.default_rng(check_seed(random_state)))
     image = values[np.ix_(rows.order, columns.order)]
     sums = band_sums(image, rows.bands, columns.bands)
     is_counts = image.max() > 1 and (image == np.floor(image)).all()

@@ -58,11 +58,6 @@ def default_bins(
     return bins
 
 
-def least_hill(n_rows: int) -> float:
-    """Return the fewest rows in touching cells that are more than a speck left by chance."""
-    return float(min(n_rows / 20, max(5, np.sqrt(n_rows) / 4)))
-
-
 def _at_most_steps(column: Floats, bins: int) -> int:
     """Bins narrower than a discrete column's step would part each value from the next."""
     if len(np.unique(column[: 8 * bins])) >= bins:

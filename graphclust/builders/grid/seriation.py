@@ -1,11 +1,10 @@
 """Orders of a matrix's rows and columns that bring its blocks together."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.runtime import kernel, one_blas_thread, run_tasks
+from graphclust.runtime import ignoring_warnings, kernel, one_blas_thread, run_tasks
 from graphclust.runtime.arrays import Floats, Ints
 
 FIRST_AXES = 8
@@ -15,7 +14,7 @@ DISTINCT_GAP = 2.5  # in deviations of noise; the two halves of one Gaussian are
 
 
 class Seriation(NamedTuple):
-    """An order, and the rising number of the band of like lines at each position in it."""
+    """An order, and the band of similar rows or columns at each position in it."""
 
     order: Ints
     bands: Ints
@@ -140,10 +139,7 @@ def _bands(points: Floats, variances: Floats, n_axes: int, rng: np.random.Genera
         return np.zeros(len(points), dtype=np.int64)
     # k blocks and a background span at most k axes, and need k + 1 bands; one more is spare.
     means = KMeans(min(n_axes + 2, len(points)), n_init=5, random_state=int(rng.integers(2**31)))
-    with (
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-        threadpool_limits(1),
-    ):
+    with ignoring_warnings(ConvergenceWarning), threadpool_limits(1):
         groups = np.unique(means.fit_predict(points), return_inverse=True)[1]
 
     def mean_by(groups: Ints, values: Floats) -> Floats:

@@ -44,10 +44,10 @@ def graph_of_boxes(
     grids = [_grid_inside(box, data) for box in boxes]
     starts = offsets_of(np.array([prod(grid.shape) for grid in grids], dtype=np.int64))
     none = np.empty(0, np.int64)
-    parts = [(none, none, none, none, none, none, np.empty((0, 2)))]
+    parts: list[Any] = [(none, none, none, none, none, none, np.empty((0, 2)))]
     for box, grid, start in zip(boxes, grids, starts[:-1], strict=True):
         cut = np.flatnonzero(np.greater(grid.shape, 1))
-        coarse = Grid(np.arange(len(cut)), [grid.edges[axis] for axis in cut])
+        coarse = Grid(np.arange(len(cut)), [grid.edges[axis] for axis in cut.tolist()])
         places = np.array(list(np.ndindex(coarse.shape)), dtype=np.int32)
         cells = np.zeros((len(places), len(box.features)), dtype=np.int32)
         cells[:, cut] = places
@@ -65,6 +65,7 @@ def graph_of_boxes(
         Members(owners, rows, starts[-1], len(data)),
         Bounds(*bounds),
         (tails, heads),
+        "Keep fewer columns",
         **{name: np.repeat(values, np.diff(starts)) for name, values in box_attributes.items()},
     )
 
@@ -74,7 +75,7 @@ def graph_of_units(
     members: Members,
     bounds: Bounds,
     links: tuple[Ints, Ints],
-    advice: str = "Keep fewer columns",
+    advice: str,
     **attributes: Any,
 ) -> Graph:
     """Return a graph of cells that are each bounded in some of the columns."""

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from graphclust.algorithms.union_find import find_root
 from graphclust.builders.grid.cells import Grid, column_ranges, dense_values
 from graphclust.builders.grid.graph import graph_of_cells
 from graphclust.builders.grid.resolution import (
     Bins,
     checked_bins,
     default_bins,
-    least_hill,
     recorded_bins,
 )
+from graphclust.builders.grid.specks import is_rim_speck, least_cluster_size
 from graphclust.model import Graph, Source
 from graphclust.prepare import as_source
 from graphclust.runtime import check_integer, check_number, configure, kernel, require_memory
@@ -63,8 +64,8 @@ def wavelet_graph(
     split_valleys : bool, default=True
         Leave cells unlinked across a valley too deep for chance, so that a thin bridge does not
         join two clusters. Drop the cells that an even background explains, and specks: hills of
-        under √n / 4 rows or under twice the threshold. False links all significant cells that
-        touch, as the paper does.
+        under √n / 4 rows or under twice the threshold, and thin islands on the rim of a hill ten
+        times their size. False links all significant cells that touch, as the paper does.
     n_jobs, progress
         See `set_config`.
 
@@ -148,10 +149,13 @@ def _significant_cells(
     graph = link(significant)
     summits = _summits(graph, VALLEY_DEPTH * error * np.sqrt(np.log(band.size)))
     is_high = graph.node_attributes["coefficient"][summits] >= 2 * least - 1e-9
-    is_high &= np.bincount(summits, graph.members.sizes)[summits] >= least_hill(len(data))
-    graph, summits = link(significant[is_high]), summits[is_high]
+    is_high &= np.bincount(summits, graph.members.sizes)[summits] >= least_cluster_size(len(data))
     hills = np.full(band.size, -1)
-    hills[significant[is_high]] = summits
+    hills[significant[is_high]] = summits[is_high]
+    is_near = band > least / 2
+    near, counts = np.flatnonzero(is_near), np.bincount(cell_of_row, minlength=band.size)
+    hills[near[is_rim_speck(np.argwhere(is_near), counts[near], hills[near], least)]] = -1
+    graph, summits = link(np.flatnonzero(hills >= 0)), hills[hills >= 0]
     return graph.select_edges(summits[graph.tails] == summits[graph.indices]), hills[cell_of_row]
 
 
@@ -255,19 +259,11 @@ def _summits(graph: Graph, chance_depth: float) -> Ints:
 
 
 @kernel
-def _climb(summits: Ints, node: int) -> int:
-    while summits[node] != node:
-        summits[node] = summits[summits[node]]
-        node = summits[node]
-    return node
-
-
-@kernel
 def _join_hills(tails: Ints, heads: Ints, heights: Floats, depth: float, summits: Ints) -> None:
     mass, squares = heights.copy(), heights * heights
     for edge in range(len(tails)):
         saddle = min(heights[tails[edge]], heights[heads[edge]])
-        high, low = _climb(summits, tails[edge]), _climb(summits, heads[edge])
+        high, low = find_root(summits, tails[edge]), find_root(summits, heads[edge])
         if heights[high] < heights[low]:
             high, low = low, high
         # The height at a hill's average row is far steadier than that of its summit.
@@ -278,4 +274,4 @@ def _join_hills(tails: Ints, heads: Ints, heights: Floats, depth: float, summits
             mass[high] += mass[low]
             squares[high] += squares[low]
     for node in range(len(summits)):
-        summits[node] = _climb(summits, node)
+        summits[node] = find_root(summits, node)

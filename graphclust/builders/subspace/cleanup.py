@@ -12,6 +12,7 @@ from graphclust.runtime import progress_bar
 from graphclust.runtime.arrays import Bools, Ints
 
 WIDEST_INTERVAL = 0.55  # as a share of its column's range
+WIDEST_BULK = 1 / 3  # likewise, for a one-column peak that holds most rows
 LEAST_NOVELTY = 0.15  # share of a cluster's (row, column) cells that no other cluster has
 LEAST_NESTED_SHARE = 0.2  # of the cluster around it
 MOST_ROUNDS = 8
@@ -92,15 +93,19 @@ def _lone_peaks(columns: Columns, unexplained: Bools, least_evidence: float) -> 
 def _is_sharp(
     columns: Columns, rows: Bools, column: int, low: float, high: float, least_evidence: float
 ) -> bool:
-    """Tell a peak that ends from the bulk of a bell or of a skewed column, which only fades.
+    """Tell whether a peak has sharp edges, unlike the bulk of a Gaussian or a skewed column.
 
-    A peak may fade if a valley parts it from other rows.
+    Gradual edges are allowed if a valley separates the peak from other rows.
     """
     everything, step = columns.values[column], columns.steps[column]
     hill = one_hill(columns, column, everything, -np.inf, np.inf, (low + high) / 2)
     is_apart = np.mean((everything >= hill[0]) & (everything <= hill[1])) < 0.9
     is_at_end = low <= everything[0] or high >= everything[-1]
-    if np.mean((everything >= low) & (everything <= high)) > (0.75 if is_at_end else 0.9):
+    share = np.mean((everything >= low) & (everything <= high))
+    if share > (0.75 if is_at_end else 0.9):
+        return False
+    # Few rows cannot show that a bulk fades, so a wide peak with most of them needs a valley.
+    if share > 0.5 and not is_apart and high - low > WIDEST_BULK * np.ptp(everything):
         return False
     values = everything[rows[columns.rows[column]]]
     width = high - low + step
