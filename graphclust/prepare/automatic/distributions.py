@@ -6,6 +6,7 @@ from graphclust.runtime.arrays import Floats
 
 UNLIKE_SPREADS = 4.0
 N_QUANTILES = 100
+FEW_VALUES = 12  # a column with no more is a rating or a code, and has no shape
 
 
 def share_a_unit(sample: Floats) -> bool:
@@ -32,7 +33,7 @@ def _are_components(sample: Floats, spreads: Floats) -> bool:
 def log_offset(values: Floats) -> float:
     """Return the c for which log(x + c) suits sorted values better than x does, or else 0."""
     positive = values[values > 0]
-    if values[0] < 0 or len(positive) < 10 or positive[0] == positive[-1]:
+    if values[0] < 0 or len(np.unique(positive)) <= FEW_VALUES:
         return 0.0
     points = positive[((np.arange(N_QUANTILES) + 0.5) * len(positive) / N_QUANTILES).astype(int)]
     if points[0] == points[-1]:
@@ -60,11 +61,20 @@ def _mixture_fit(points: Floats) -> float:
     return float(fit - np.log(spread))
 
 
+def center_and_spread(values: Floats) -> tuple[float, float]:
+    """Return the mean and the standard deviation, with far outliers moved in to a fence."""
+    low, high = np.quantile(values, [0.05, 0.95])
+    if high > low:
+        values = np.clip(values, 2 * low - high, 2 * high - low)
+    return float(values.mean()), float(values.std()) or 1.0
+
+
 def valley_depth(values: Floats) -> float:
     """Return how far a column's histogram falls between two peaks, beyond chance, from 0 to 1."""
     levels, counts = np.unique(values, return_counts=True)
-    if len(levels) < 8:
+    if len(levels) <= FEW_VALUES:
         return 0.0
+    counts = np.minimum(counts, np.sort(counts)[-2])  # a pile of zeros is no second mode
     # Interpolating between the values keeps rounded numbers from looking like a comb.
     below, depth = np.cumsum(counts) - counts / 2, 0.0
     for n_bins in (6, 12, 24):

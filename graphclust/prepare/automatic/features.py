@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphclust.model.preparation import PreparedColumn
-from graphclust.prepare.automatic.distributions import log_offset, valley_depth
+from graphclust.prepare.automatic.distributions import FEW_VALUES, center_and_spread, log_offset, valley_depth
 from graphclust.prepare.automatic.relevance import binned, dependence, n_bins_for
 from graphclust.prepare.steps import map_rows
 from graphclust.runtime.arrays import Floats, Ints
@@ -13,7 +13,11 @@ from graphclust.runtime.arrays import Floats, Ints
 FARTHEST = 3.0  # standard deviations, beyond which values are drawn in
 MOST_LEVELS = 32
 MOST_WEIGHED = 256
-FEW_VALUES = 12
+NOISE_SHARE = 0.1
+POWER=0.5
+VALLEY=1.0
+CAT=1.0
+SHRINKAGE = 0.1
 
 
 @dataclass(frozen=True)
@@ -69,16 +73,24 @@ Feature = Number | Category | Vector
 
 @dataclass(frozen=True)
 class Features:
-    """The step that puts weighted features side by side. A gap becomes the mean."""
+    """The step that puts weighted features side by side. A gap is filled by regression."""
 
     parts: tuple[Feature, ...]
     weights: Floats  # of each column of the result
+    slopes: Floats | None  # row j predicts column j from the others; without them a gap is the mean
 
     def __call__(self, data: Floats) -> Floats:
         return map_rows(self._encode, data, len(self.weights), np.float64)
 
     def _encode(self, rows: Floats) -> Floats:
-        return np.nan_to_num(np.hstack([part(rows) for part in self.parts])) * self.weights
+        scores = np.hstack([part(rows) for part in self.parts])
+        is_gap = np.isnan(scores)
+        scores[is_gap] = 0
+        if self.slopes is not None:  # Gauss-Seidel sweeps, for rows with several gaps
+            for column in np.tile(np.flatnonzero(is_gap.any(axis=0)), 3):
+                lacking = np.flatnonzero(is_gap[:, column])
+                scores[lacking, column] = (scores[lacking] * self.slopes[column]).sum(axis=1)
+        return scores * self.weights
 
 
 def fit_features(
@@ -102,7 +114,20 @@ def fit_features(
             is_noise=bool(noise),
         )
     kept = tuple(part for part, weight in zip(parts, weights, strict=True) if weight)
-    return Features(kept, np.repeat(weights, [columns[place].width for place in used])), columns
+    slopes = _slopes(np.hstack([s for s, weight in zip(scores, weights, strict=True) if weight]))
+    widths = [columns[place].width for place in used]
+    return Features(kept, np.repeat(weights, widths), slopes), columns
+
+
+def _slopes(scores: Floats) -> Floats | None:
+    """Return the ridge regression of each centered column on the others."""
+    if scores.shape[1] > MOST_WEIGHED:
+        return None
+    filled = np.nan_to_num(scores)
+    scatter = filled.T @ filled
+    ridge = SHRINKAGE * (scatter.diagonal().mean() or 1)
+    precision = np.linalg.inv(scatter + ridge * np.eye(len(scatter)))
+    return np.eye(len(scatter)) - precision / precision.diagonal()[:, None]
 
 
 def _fit(sample: Floats, start: int, column: PreparedColumn) -> Feature:
@@ -116,22 +141,23 @@ def _fit(sample: Floats, start: int, column: PreparedColumn) -> Feature:
         codes, counts = np.unique(values, return_counts=True)
         commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
         shares = counts[commonest] / len(values)
-        return Category(start, codes[commonest], shares, 1.0)
+        return Category(start, codes[commonest], shares, CAT)
     offset = log_offset(np.sort(values[:, 0])) if column.role == "number" else 0.0
     values = Number(0, offset)(values)
-    return Number(start, offset, float(values.mean()), float(values.std()) or 1, FARTHEST)
+    return Number(start, offset, *center_and_spread(values), FARTHEST)
 
 
 def _weigh(sample: Floats, parts: list[Feature], scores: list[Floats]) -> tuple[Floats, Floats]:
     if not 1 < len(parts) <= MOST_WEIGHED:
         return np.ones(len(parts)), np.zeros(len(parts), dtype=bool)
     codes = np.column_stack([_coded(*pair) for pair in zip(parts, scores, strict=True)])
-    strength = dependence(codes).max(axis=1)
+    strength = dependence(codes)
+    strength = (strength / (strength.max() or 1)) ** POWER
     is_smooth = np.zeros(len(parts), dtype=bool)
     for place, (part, score) in enumerate(zip(parts, scores, strict=True)):
         if isinstance(part, Number):
             known = score[~np.isnan(score)]
-            strength[place] = max(strength[place], valley_depth(known))
+            strength[place] += VALLEY * valley_depth(known)
             is_smooth[place] = len(np.unique(known)) > FEW_VALUES
         elif isinstance(part, Vector):
             strength[place] = 1
@@ -140,7 +166,8 @@ def _weigh(sample: Floats, parts: list[Feature], scores: list[Floats]) -> tuple[
         is_noise = ~is_smooth & is_smooth.any()
         return 1.0 * ~is_noise, is_noise
     variances = strength / strength.max()
-    variances[is_noise & is_smooth] = 0.1 / max(1, (is_noise & is_smooth).sum())
+    allowed = NOISE_SHARE * variances.sum() / max(1, (is_noise & is_smooth).sum())
+    variances[is_noise & is_smooth] = min(allowed, variances[~is_noise].min())
     return np.sqrt(variances), is_noise
 
 

@@ -22,7 +22,7 @@ def binned(values: Floats, n_bins: int) -> Ints:
     return codes
 
 
-def dependence(codes: Ints) -> Floats:
+def pair_dependence(codes: Ints) -> Floats:
     """Return 1 - exp(-2 I) for each pair of coded columns, or 0 where chance explains it.
 
     I is their mutual information. For two Gaussian columns the result is the squared correlation.
@@ -47,3 +47,26 @@ def dependence(codes: Ints) -> Floats:
     is_real = special.chdtrc(freedom, np.maximum(g_statistic, 0)) < FALSE_ALARMS / n_columns
     np.fill_diagonal(is_real, False)
     return np.where(is_real, -np.expm1((freedom - g_statistic) / n_rows), 0)
+
+
+def total_correlation(scores: Floats) -> Floats:
+    """Return each column's summed squared correlations beyond chance, or 0 within chance.
+
+    This finds a column that leans a little on many others, which no single pair would show.
+    """
+    (n_rows, n_columns), gaps = scores.shape, scores - scores.mean(axis=0)
+    lengths = np.linalg.norm(gaps, axis=0)
+    gaps /= np.where(lengths > 0, lengths, 1)
+    squares = np.square(gaps.T @ gaps)
+    totals = squares.sum(axis=1) - squares.diagonal()
+    # By chance the sum is a scaled chi-square, the wider the more the others correlate.
+    scale = np.maximum((squares.sum() - 2 * totals - 1) / (n_columns - 1), 1)
+    is_real = special.chdtrc((n_columns - 1) / scale, n_rows * totals / scale) < FALSE_ALARMS
+    return np.where(is_real, totals - (n_columns - 1) / n_rows, 0)
+
+
+def dependence(codes: Ints) -> Floats:
+    """Return how much each coded column depends on all the others, and 0 within chance."""
+    known = np.ma.masked_less(codes, 0)
+    ranks = (known - known.mean(axis=0)).filled(0.0)
+    return np.maximum(pair_dependence(codes).sum(axis=1), total_correlation(ranks))
