@@ -5,7 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphclust.model.preparation import PreparedColumn
-from graphclust.prepare.automatic.distributions import FEW_VALUES, center_and_spread, log_offset, valley_depth
+from graphclust.prepare.automatic.distributions import (
+    FEW_VALUES,
+    center_and_spread,
+    log_offset,
+    valley_depth,
+)
 from graphclust.prepare.automatic.relevance import binned, dependence, n_bins_for
 from graphclust.prepare.steps import map_rows
 from graphclust.runtime.arrays import Floats, Ints
@@ -14,9 +19,9 @@ FARTHEST = 3.0  # standard deviations, beyond which values are drawn in
 MOST_LEVELS = 32
 MOST_WEIGHED = 256
 NOISE_SHARE = 0.1
-POWER=0.5
-VALLEY=1.0
-CAT=1.0
+POWER = 0.5
+VALLEY = 1.0
+CAT = 1.0
 SHRINKAGE = 0.1
 
 
