@@ -1,7 +1,7 @@
 """Gower's distance, for tables of mixed columns with gaps."""
 
-import copy
 from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from graphclust.runtime import check_number
 from graphclust.runtime.arrays import Array, Bools, Floats, Matrix, frozen
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Gower(ColumnwiseMeasure):
     """The mean difference over the columns that both rows have (Gower 1971).
 
@@ -39,14 +40,18 @@ class Gower(ColumnwiseMeasure):
     takes_categories = True
     takes_gaps = True
 
-    def __init__(
-        self, *, weights: Mapping[Any, float] | None = None, asymmetric: Collection[Hashable] = ()
-    ) -> None:
-        self.weights = {
+    weights: Mapping[Any, float] | None = None
+    asymmetric: Collection[Hashable] = ()
+    # Once fitted: each column's scale, its weight, and its weight where both rows have 0.
+    _columns: tuple[Floats, ...] = ()
+
+    def __post_init__(self) -> None:
+        weights = {
             column: check_number(weight, f"The weight of column {column!r}", maximum=1e100)
-            for column, weight in dict(weights or {}).items()
+            for column, weight in dict(self.weights or {}).items()
         }
-        self.asymmetric = [asymmetric] if isinstance(asymmetric, str) else list(asymmetric)
+        asymmetric = [self.asymmetric] if isinstance(self.asymmetric, str) else self.asymmetric
+        vars(self).update(weights=weights, asymmetric=tuple(asymmetric))
 
     @property
     def options(self) -> tuple[Any, ...]:
@@ -54,7 +59,8 @@ class Gower(ColumnwiseMeasure):
 
     def fitted(self, data: Matrix, column_names: Array | None, is_nominal: Bools | None) -> Self:
         names = list(range(data.shape[1])) if column_names is None else column_names.tolist()
-        for column in (*self.weights, *self.asymmetric):
+        given = self.weights or {}
+        for column in (*given, *self.asymmetric):
             if column not in names:
                 raise ValueError(f"Gower was given column {column!r}, which X does not have.")
         ranges = _ranges(data)
@@ -70,17 +76,13 @@ class Gower(ColumnwiseMeasure):
                     "and 0. Convert it so that True means that the trait is present."
                 )
         scales[is_nominal | is_asymmetric] = 1  # unequal codes are at least 1 apart
-        weights = np.array([self.weights.get(name, 1.0) for name in names])
-        zero_weights = np.where(is_asymmetric, 0, weights)
-        fitted = copy.copy(self)
-        # Summed in the formula's order, so that a row of gaps cancels it exactly.
-        fitted._constants = scales, weights, zero_weights, float(np.cumsum(zero_weights)[-1])
-        return fitted
-
-    _constants: tuple[Floats, Floats, Floats, float]
+        weights = np.array([given.get(name, 1.0) for name in names])
+        return replace(self, _columns=(scales, weights, np.where(is_asymmetric, 0, weights)))
 
     def formula(self, n_columns: int) -> Formula:
-        scales, weights, zero_weights, zero_weight = self._constants
+        scales, weights, zero_weights = self._columns
+        # Summed in the formula's order, so that a row of gaps cancels it exactly.
+        zero_weight = float(np.cumsum(zero_weights)[-1])
         return MixedGaps(frozen(scales), frozen(weights), frozen(zero_weights), zero_weight)
 
 

@@ -13,7 +13,7 @@ Method = Literal["unchanged", "weighted", "table", "texts", "counts"]
 LISTED_NAMES = 6
 _METHODS = {
     "unchanged": "columns used as they are",
-    "weighted": "columns kept on their common scale",
+    "weighted": "columns centered on their common scale",
     "texts": "words counted and weighted by tf-idf",
     "counts": "counts weighted by tf-idf",
 }

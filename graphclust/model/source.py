@@ -1,5 +1,6 @@
-"""The data behind a graph."""
+"""The prepared rows from which a graph is built."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,6 +25,8 @@ from graphclust.runtime.arrays import (
     starts_of_runs,
 )
 
+WATCHED_VALUES = 2**20
+
 
 class Distance(Protocol):
     """What the model needs to know of a measure."""
@@ -33,6 +36,9 @@ class Distance(Protocol):
 
     @property
     def params(self) -> dict[str, Any]: ...
+
+    @property
+    def bounded(self) -> bool: ...
 
     def pairs(self, left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floats: ...
 
@@ -46,7 +52,7 @@ class Source(Immutable):
     Attributes
     ----------
     data : ndarray or csr_array
-        The prepared matrix. A C-ordered float array is held by reference, not copied.
+        The prepared matrix. It is the source's own copy, unless the input was a memory map.
     measure : Measure
         The distance between rows.
     transform : callable
@@ -58,6 +64,8 @@ class Source(Immutable):
     original : mapping of str to ndarray, or None
         A copy of the input's columns, if ``data`` does not show them as they were: numbers with
         NaN for gaps, ``datetime64`` dates, objects with None for gaps, or a matrix of vectors.
+    has_default_index : bool
+        Whether the input was a pandas object whose index counts from 0.
     """
 
     data: Matrix
@@ -68,6 +76,7 @@ class Source(Immutable):
     texts: Array | None = None
     preparation: Preparation | None = None
     original: Mapping[str, Array] | None = None
+    has_default_index: bool = False
 
     def __post_init__(self) -> None:
         self._set(**vars(self))
@@ -81,6 +90,13 @@ class Source(Immutable):
         return int(self.data.shape[1])
 
     @property
+    def index(self) -> Array | None:
+        """The labels by which pandas would match the rows, or None if only positions can."""
+        if self.row_names is None and self.has_default_index:
+            return np.arange(self.n_rows)
+        return self.row_names
+
+    @property
     def is_sparse(self) -> bool:
         return bool(sparse.issparse(self.data))
 
@@ -91,7 +107,7 @@ class Source(Immutable):
 
     @property
     def order(self) -> Ints:
-        """The rows sorted by a hash of their content: a shuffle that ignores the input's order."""
+        """The row numbers, sorted by a hash of each row's values and so not by input order."""
         return self._identity[0]
 
     @cached_property
@@ -132,15 +148,44 @@ class Source(Immutable):
     def with_fields(self, **changes: Any) -> Self:
         """Return a changed copy. If ``data`` stays, its rows are not hashed again."""
         changed = replace(self, **changes)
-        if "data" not in changes and "_identity" in vars(self):
-            changed._set(_identity=self._identity)
+        if "data" not in changes:
+            changed._set(
+                **{key: vars(self)[key] for key in ("_identity", "_stamp") if key in vars(self)}
+            )
         return changed
+
+    def watched(self) -> Self:
+        """Note what a memory map holds now, for `check_unchanged`, and return the source."""
+        if (stamp := _modified_at(self.data)) is not None:
+            self._set(_stamp=stamp, _identity=self._identity)
+        return self
+
+    def check_unchanged(self) -> None:
+        """Refuse to go on if the rows are in a memory map that has been written to since.
+
+        A sample of the rows is hashed again, or all of them if the file's time has changed.
+        """
+        if "_stamp" not in vars(self) or (stamp := _modified_at(self.data)) is None:
+            return
+        step = 1 + self.n_rows * self.n_columns // WATCHED_VALUES * (stamp == vars(self)["_stamp"])
+        if (fingerprint_rows(self.data[::step]) != self._identity[3][self.groups[::step]]).any():
+            raise ValueError(
+                "The memory map that this result was made from has changed since. Fit again, or "
+                "pass np.array(X), which is copied."
+            )
+        self._set(_stamp=stamp)
 
     def subset(self, rows: Ints) -> Self:
         """Return a source of some rows. Rows taken from `distinct` keep their order in it."""
         names, texts = (None if a is None else a[rows] for a in (self.row_names, self.texts))
         original = self.original and {name: a[rows] for name, a in self.original.items()}
-        return replace(self, data=self.data[rows], row_names=names, texts=texts, original=original)
+        fields = {
+            "row_names": names,
+            "texts": texts,
+            "original": original,
+            "has_default_index": False,
+        }
+        return self.with_fields(data=self.data[rows], **fields)
 
     def distances(self, rows: Ints, others: Ints) -> Floats:
         """Return the distance from each of ``rows`` to its counterpart in ``others``."""
@@ -180,6 +225,15 @@ class Source(Immutable):
         if self.preparation is not None:
             facts["preparation"] = str(self.preparation)
         return html_card(repr(self), facts)
+
+
+def _modified_at(data: Matrix) -> int | None:
+    """Return the time of the last write to a memory map's file, or None for other data."""
+    while isinstance(data, np.ndarray) and not isinstance(data, np.memmap):
+        data = data.base
+    if not isinstance(data, np.memmap) or data.filename is None:  # our own files have no name
+        return None
+    return os.stat(data.filename).st_mtime_ns if os.path.exists(data.filename) else 0
 
 
 def _is_zero(rows: Matrix) -> Bools:

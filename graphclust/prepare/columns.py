@@ -171,4 +171,6 @@ def _numeric_source(X: Any, metric: Metric | None, weighting: Weighting | None) 
     source = as_source(X, metric=metric, weighting=weighting)
     if source.measure.name == "gower":
         raise ValueError("Gower's distance scales its own columns. Pass the frame as it is.")
+    if source.measure.name == "haversine":
+        raise ValueError('metric="haversine" needs latitude and longitude in degrees, unchanged.')
     return source

@@ -1,45 +1,48 @@
 """Tables with categories, dates and gaps, as numbers."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from graphclust.prepare.encoder import fitted_columns
+from graphclust.prepare.encoder import Pick
 from graphclust.prepare.numbers import check_finite, holds_numbers
-from graphclust.prepare.tables import Table, as_table
-from graphclust.runtime.arrays import Floats, frozen
+from graphclust.prepare.tables import Table
+from graphclust.runtime.arrays import Array, Bools, Floats, frozen
 
 UNSEEN = -1.0  # the code of a category that the fitted rows did not have
 
 
+@dataclass(frozen=True)
 class MixedEncoder:
     """Gives each category a code, each date its seconds since 1970 and each gap NaN.
 
-    Codes follow the order of an ordered category, and else the alphabet, never the rows.
+    A category's code is its position in the column's ``levels``. These are in the order of an
+    ordered category, and else in that of the alphabet.
     """
 
-    def __init__(self, *, gaps: bool) -> None:
-        self.gaps = gaps
+    pick: Pick
+    kinds: tuple[str, ...]
+    levels: tuple[Array | None, ...]
+    gaps: bool  # whether they are allowed
 
-    def fit_transform(self, table: Table) -> Floats:
-        self.column_names = table.column_names
+    @classmethod
+    def fit(cls, table: Table, *, gaps: bool) -> Self:
         columns = _columns(table)
-        self._kinds = [_kind(table, *column) for column in enumerate(columns)]
-        self._levels = [
-            _levels(column, kind) for column, kind in zip(columns, self._kinds, strict=True)
-        ]
-        self.is_nominal = np.array(self._kinds) == "categories"
-        return self._encode(table, columns)
+        kinds = tuple(_kind(table, *column) for column in enumerate(columns))
+        levels = tuple(map(_levels, columns, kinds))
+        return cls(Pick(len(columns), table.column_names), kinds, levels, gaps)
+
+    @property
+    def is_nominal(self) -> Bools:
+        """Mark the columns of unordered categories."""
+        return np.array([kind == "categories" for kind in self.kinds])
 
     def __call__(self, X: Any) -> Floats:
-        """Prepare new rows with the codes of the fitted ones."""
-        table = fitted_columns(as_table(X), len(self._kinds), self.column_names)
-        return self._encode(table, _columns(table))
-
-    def _encode(self, table: Table, columns: list[Any]) -> Floats:
+        table = self.pick(X)
         matrix = np.full(table.values.shape, np.nan)  # one kind of NaN, so equal rows hash alike
-        for position, column in enumerate(columns):
+        for position, column in enumerate(_columns(table)):
             rows = np.flatnonzero(column.notna())
             if len(rows):
                 matrix[rows, position] = self._numbers(table, position, column.iloc[rows])
@@ -47,9 +50,10 @@ class MixedEncoder:
         return frozen(matrix)
 
     def _numbers(self, table: Table, position: int, known: Any) -> Floats:
-        kind, levels = self._kinds[position], self._levels[position]
+        kind, levels = self.kinds[position], self.levels[position]
         if levels is not None:
-            codes = np.array([levels.get(value, UNSEEN) for value in known.tolist()])
+            code_of = {level: float(code) for code, level in enumerate(levels)}
+            codes = np.array([code_of.get(value, UNSEEN) for value in known.tolist()])
             if kind == "ordered categories" and codes.min() == UNSEEN:
                 row = known.index[codes.argmin()]
                 raise ValueError(
@@ -101,14 +105,14 @@ def _kind(table: Table, position: int, column: Any) -> str:
     return "categories"
 
 
-def _levels(column: Any, kind: str) -> dict[Any, float] | None:
+def _levels(column: Any, kind: str) -> Array | None:
     if kind == "ordered categories":
         levels = column.cat.categories.tolist()
     elif kind == "categories":
         levels = sorted(column.dropna().unique().tolist(), key=str)
     else:
         return None
-    return {level: float(code) for code, level in enumerate(levels)}
+    return np.fromiter(levels, object)
 
 
 def _seconds(known: Any, kind: str) -> Floats:

@@ -9,15 +9,29 @@ from scipy import sparse
 from graphclust.prepare.tables import Table
 from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Array, Bools, Floats, Matrix, frozen
-from graphclust.runtime.memory import scratch_array
+from graphclust.runtime.memory import is_on_disk, scratch_array
 
 MANY_ENTRIES = 100_000
 LARGEST_VALUE = 1e150  # sums of squares overflow beyond this
 SMALLEST_SCALE = 1e-155  # squares vanish below this, and with them all distances
 
 
+class MissingValueError(ValueError):
+    """The data has NaN where a number is needed."""
+
+
+def is_sparse(table: Table) -> bool:
+    """Tell whether the values are a sparse matrix, or a frame of sparse columns."""
+    if not hasattr(table.values, "iloc"):
+        return bool(sparse.issparse(table.values))
+    return all(getattr(dtype, "fill_value", None) == 0 for dtype in table.values.dtypes)
+
+
 def as_matrix(table: Table) -> Matrix:
-    """Return the values as a C-ordered float array, or as a canonical CSR array if sparse."""
+    """Return the values as a C-ordered float array, or as a canonical CSR array if sparse.
+
+    The result is a copy, unless the values are a memory map in that form already.
+    """
     values = table.values
     if hasattr(values, "iloc"):
         values = _frame_values(table)
@@ -60,7 +74,7 @@ def _sort_rows(start: int, stop: int, matrix: sparse.csr_array) -> None:
 
 def _as_floats(values: Array) -> Floats:
     dtype = _exact_float(values.dtype)
-    if values.dtype == dtype and values.flags.c_contiguous:
+    if values.dtype == dtype and values.flags.c_contiguous and is_on_disk(values):
         return frozen(values)
     matrix = scratch_array(values.shape, dtype, like=values)
     step = max(64, 2**17 // values.shape[1])  # rows that stay in the cache while they are turned
@@ -73,10 +87,8 @@ def _exact_float(dtype: np.dtype[Any]) -> type:
 
 
 def _frame_values(table: Table) -> Matrix:
-    import pandas as pd
-
     frame = table.values
-    if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in frame.dtypes):
+    if is_sparse(table):
         return frame.sparse.to_coo()
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes):
         return frame.to_numpy(dtype=np.result_type(*set(frame.dtypes)))
@@ -85,8 +97,7 @@ def _frame_values(table: Table) -> Matrix:
             raise ValueError(
                 f"X has text or other non-numeric values in {table.name_column(column)} "
                 f"(dtype {dtype}). Drop or encode that column, or make it the index if it names "
-                'the rows. For mixed columns use metric="gower"; for texts or vectors, pass their '
-                "column alone."
+                'the rows. For mixed columns pass preprocess(X), or use metric="gower".'
             )
     columns = [column.to_numpy(np.float64, na_value=np.nan) for _, column in frame.items()]
     return np.array(columns).T
@@ -127,10 +138,28 @@ def check_finite(table: Table, matrix: Matrix, *, gaps: bool = False) -> None:
     value, place = found
     if np.isfinite(value):
         raise ValueError(f"X has {value:g} in {place}, too large to square. Rescale the data.")
-    raise ValueError(
+    raise (MissingValueError if np.isnan(value) else ValueError)(
         f"X has {'NaN' if np.isnan(value) else 'infinity'} in {place}. "
         "Drop such rows or fill the values in, for example with sklearn's SimpleImputer."
     )
+
+
+def check_not_pairwise(matrix: Matrix) -> None:
+    """Refuse a square, symmetric matrix with a zero diagonal, which holds pairs and not rows."""
+    n_rows = matrix.shape[0]
+    if matrix.shape != (n_rows, n_rows) or n_rows < 3:
+        return
+    rounding = 1e-6 * max(float(matrix.max()), -float(matrix.min()))
+    if not rounding or np.abs(matrix.diagonal()).max() > rounding:
+        return
+    step = n_rows if sparse.issparse(matrix) else 256
+    blocks = (slice(start, start + step) for start in range(0, n_rows, step))
+    if all(abs(matrix[block] - matrix[:, block].T).max() <= rounding for block in blocks):
+        raise ValueError(
+            "X is square and symmetric with a zero diagonal, so it looks like distances or links "
+            'between rows. Pass Graph.from_scipy(X, kind="distance") or kind="similarity". '
+            'If these are rows to compare, pass as_source(X, metric="euclidean").'
+        )
 
 
 def check_scale(matrix: Matrix) -> None:

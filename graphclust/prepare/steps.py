@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -12,10 +12,10 @@ from graphclust.model.fingerprint import fingerprint_rows
 from graphclust.model.remote import RemoteMatrix
 from graphclust.prepare.numbers import canonical_csr
 from graphclust.runtime import run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, Matrix, frozen
+from graphclust.runtime.arrays import Floats, Ints, Matrix, frozen, owners_of
 from graphclust.runtime.memory import scratch_array
 
-Step: TypeAlias = Callable[[Matrix], Matrix]
+Step: TypeAlias = Callable[[Any], Matrix]
 CHUNK_VALUES = 2**18
 
 
@@ -49,7 +49,7 @@ def map_rows(function: Callable[[Floats], Floats], data: Floats, width: int, dty
 class Chain:
     """One transform after another."""
 
-    first: Callable[[Any], Matrix]
+    first: Step
     then: Step
 
     def __call__(self, X: Any) -> Matrix:
@@ -109,6 +109,38 @@ class Project:
         copies = np.flatnonzero(rows[groups] != np.arange(len(data)))
         result[copies] = result[rows[groups[copies]]]
         return frozen(result)
+
+
+@dataclass(frozen=True)
+class TfIdf:
+    """Counts as ``(1 + log count) * idf``, in sparse rows of length 1."""
+
+    idf: Floats
+
+    @classmethod
+    def fit(cls, counts: Matrix) -> Self:
+        """Learn ``idf = 1 + log((1 + rows) / (1 + rows that have the column))``."""
+        n_rows, n_columns = counts.shape
+        columns = counts.indices if sparse.issparse(counts) else np.nonzero(counts)[1]
+        return cls(1 + np.log((1 + n_rows) / (1 + np.bincount(columns, minlength=n_columns))))
+
+    def __call__(self, counts: Matrix) -> Matrix:
+        matrix = canonical_csr(counts)
+        if matrix.data.min(initial=1) < 1:
+            entry = np.argmin(matrix.data)
+            raise ValueError(
+                f"tf-idf needs counts, but X has {matrix.data[entry]:g} in row "
+                f"{owners_of(matrix.indptr)[entry]}, column {matrix.indices[entry]}. "
+                "Pass the raw counts, or leave weighting out."
+            )
+        run_in_chunks(self._weigh, matrix.shape[0], matrix, chunk=2048)
+        return matrix
+
+    def _weigh(self, start: int, stop: int, matrix: Matrix) -> None:
+        entries = slice(matrix.indptr[start], matrix.indptr[stop])
+        values = (1 + np.log(matrix.data[entries])) * self.idf[matrix.indices[entries]]
+        rows = owners_of(matrix.indptr[start : stop + 1])
+        matrix.data[entries] = values / np.sqrt(np.bincount(rows, values**2))[rows]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from graphclust.model import is_graph
 from graphclust.model.immutable import as_column
 from graphclust.runtime.arrays import Array
 
@@ -25,6 +26,7 @@ class Table(NamedTuple):
     values: Any  # an array, a sparse matrix or a pandas frame; one-dimensional for texts
     row_names: Array | None = None
     column_names: Array | None = None
+    has_default_index: bool = False  # whether pandas numbers the rows from 0
 
     @property
     def is_text(self) -> bool:
@@ -44,8 +46,12 @@ class Table(NamedTuple):
 
 def as_table(X: Any) -> Table:
     """Unwrap an array, a sparse matrix, a frame, an AnnData or texts, and check the shape."""
+    if isinstance(X, Table):
+        return X
+    if is_graph(X):  # networkx's would pass for a list of its nodes
+        raise TypeError("X is a graph, but rows of data are needed here.")
     if _is_instance(X, "polars", "DataFrame") or _is_instance(X, "pyarrow", "Table"):
-        X = X.to_pandas()
+        return as_table(X.to_pandas())._replace(has_default_index=False)
     if _is_instance(X, "pandas", "DataFrame"):
         table = Table(X, _index_names(X.index), _index_names(X.columns))
     elif _is_instance(X, "pandas", "Series"):
@@ -61,6 +67,8 @@ def as_table(X: Any) -> Table:
     else:
         table = Table(_as_array(X))
     _check_shape(table)
+    if _is_instance(X, "pandas", "DataFrame", "Series"):
+        return table._replace(has_default_index=table.row_names is None)
     return table
 
 
@@ -81,7 +89,7 @@ def _given_names(matrix: Any, attribute: str, axis: int) -> Array | None:
     names = getattr(matrix, attribute, None)
     if names is not None and len(names) != matrix.shape[axis]:
         raise ValueError(f"X.{attribute} has {len(names)} names, but X has shape {matrix.shape}.")
-    return None if names is None else as_column(names)
+    return None if names is None else as_column(names).copy()
 
 
 def _as_array(X: Any) -> Array:

@@ -57,9 +57,9 @@ def test_a_huge_sparse_matrix_is_never_made_dense():
     assert as_source(sparse.eye_array(300_000), weighting="tfidf").data.nnz == 300_000
 
 
-def test_input_is_never_modified_and_a_float_array_is_not_copied():
+def test_input_is_never_modified_or_shared():
     values = X.astype(np.float32)
-    assert np.shares_memory(as_source(values).data, values)
+    assert not np.shares_memory(as_source(values).data, values)
     assert values.flags.writeable
     untidy = sparse.csr_array(([1.0, 0, 2, 3], [2, 1, 0, 0], [0, 4]), (1, 3))
     assert as_source(untidy).data.toarray().tolist() == [[5, 0, 1]]
@@ -160,7 +160,7 @@ def test_new_rows_are_stored_like_the_fitted_ones_and_must_have_their_columns():
     assert sparse.issparse(as_source(sparse.csr_array(X)).transform(X))
     for rows, message in (
         (X[:, :2], "2 features"),
-        (FRAME[list("acb")], "column 'c' where the fitted rows had 'b'"),
+        (FRAME[list("ac")], "lacks column 'b'"),
         (TEXTS, "must be numbers"),
     ):
         with pytest.raises(ValueError, match=message):

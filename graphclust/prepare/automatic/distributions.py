@@ -4,30 +4,42 @@ import numpy as np
 
 from graphclust.runtime.arrays import Floats
 
-UNLIKE_SPREADS = 4.0
+UNLIKE_SPREADS = 4.0  # the ratio beyond which columns are taken to have other units
+MOST_COORDINATES = 3  # so few columns may be positions, whose origins mean nothing
 N_QUANTILES = 100
 FEW_VALUES = 12  # a column with no more is a rating or a code, and has no shape
 
 
 def share_a_unit(sample: Floats) -> bool:
     """Tell whether columns seem to measure alike, as pixels, coordinates and components do."""
-    spreads = sample.std(axis=0)
-    is_varied = spreads > 1e-12 * np.abs(sample[0])
-    sample, spreads = sample[:, is_varied], spreads[is_varied]
-    if sample.shape[1] < 2 or _are_components(sample, spreads):
+    lows, highs = np.fmin.reduce(sample), np.fmax.reduce(sample)
+    is_varied = highs > lows
+    if is_varied.sum() < 2:
         return True
-    lows, highs = sample.min(axis=0), sample.max(axis=0)
-    ranges = highs - lows
-    typical = np.quantile(ranges, 0.5, method="lower")
-    if sample.shape[1] <= 3:
-        return bool(spreads.max() <= UNLIKE_SPREADS * spreads.min())
-    return bool(highs.max() - lows.min() <= UNLIKE_SPREADS * typical)
+    if is_varied.sum() <= MOST_COORDINATES:
+        spreads = np.nanstd(sample[:, is_varied], axis=0)
+        is_alike = spreads.max() <= UNLIKE_SPREADS * spreads.min()
+    else:
+        lows, highs = lows[is_varied], highs[is_varied]
+        typical = np.quantile(highs - lows, 0.5, method="lower")
+        is_alike = highs.max() - lows.min() <= UNLIKE_SPREADS * typical
+    return bool(is_alike) or are_components(sample)
 
 
-def _are_components(sample: Floats, spreads: Floats) -> bool:
+def are_components(sample: Floats) -> bool:
     """Tell whether the columns are centered and come by falling variance, as PCA leaves them."""
-    is_centered = np.abs(sample.mean(axis=0)) < spreads * (0.1 + 4 / np.sqrt(len(sample)))
-    return bool(is_centered.all() and (spreads[1:] < 1.5 * spreads[:-1]).all())
+    spreads = sample.std(axis=0)
+    is_centered = np.abs(sample.mean(axis=0)) <= spreads * (0.1 + 4 / np.sqrt(len(sample)))
+    is_falling = (spreads[1:] <= 1.5 * spreads[:-1]).all() and spreads[0] > 1.5 * spreads[-1]
+    return bool(is_falling and is_centered.all())
+
+
+def are_counts(values: Floats) -> bool:
+    """Tell whether the values that are not 0 are whole, positive and most often 1."""
+    if values.min(initial=0) < 0 or (values != np.floor(values)).any():
+        return False
+    levels, counts = np.unique(values[values != 0], return_counts=True)
+    return bool(len(levels) and levels[counts.argmax()] == 1)
 
 
 def log_offset(values: Floats) -> float:

@@ -7,22 +7,21 @@ import numpy as np
 from graphclust.model.preparation import PreparedColumn
 from graphclust.prepare.automatic.distributions import (
     FEW_VALUES,
+    MOST_COORDINATES,
+    are_components,
     center_and_spread,
     log_offset,
     valley_depth,
 )
-from graphclust.prepare.automatic.relevance import binned, dependence, n_bins_for
+from graphclust.prepare.automatic.relevance import binned, dependence, n_bins_for, total_correlation
 from graphclust.prepare.steps import map_rows
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Bools, Floats, Ints
 
 FARTHEST = 3.0  # standard deviations, beyond which values are drawn in
-MOST_LEVELS = 32
-MOST_WEIGHED = 256
-NOISE_SHARE = 0.1
-POWER = 0.5
-VALLEY = 1.0
-CAT = 1.0
-SHRINKAGE = 0.1
+MOST_LEVELS = 32  # of one category; rarer levels are all alike
+MOST_WEIGHED = 256  # columns, since all pairs of them are compared
+FEWEST_ROWS = 30  # below which a lack of evidence says nothing against a column
+NOISE_SHARE = 0.1  # the variance of all noise columns together, against that of the others
 
 
 @dataclass(frozen=True)
@@ -52,13 +51,10 @@ class Category:
     column: int
     codes: Floats
     shares: Floats
-    spread: float
 
     def __call__(self, rows: Floats) -> Floats:
         values = rows[:, self.column, None]
-        return (
-            np.where(np.isnan(values), np.nan, (values == self.codes) - self.shares) / self.spread
-        )
+        return np.where(np.isnan(values), np.nan, (values == self.codes) - self.shares)
 
 
 @dataclass(frozen=True)
@@ -78,64 +74,54 @@ Feature = Number | Category | Vector
 
 @dataclass(frozen=True)
 class Features:
-    """The step that puts weighted features side by side. A gap is filled by regression."""
+    """The step that puts weighted features side by side. A gap becomes the column's mean."""
 
     parts: tuple[Feature, ...]
     weights: Floats  # of each column of the result
-    slopes: Floats | None  # row j predicts column j from the others; without them a gap is the mean
 
     def __call__(self, data: Floats) -> Floats:
         return map_rows(self._encode, data, len(self.weights), np.float64)
 
     def _encode(self, rows: Floats) -> Floats:
-        scores = np.hstack([part(rows) for part in self.parts])
-        is_gap = np.isnan(scores)
-        scores[is_gap] = 0
-        if self.slopes is not None:  # Gauss-Seidel sweeps, for rows with several gaps
-            for column in np.tile(np.flatnonzero(is_gap.any(axis=0)), 3):
-                lacking = np.flatnonzero(is_gap[:, column])
-                scores[lacking, column] = (scores[lacking] * self.slopes[column]).sum(axis=1)
-        return scores * self.weights
+        return np.nan_to_num(np.hstack([part(rows) for part in self.parts])) * self.weights
 
 
 def fit_features(
-    sample: Floats, columns: list[PreparedColumn]
+    sample: Floats, columns: list[PreparedColumn], *, is_one_unit: bool
 ) -> tuple[Features, list[PreparedColumn]]:
-    """Scale and weigh the columns. Each takes up its ``width`` in the coded ``sample``."""
+    """Scale and weigh the columns, each of which takes up its ``width`` in the coded ``sample``.
+
+    Numbers of one unit keep their scale, and only noise among them is weighted down.
+    """
     starts = np.cumsum([0] + [column.width for column in columns])
     used = [place for place, column in enumerate(columns) if column.width]
-    parts = [_fit(sample, int(starts[place]), columns[place]) for place in used]
+    parts = [_fit(sample, int(starts[place]), columns[place], is_one_unit) for place in used]
     scores = [part(sample) for part in parts]
-    weights, is_noise = _weigh(sample, parts, scores)
-    columns = list(columns)
-    for place, part, score, weight, noise in zip(
-        used, parts, scores, weights, is_noise, strict=True
-    ):
+    weights, is_noise = _weigh(parts, scores, is_one_unit)
+    columns, kept = list(columns), []
+    for number, (place, part) in enumerate(zip(used, parts, strict=True)):
+        if weights[number]:
+            kept.append(part)
         columns[place] = replace(
             columns[place],
-            weight=float(weight),
-            width=score.shape[1] if weight else 0,
+            weight=float(weights[number]),
+            width=scores[number].shape[1] if weights[number] else 0,
             is_logged=isinstance(part, Number) and part.offset > 0,
-            is_noise=bool(noise),
+            is_noise=bool(is_noise[number]),
         )
-    kept = tuple(part for part, weight in zip(parts, weights, strict=True) if weight)
-    slopes = _slopes(np.hstack([s for s, weight in zip(scores, weights, strict=True) if weight]))
     widths = [columns[place].width for place in used]
-    return Features(kept, np.repeat(weights, widths), slopes), columns
+    return Features(tuple(kept), np.repeat(weights, widths)), columns
 
 
-def _slopes(scores: Floats) -> Floats | None:
-    """Return the ridge regression of each centered column on the others."""
-    if scores.shape[1] > MOST_WEIGHED:
-        return None
-    filled = np.nan_to_num(scores)
-    scatter = filled.T @ filled
-    ridge = SHRINKAGE * (scatter.diagonal().mean() or 1)
-    precision = np.linalg.inv(scatter + ridge * np.eye(len(scatter)))
-    return np.eye(len(scatter)) - precision / precision.diagonal()[:, None]
+def may_hide_noise(sample: Floats) -> bool:
+    """Tell cheaply whether noise could hold more than its share among columns of one unit."""
+    if not MOST_COORDINATES < sample.shape[1] <= MOST_WEIGHED or are_components(sample):
+        return False
+    variances, is_correlated = sample.var(axis=0), total_correlation(sample) > 0
+    return bool(variances[~is_correlated].sum() > NOISE_SHARE * variances[is_correlated].sum())
 
 
-def _fit(sample: Floats, start: int, column: PreparedColumn) -> Feature:
+def _fit(sample: Floats, start: int, column: PreparedColumn, is_one_unit: bool) -> Feature:
     values = sample[:, start : start + column.width]
     values = values[~np.isnan(values).any(axis=1)]
     if not len(values):
@@ -145,35 +131,44 @@ def _fit(sample: Floats, start: int, column: PreparedColumn) -> Feature:
     if column.role == "category":
         codes, counts = np.unique(values, return_counts=True)
         commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
-        shares = counts[commonest] / len(values)
-        return Category(start, codes[commonest], shares, CAT)
+        return Category(start, codes[commonest], counts[commonest] / len(values))
+    if is_one_unit:
+        return Number(start, center=float(values.mean()))
     offset = log_offset(np.sort(values[:, 0])) if column.role == "number" else 0.0
-    values = Number(0, offset)(values)
-    return Number(start, offset, *center_and_spread(values), FARTHEST)
+    return Number(start, offset, *center_and_spread(Number(0, offset)(values)), FARTHEST)
 
 
-def _weigh(sample: Floats, parts: list[Feature], scores: list[Floats]) -> tuple[Floats, Floats]:
-    if not 1 < len(parts) <= MOST_WEIGHED:
-        return np.ones(len(parts)), np.zeros(len(parts), dtype=bool)
-    codes = np.column_stack([_coded(*pair) for pair in zip(parts, scores, strict=True)])
-    strength = dependence(codes)
-    strength = (strength / (strength.max() or 1)) ** POWER
-    is_smooth = np.zeros(len(parts), dtype=bool)
-    for place, (part, score) in enumerate(zip(parts, scores, strict=True)):
+def _weigh(parts: list[Feature], scores: list[Floats], is_one_unit: bool) -> tuple[Floats, Bools]:
+    """Return the weight of each feature, and whether it was taken for noise."""
+    shares, n_rows = np.ones(len(parts)), len(scores[0])  # a share is a squared weight
+    if not 1 < len(parts) <= MOST_WEIGHED or n_rows < FEWEST_ROWS:
+        return shares, np.zeros(len(parts), dtype=bool)
+    pairs = list(zip(parts, scores, strict=True))
+    strengths = np.sqrt(dependence(np.column_stack([_coded(*pair) for pair in pairs])))
+    strengths /= strengths.max() or 1
+    # Discrete noise would cut every cluster into slices, however little it weighed.
+    is_discrete = np.array([isinstance(part, Category) for part in parts])
+    for place, (part, score) in enumerate(pairs):
         if isinstance(part, Number):
             known = score[~np.isnan(score)]
-            strength[place] += VALLEY * valley_depth(known)
-            is_smooth[place] = len(np.unique(known)) > FEW_VALUES
-        elif isinstance(part, Vector):
-            strength[place] = 1
-    is_noise = strength == 0
+            strengths[place] += valley_depth(known)
+            is_discrete[place] = not is_one_unit and 1 < len(np.unique(known)) <= FEW_VALUES
+    is_vector = np.array([isinstance(part, Vector) for part in parts])
+    is_noise = (strengths == 0) & ~is_vector
     if is_noise.all():
-        is_noise = ~is_smooth & is_smooth.any()
+        is_noise = is_discrete & ~is_discrete.all()
         return 1.0 * ~is_noise, is_noise
-    variances = strength / strength.max()
-    allowed = NOISE_SHARE * variances.sum() / max(1, (is_noise & is_smooth).sum())
-    variances[is_noise & is_smooth] = min(allowed, variances[~is_noise].min())
-    return np.sqrt(variances), is_noise
+    variances = np.ones(len(parts))
+    if is_one_unit:
+        variances = np.array([np.nan_to_num(score).var() for score in scores])
+    else:
+        shares = strengths / (strengths.max() or 1)
+    # A vector's variance is spread over many columns, so it gets that of all the others together.
+    shares[is_vector] = max(1, shares[~is_vector].sum())
+    is_kept = is_noise & ~is_discrete & ~(is_vector | is_noise).all()
+    allowed = NOISE_SHARE * (shares * variances)[~is_noise].sum() / (variances[is_kept].sum() or 1)
+    shares[is_noise] = is_kept[is_noise] * min(allowed, shares[~is_noise].min())
+    return np.sqrt(shares), is_noise & (shares < 1)
 
 
 def _coded(part: Feature, scores: Floats) -> Ints:

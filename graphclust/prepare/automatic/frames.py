@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from graphclust.model.preparation import PreparedColumn, Role
-from graphclust.prepare.automatic.roles import as_numbers, mean_words, read_column, role_of
+from graphclust.prepare.automatic.roles import mean_words, role_of
 from graphclust.prepare.columns import reduce_dimension
-from graphclust.prepare.encoder import fitted_columns
+from graphclust.prepare.encoder import Pick
 from graphclust.prepare.gate import as_source
 from graphclust.prepare.numbers import check_finite
+from graphclust.prepare.originals import as_numbers, read_columns
 from graphclust.prepare.steps import Normalize, Step, followed_by
 from graphclust.prepare.tables import Table, as_table
 from graphclust.runtime.arrays import Array, Floats, Matrix, frozen
@@ -53,35 +54,34 @@ class ColumnReader:
 
 
 @dataclass(frozen=True)
-class FrameReader:
-    """Reads the columns in use from new rows, by name if they have names."""
+class TextReader:
+    """Takes the texts from new rows: the picked column of a frame, or texts given alone."""
 
+    pick: Pick
+
+    def __call__(self, X: Any) -> Table:
+        table = as_table(X)
+        return table if table.is_text else Table(as_texts(read_columns(self.pick(table))[0]))
+
+
+@dataclass(frozen=True)
+class FrameReader:
+    """Reads the picked columns of new rows."""
+
+    pick: Pick
     readers: tuple[ColumnReader, ...]
-    positions: tuple[int, ...]
-    n_columns: int
-    column_names: Array | None
 
     def __call__(self, X: Any) -> Matrix:
-        table = as_table(X)
-        if table.is_text and len(self.readers) == 1:
-            return self.read(table, [table.values])
-        table = fitted_columns(table, self.n_columns, self.column_names, self.positions)
+        table = self.pick(X)
         return self.read(table, read_columns(table))
 
     def read(self, table: Table, columns: list[Array]) -> Matrix:
         parts = [reader(values) for reader, values in zip(self.readers, columns, strict=True)]
-        matrix = parts[0] if len(parts) == 1 else np.hstack(parts)
+        matrix = np.hstack(parts)
         names = np.fromiter((reader.name for reader in self.readers), object)
         widths = [part.shape[1] for part in parts]
         check_finite(Table(matrix, table.row_names, np.repeat(names, widths)), matrix, gaps=True)
-        return frozen(matrix) if isinstance(matrix, np.ndarray) else matrix
-
-
-def read_columns(table: Table) -> list[Array]:
-    """Copy each column of a table into a NumPy array."""
-    import pandas as pd
-
-    return [read_column(column, name) for name, column in pd.DataFrame(table.values).items()]
+        return frozen(matrix)
 
 
 def choose_roles(names: list[Any], columns: list[Array], keep: Collection[Any]) -> list[Role]:
@@ -119,6 +119,12 @@ def described(values: Array, name: Any, role: Role, width: int) -> PreparedColum
 
     n_gaps = int(pd.isna(values).reshape(len(values), -1).any(axis=1).sum())
     return PreparedColumn(name, role, float(width > 0), width, n_gaps=n_gaps)
+
+
+def names_each_row(values: Array) -> bool:
+    """Tell whether a column has another value in each row, and no gap."""
+    known = {value for value in values.tolist() if value is not None and value == value}
+    return len(known) == len(values)
 
 
 def as_texts(values: Array) -> Array:

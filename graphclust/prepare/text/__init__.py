@@ -1,0 +1,1 @@
+"""From texts in any script to counts of their terms."""
