@@ -66,6 +66,8 @@ class Source(Immutable):
         NaN for gaps, ``datetime64`` dates, objects with None for gaps, or a matrix of vectors.
     has_default_index : bool
         Whether the input was a pandas object whose index counts from 0.
+    base : Source or None
+        The source that this one was projected from, as by whitening. See `in_columns`.
     """
 
     data: Matrix
@@ -77,6 +79,7 @@ class Source(Immutable):
     preparation: Preparation | None = None
     original: Mapping[str, Array] | None = None
     has_default_index: bool = False
+    base: "Source | None" = None
 
     def __post_init__(self) -> None:
         self._set(**vars(self))
@@ -88,6 +91,11 @@ class Source(Immutable):
     @property
     def n_columns(self) -> int:
         return int(self.data.shape[1])
+
+    @property
+    def in_columns(self) -> "Source":
+        """The same rows before any projection, in columns that still have a meaning."""
+        return self if self.base is None else self.base.in_columns
 
     @property
     def index(self) -> Array | None:
@@ -165,6 +173,8 @@ class Source(Immutable):
 
         A sample of the rows is hashed again, or all of them if the file's time has changed.
         """
+        if self.base is not None:
+            self.base.check_unchanged()
         if "_stamp" not in vars(self) or (stamp := _modified_at(self.data)) is None:
             return
         step = 1 + self.n_rows * self.n_columns // WATCHED_VALUES * (stamp == vars(self)["_stamp"])
@@ -179,13 +189,14 @@ class Source(Immutable):
         """Return a source of some rows. Rows taken from `distinct` keep their order in it."""
         names, texts = (None if a is None else a[rows] for a in (self.row_names, self.texts))
         original = self.original and {name: a[rows] for name, a in self.original.items()}
-        fields = {
-            "row_names": names,
-            "texts": texts,
-            "original": original,
-            "has_default_index": False,
-        }
-        return self.with_fields(data=self.data[rows], **fields)
+        return self.with_fields(
+            data=self.data[rows],
+            row_names=names,
+            texts=texts,
+            original=original,
+            has_default_index=False,
+            base=None if self.base is None else self.base.subset(rows),
+        )
 
     def distances(self, rows: Ints, others: Ints) -> Floats:
         """Return the distance from each of ``rows`` to its counterpart in ``others``."""

@@ -48,7 +48,8 @@ def appended(source: Source, X: Any, rows: Matrix) -> Source:
             source.texts, (first(X) if isinstance(first, TextReader) else table).values
         )
     original = source.original and with_more_rows(source.original, table)
-    return replace(source, data=data, row_names=names, texts=texts, original=original)
+    base = source.base and appended(source.base, X, source.base.transform(X))
+    return replace(source, data=data, row_names=names, texts=texts, original=original, base=base)
 
 
 def _column_named(name: str, table: Table) -> Array | None:

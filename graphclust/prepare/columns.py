@@ -168,7 +168,7 @@ def _followed_by(source: Source, step: Step, names: Any, **changes: Any) -> Sour
 
 
 def _numeric_source(X: Any, metric: Metric | None, weighting: Weighting | None) -> Source:
-    source = as_source(X, metric=metric, weighting=weighting)
+    source = as_source(X, metric=metric, weighting=weighting).in_columns
     if source.measure.name == "gower":
         raise ValueError("Gower's distance scales its own columns. Pass the frame as it is.")
     if source.measure.name == "haversine":

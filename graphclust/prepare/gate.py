@@ -60,7 +60,10 @@ def as_source(
         X.check_unchanged()
         if weighting is not None and not _is_weighted(X.transform):
             raise ValueError("This data is prepared already. Apply weighting to the raw counts.")
-        return X if measure is None or measure.means_same_as(X.measure) else _remeasured(X, measure)
+        if measure is None:
+            return X
+        source: Source = X.in_columns
+        return source if measure.means_same_as(source.measure) else _remeasured(source, measure)
 
     table = as_table(X)
     if table.is_text:

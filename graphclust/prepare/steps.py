@@ -88,7 +88,7 @@ class Select:
 
 @dataclass(frozen=True)
 class Project:
-    """The linear map ``(x - origin) @ axes``, computed in the type of ``axes``."""
+    """The linear map ``(x - origin) @ axes``, whose product is in the type of ``axes``."""
 
     origin: Floats
     axes: Floats
@@ -99,11 +99,12 @@ class Project:
         # BLAS rounds a row by its place in a block, so rows go in hash order, and equal ones once.
         _, rows, groups = np.unique(fingerprint_rows(data), return_index=True, return_inverse=True)
         result = scratch_array((len(data), self.axes.shape[1]), self.axes.dtype, like=data)
+        origin = self.origin.astype(np.result_type(data.dtype, self.axes.dtype))
 
         def project(start: int, stop: int) -> None:
-            part = data[rows[start:stop]].astype(self.axes.dtype, copy=False)
-            part -= self.origin
-            result[rows[start:stop]] = part @ self.axes
+            part = data[rows[start:stop]].astype(origin.dtype, copy=False)
+            part -= origin  # before any rounding to float32, which far rows would not survive
+            result[rows[start:stop]] = part.astype(self.axes.dtype, copy=False) @ self.axes
 
         run_in_chunks(project, len(rows), chunk=1024)
         copies = np.flatnonzero(rows[groups] != np.arange(len(data)))

@@ -39,7 +39,7 @@ def count_tokens(texts: Array) -> tuple[list[str], list[Matrix]]:
 
 
 def _count_chunk(start: int, stop: int, texts: Array) -> tuple[Matrix, Array, str]:
-    """Return the counts, the hash of each column's token, and the tokens with a space after each."""
+    """Return the counts, each column's hash, and the tokens with a space after each."""
     encoded = [text.encode(errors="ignore") for text in texts[start:stop]]
     ends = np.cumsum([len(text) + 1 for text in encoded])
     content = np.frombuffer(b" ".join([*encoded, b""]), np.uint8)

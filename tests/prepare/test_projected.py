@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from graphclust import as_source, scale
+from graphclust.prepare.appending import appended
+from graphclust.prepare.steps import Project, followed_by
+
+X = np.random.default_rng(0).normal(size=(20, 4))
+
+
+@pytest.fixture
+def projected():
+    source = as_source(X)
+    return followed_by(source, Project(X.mean(axis=0), np.eye(4)[:, :2]), base=source)
+
+
+def test_the_columns_stay_with_a_subset_and_with_more_rows(projected):
+    assert np.array_equal(projected.subset(np.array([3, 1])).in_columns.data, X[[3, 1]])
+    longer = appended(projected, -X, projected.transform(-X))
+    assert longer.data.shape == (40, 2)
+    assert np.array_equal(longer.in_columns.data, np.vstack([X, -X]))
+
+
+def test_a_named_metric_and_scaling_start_from_the_columns(projected):
+    assert as_source(projected) is projected
+    for metric in ("euclidean", "cityblock"):
+        assert np.array_equal(as_source(projected, metric=metric).data, X)
+    assert np.array_equal(scale(projected).data, scale(X).data)
+
+
+def test_rows_far_from_zero_survive_a_projection_in_float32():
+    step = Project(np.full(4, 1e9), np.eye(4, dtype=np.float32))
+    assert np.allclose(step(X + 1e9), X, atol=1e-5)
