@@ -18,7 +18,6 @@ from sklearn.datasets import make_blobs
 
 import graphclust as gcl
 from graphclust.partition.balanced import metis
-from graphclust.partition.communities import leiden
 from graphclust.runtime.memory import is_on_disk
 
 X = make_blobs(1200, 20, centers=6, cluster_std=4, random_state=0)[0]
@@ -62,7 +61,7 @@ def test_a_child_forked_while_the_parent_is_at_work_gets_the_same_results(expect
             assert_array_equal(job(X), wanted)
 
     child = multiprocessing.get_context("fork").Process(target=check, daemon=True)
-    with leiden._igraph_lock, metis._one_call_at_a_time:  # as if other threads were inside
+    with metis._one_call_at_a_time:  # as if another thread were inside
         child.start()
     child.join(120)
     assert child.exitcode == 0
