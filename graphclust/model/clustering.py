@@ -53,9 +53,9 @@ class Cluster(Immutable):
 class Clustering(Recorded):
     """Clusters of a graph's nodes, and so of the rows that they stand for.
 
-    The constructor takes any non-negative ids and numbers the clusters by falling count in
-    ``labels``, then by lowest row. It also gives equal rows the label of the first of them, and
-    makes noise of rows with nothing to compare, such as blank texts.
+    The constructor takes any non-negative ids and renumbers the clusters from 0, largest first;
+    of two equally large, the one with the lowest row comes first. It also gives equal rows one
+    label, and makes noise of rows with nothing to compare, such as blank texts.
 
     Parameters
     ----------

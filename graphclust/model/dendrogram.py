@@ -25,13 +25,13 @@ class Dendrogram(Recorded):
         cluster ``n_leaves + i``. If the steps leave several trees, these are joined last,
         smallest first, at infinite distance or at similarity 0.
     heights : array of shape (n_merges,)
-        The score of each step. It need not be monotone.
+        The distance or similarity at which each step merges. It need not rise or fall steadily.
     kind : {"distance", "similarity"}, default="distance"
         What the heights mean.
     leaves : array of int, optional
         The leaf of each node, or -1 for none. By default each node is a leaf.
     params : mapping, optional
-        How the tree was built. Its cuts inherit them.
+        A record of how the tree was built, which its cuts inherit.
     """
 
     graph: Graph
@@ -86,7 +86,7 @@ class Dendrogram(Recorded):
         height: float | None = None,
         min_cluster_size: int = 1,
     ) -> Clustering:
-        """Undo the last merges, to leave ``n_clusters`` or only merges as close as ``height``.
+        """Cut the tree into ``n_clusters``, or keep only the merges at least as close as ``height``.
 
         Clusters of fewer than ``min_cluster_size`` rows then become noise.
         """

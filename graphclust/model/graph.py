@@ -191,6 +191,7 @@ class Graph(Immutable):
 
     @cached_property
     def adjacency(self) -> Adjacency:
+        """The three arrays of the edges. A complete graph computes them on first use."""
         return _all_pairs(self.require_source()) if self.edges is None else self.edges
 
     @property
@@ -265,12 +266,12 @@ class Graph(Immutable):
 
     @property
     def rank(self) -> Ints:
-        """The order in which nodes win ties: by content for points, else by index."""
+        """Each node's place in the order that breaks ties: by content for rows, else by index."""
         return self.require_source().rank if self.is_of_points else self._node_ids
 
     @property
     def groups(self) -> Ints:
-        """Ids in order of `rank` that equal rows share. Partitioners work on these."""
+        """An id for each node, which equal rows share. Partitioners treat a group as one node."""
         return self.require_source().groups if self.is_of_points else self._node_ids
 
     @property

@@ -19,13 +19,13 @@ NODE_WEIGHT = "node_weight"  # the node attribute with the weights of items and 
 
 
 class Hypergraph(Graph):
-    """A `Graph` in incidence form: each hyperedge is a node, joined to the nodes of its items.
+    """Sets of items, called hyperedges, held as a `Graph` that joins each set to its items.
 
     Get one from `itemset_hypergraph`, `read_hmetis`, `read_graphml` or `from_hyperedges`.
 
-    Two node attributes are all that it adds: ``is_hyperedge``, and ``node_weight``, which is 1
-    where it is absent. An item stands for the baskets that hold it or, with no source, for a row
-    of its own. A hyperedge stands for no row.
+    Items and hyperedges are both nodes, told apart by the attribute ``is_hyperedge``. The attribute
+    ``node_weight`` weighs both, and is 1 where absent. The rows of a result are the baskets if
+    there is a source, and otherwise the items.
 
     Examples
     --------
