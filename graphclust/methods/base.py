@@ -96,8 +96,9 @@ class PredictingEstimator(GraphEstimator):
         check_is_fitted(self)
         with configure(n_jobs=self.n_jobs, progress=self.progress):
             rows = self._prepare_new(X)
-            is_blank = self.graph_.require_source().blank_among(rows)
-            labels = np.where(is_blank, NOISE, self._predict(rows))
+            labels, source = self._predict(rows), self.graph_.source
+        is_blank = np.zeros(len(labels), bool) if source is None else source.blank_among(rows)
+        labels = np.where(is_blank, NOISE, labels)
         if (labels == NOISE).all():
             warn_if_none_placed(self.clustering_, int(np.count_nonzero(~is_blank)))
         return labels

@@ -12,6 +12,7 @@ import numpy as np
 
 from graphclust.model.call import records_call
 from graphclust.model.clustering import Clustering
+from graphclust.model.hypergraph import Hypergraph
 from graphclust.model.views import counted
 from graphclust.runtime import warn_caller
 from graphclust.runtime.arrays import Ints, evenly
@@ -119,6 +120,8 @@ def _complaint(result: Clustering, asked: int | None, advice: Advice) -> str | N
 
 def _is_shattered(result: Clustering, sizes: Ints) -> bool:
     """Tell whether there are many small clusters, and a sample of them lie amid other rows."""
+    if isinstance(result.graph, Hypergraph):  # its clusters are of items, not of rows
+        return False
     small, source = (sizes > 0) & (sizes < SMALL), result.graph.source
     if np.count_nonzero(small) < MANY_SMALL or sizes[small].sum() < SMALL_SHARE * sizes.sum():
         return False

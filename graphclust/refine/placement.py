@@ -32,10 +32,9 @@ def place_rows(clustering: Clustering, rows: Matrix) -> Ints:
     return labels
 
 
-def place_near_cores(clustering: Clustering, rows: Matrix, eps: float | None = None) -> Ints:
+def place_near_cores(clustering: Clustering, rows: Matrix, eps: float) -> Ints:
     """Label prepared rows as DBSCAN labels borders: by the nearest core within ``eps``."""
     source = clustering.graph.require_source()
-    eps = clustering.params["eps"] if eps is None else eps
     twins = source.find(rows)
     labels, new = clustering.labels[twins], np.flatnonzero(twins < 0).astype(np.int32)
     labels[new], k = NOISE, N_VOTERS

@@ -43,7 +43,7 @@ def draw_graph(ax: Axes, result: Clustering) -> None:
     clusters, anchors = labels[central], points[central]
     has_links = False
     # An edge of a merge graph joins any one row of each side, so it would show nothing.
-    has_edges = not graph.is_implicit and graph.params.get("builder") != "merge_graph"
+    has_edges = not graph.is_implicit and "merge" not in graph.edge_attributes
     if has_edges and not _draw_edges(ax, result, rows, points):
         has_links = _draw_cluster_links(ax, result, clusters, anchors)
     if len(rows) > MOST_NAMED and result.n_clusters > 1:

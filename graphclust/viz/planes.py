@@ -50,7 +50,8 @@ def draw_density(ax: Axes, result: Clustering) -> None:
     columns, points, labels = _draw_rows(ax, result, np.arange(source.n_columns), largest=5)
     values = dense_values(source.data[:, columns]).astype(np.float64)
     scott = np.maximum(values.std(axis=0), 1e-12) * len(values) ** (-1 / 6) / 2
-    sigma = np.full(len(columns), result.graph.params.get("sigma", scott))
+    model = result.models[0] if result.models else {}  # DENCLUE's holds its kernel
+    sigma = np.full(len(columns), model.get("sigma", scott))
     ranges = np.column_stack([values.min(axis=0) - 2 * sigma, values.max(axis=0) + 2 * sigma])
     counts, edges = np.histogramdd(values, PIXELS, ranges.tolist())
     widths = np.maximum(sigma * PIXELS / np.diff(ranges)[:, 0], 0.5)
@@ -58,7 +59,7 @@ def draw_density(ax: Axes, result: Clustering) -> None:
         widths * np.sqrt(2 * np.pi)
     )
     grid = [(sides[1:] + sides[:-1]) / 2 for sides in edges]
-    least, note = result.graph.params.get("min_density", 0), "shades show the density"
+    least, note = model.get("min_density", 0), "shades show the density"
     if len(columns) == 1:
         ax.fill_between(grid[0], density / density.max(), color=canvas.FAINT, gid="density")
     else:

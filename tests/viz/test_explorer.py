@@ -75,3 +75,22 @@ def test_bad_input_names_the_fix(blobs, hostile_result):
         gcl.explore(blobs[0])
     with pytest.raises(ValueError, match="max_rows must be an integer"):
         gcl.explore(hostile_result, max_rows=0)
+
+
+@pytest.mark.parametrize("has_data", [True, False])
+def test_a_sampled_page_holds_nothing_of_the_rows_that_are_not_drawn(tmp_path, blobs, has_data):
+    graph = gcl.knn_graph(blobs[0]).replace(names=[f"secret{row}x" for row in range(len(blobs[0]))])
+    result = gcl.leiden(graph if has_data else graph.replace(source=None))
+    data = saved_data(gcl.explore(result, max_rows=30), tmp_path)
+    assert set(re.findall(r"secret\d+x", json.dumps(data))) == set(data["scene"]["names"])
+    assert len(data["scene"]["names"]) <= 30
+    assert any(profile["examples"] for profile in data["cuts"][0]["profiles"])
+
+
+def test_a_read_only_page_is_not_replaced(tmp_path, blobs):
+    path = tmp_path / "view.html"
+    path.write_text("old")
+    path.chmod(0o444)
+    with pytest.raises(PermissionError):
+        gcl.explore(gcl.KMeans(2).fit(blobs[0])).save(path)
+    assert path.read_text() == "old"
