@@ -21,15 +21,15 @@ def write_labels(result: Clustering, path: FilePath) -> None:
 
     Parameters
     ----------
-    result : Clustering
+    result : Clustering or fitted estimator
     path : str or Path
         Its ending is ``.csv``, ``.tsv`` or ``.parquet``. In the first two, a text that a
         spreadsheet would run as a formula, such as ``=1+1``, gets an apostrophe in front.
     """
+    result = getattr(result, "clustering_", result)
     if not isinstance(result, Clustering):
         raise TypeError(
-            f"result must be a Clustering, such as an estimator's clustering_, got "
-            f"{type(result).__name__}."
+            f"result must be a Clustering or a fitted estimator, got {type(result).__name__}."
         )
     ending = unpacked_name(path).suffix.lower()
     if ending not in LABEL_ENDINGS:

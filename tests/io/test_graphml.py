@@ -2,6 +2,7 @@
 
 import datetime as dt
 import gzip
+import re
 import uuid
 from collections.abc import Mapping
 from decimal import Decimal
@@ -13,14 +14,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.spatial import KDTree
 from sklearn.datasets import make_blobs
 
 import graphclust as gcl
 from graphclust import Clustering, Dendrogram, Graph, Hypergraph, Members, as_source
 from graphclust.cli.arguments import ESTIMATORS
 from graphclust.io.graphml import read_graphml, write_graphml
+from graphclust.model.facts import FACTS, Distances, NeighborSearch
 
-VERSION_1 = Path(__file__).parent / "version1"
+VERSION_1, VERSION_2 = (Path(__file__).parent / f"version{number}" for number in (1, 2))
 
 COLUMNS = {
     "wide integers": [2**53, 2**53 + 1, -(2**63), 2**63 - 1],
@@ -51,7 +54,7 @@ def exactly(value):
     """Return a form of the value that differs if a type, a dtype or the sign of a zero does."""
     if isinstance(value, Graph):
         fields = "kind directed indptr indices weights names node_attributes edge_attributes"
-        fields += " node_rows row_names params"
+        fields += " node_rows row_names params spacing " + " ".join(FACTS)
         return type(value), [exactly(getattr(value, name)) for name in fields.split()]
     if isinstance(value, Clustering):
         fields = "graph labels node_labels members models row_attributes row_names params"
@@ -79,7 +82,7 @@ def square(**fields):
 
 
 def samples():
-    """What the files in version1/ were written from. Those files must never be written again."""
+    """What the files in version1/ and version2/ were written from. Those files must never be written again."""
     columns = {name: COLUMNS[name] for name in COLUMNS if name not in ("pandas", "spans")}
     cells = Graph.from_edges(
         3,
@@ -97,6 +100,8 @@ def samples():
             node_attributes=columns,
             edge_attributes={"rank": [1, 2, 3, 4]},
             params={"builder": "knn_graph", "n_neighbors": 1, "exact": True},
+            search=NeighborSearch(1),
+            has_whole_lists=True,
         ),
         "clustering": Clustering(
             square(names=list("abcd")),
@@ -147,8 +152,9 @@ def test_each_sort_of_object_comes_back(name, path):
 
 
 @pytest.mark.parametrize("name", samples())
-def test_files_of_version_1_still_open(name):
-    assert exactly(read_graphml(VERSION_1 / f"{name}.graphml")) == exactly(samples()[name])
+@pytest.mark.parametrize("folder", [VERSION_1, VERSION_2])
+def test_files_of_each_version_still_open(folder, name):
+    assert exactly(read_graphml(folder / f"{name}.graphml")) == exactly(samples()[name])
 
 
 def test_numpy_scalars_come_back_as_those_of_python(path):
@@ -160,8 +166,8 @@ def test_numpy_scalars_come_back_as_those_of_python(path):
 
 def test_a_newer_version_is_refused(path):
     write_graphml(square(), path)
-    path.write_text(path.read_text().replace('"G0">1<', '"G0">2<'))
-    with pytest.raises(ValueError, match=r"version 2 .* Upgrade graphclust"):
+    path.write_text(path.read_text().replace('"G0">2<', '"G0">3<'))
+    with pytest.raises(ValueError, match=r"version 3 .* Upgrade graphclust"):
         read_graphml(path)
 
 
@@ -203,7 +209,7 @@ def test_attributes_may_have_the_names_that_the_format_uses(path):
     graph = square(
         names=list("abcd"),
         node_attributes=taken,
-        edge_attributes={"weight": [1, 2, 3, 4], "Weight": [5, 6, 7, 8]},
+        edge_attributes={"weight": [1, 2, 3, 4], "distance": [0] * 4, "Weight": [5, 6, 7, 8]},
         params={"graphclust_version": 9},
     )
     assert_round_trip(Clustering(graph, [0, 0, 1, 1], row_attributes=taken), path)
@@ -242,11 +248,11 @@ def test_networkx_and_igraph_see_names_clusters_weights_and_parameters(path):
         "clusters": "0 1",
         "role": "border",
     }
-    assert seen.edges["n2", "n3"]["weight"] == 1 / 3
+    assert seen.edges["n2", "n3"]["distance"] == 1 / 3
     assert seen.graph["eps"] == 0.25
     seen = igraph.Graph.Read_GraphML(str(path))
     assert seen.vs["name"] == list("abcd")
-    assert sorted(seen.es["weight"]) == [0.0, 0.1, 1 / 3, 1e300]
+    assert sorted(seen.es["distance"]) == [0.0, 0.1, 1 / 3, 1e300]
 
 
 def test_a_clustering_that_networkx_edited_is_still_right(path):
@@ -280,7 +286,7 @@ def test_compressed_files_hold_the_same_text(path):
     [
         (square(node_attributes={"odd": [object()] * 4}), "In 'odd', a object cannot be saved"),
         (square(params={"metric": len}), "params"),
-        (nx.Graph(), "must be a graphclust Graph or Clustering"),
+        (gcl.KMeans(), "Fit an estimator first"),
     ],
 )
 def test_a_failed_write_leaves_the_old_file_whole(obj, message, path):
@@ -351,9 +357,7 @@ def test_a_layout_has_the_attributes_that_gephi_reads_and_changes_nothing_else(p
     write_graphml(result, path, layout=True)
     assert exactly(read_graphml(path)) == exactly(result)
     nodes = pd.DataFrame([values for _, values in nx.read_graphml(path).nodes(data=True)])
-    for axis, column in zip("xy", graph.source.data.T, strict=True):
-        assert np.corrcoef(nodes[axis], column)[0, 1] > 0.9999
-        assert np.ptp(nodes[axis]) > 100
+    assert np.ptp(nodes[["x", "y"]].values) > 100
     assert nodes["label"].tolist() == [str(node) for node in range(120)]
     assert nodes["color"].tolist() == [
         f"#{r:02x}{g:02x}{b:02x}" for r, g, b in nodes[[*"rgb"]].values
@@ -373,3 +377,72 @@ def test_a_result_of_cluster_in_version_1_still_opens_with_its_tree():
     assert result.dendrogram.leaves.tolist() == [0, 0, 2, 1, 4, 6, 5, 7, 3, 7]
     assert result.dendrogram.cut(2).labels.tolist() == result.labels.tolist()
     assert list(result.graph.node_attributes) == ["spacing"]
+    assert_array_equal(result.graph.spacing, result.graph.node_attributes["spacing"])
+    assert result.graph.dimension == result.graph.params["dimension"]
+
+
+def test_facts_about_the_edges_do_not_outlive_an_edit_or_another_kind(path):
+    write_graphml(gcl.knn_graph(blobs(), 3), path)
+    assert read_graphml(path).has_whole_lists
+    assert read_graphml(path, kind="similarity").weight_type is None
+    edited = nx.read_graphml(path)
+    edited.remove_edge(*next(iter(edited.edges)))
+    nx.write_graphml(edited, path)
+    graph = read_graphml(path)
+    assert (graph.has_whole_lists, graph.weight_type) == (False, Distances("euclidean"))
+
+
+def test_estimators_and_graphs_of_other_libraries_can_be_written(path):
+    model, network = gcl.KMeans(3).fit(blobs()), nx.les_miserables_graph()
+    write_graphml(model, path)
+    assert exactly(read_graphml(path)) == exactly(model.clustering_)
+    for other in (network, igraph.Graph.from_networkx(network, "name")):
+        write_graphml(other, path)
+        assert nx.utils.edges_equal(
+            read_graphml(path).to_networkx().edges(data="weight"), network.edges(data="weight")
+        )
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(
+            getattr(gcl, name)()
+            for name in ESTIMATORS
+            if name not in ("ROCK", "HypergraphClustering")
+        ),
+        *(gcl.KMeans(4, metric=metric) for metric in ("euclidean", "cityblock", "chebyshev")),
+        gcl.KMeans(60),
+        gcl.Divisive(60),
+    ],
+    ids=repr,
+)
+def test_no_file_holds_a_row_of_the_data(model, path):
+    X = blobs().to_numpy()
+    X = np.vstack([X, [X[0] + 100] * 2, X[1] - 100 + np.c_[[-1, 0, 1]]])
+    write_graphml(model.fit(X), path)
+    numbers = np.array(re.findall(r"-?\d+\.\d+(?:e-?\d+)?", path.read_text()), dtype=float)
+    windows = np.lib.stride_tricks.sliding_window_view(np.append(numbers, [0, 0, 0]), 3)
+    assert KDTree(X).query(windows)[0].min() > 1e-4
+
+
+@pytest.mark.parametrize("build", [gcl.cluster, gcl.KMeans(3).fit, gcl.proximity_graph])
+def test_a_layout_of_two_columns_keeps_neighbors_near_but_is_not_the_data(build, path):
+    X = make_blobs(150, centers=[[0, 0], [9, 0], [0, 30]], random_state=0)[0]
+    write_graphml(build(X), path, layout=True)
+    seen = igraph.Graph.Read_GraphML(str(path))
+    points = np.column_stack([seen.vs["x"], seen.vs["y"], np.ones(seen.vcount())])[: len(X)]
+    assert np.abs(points @ np.linalg.lstsq(points, X)[0] - X).mean() > 0.3
+    nearest = KDTree(points).query(points, 2)[1][:, 1]
+    assert np.median(np.linalg.norm(X - X[nearest], axis=1)) < 0.6
+
+
+@pytest.mark.parametrize("write", [write_graphml, gcl.write_labels])
+def test_a_read_only_file_is_refused_even_for_root(write, tmp_path):
+    path = tmp_path / "old.csv"
+    path.write_text("old")
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        write(samples()["clustering"], path)
+    assert path.read_text() == "old"

@@ -1,26 +1,28 @@
 """The two public functions."""
 
+from typing import Any
+
 from graphclust.io.graphml import foreign, native
-from graphclust.io.graphml.drawing import drawing_of
+from graphclust.io.graphml.viewers import drawing_of, undo_cytoscape
 from graphclust.io.graphml.writer import write_document
 from graphclust.io.streams import FilePath, open_bytes, replacing
-from graphclust.model import Clustering, Graph, Kind
+from graphclust.model import Clustering, Graph, Kind, as_graph, is_graph
 from graphclust.runtime import MemoryLimitError, check_choice, configure
 
 
 def write_graphml(
-    obj: Graph | Clustering, path: FilePath, *, layout: bool = False, progress: bool | None = None
+    obj: Any, path: FilePath, *, layout: bool = False, progress: bool | None = None
 ) -> None:
     """Save a graph or a clustering as GraphML, for `read_graphml` and for other tools.
 
-    Nodes carry their ``name``, their ``cluster`` and their attributes, and edges their
-    ``weight``. All is kept but the data behind the graph, its ``source``. If the write fails, an
-    old file stays as it was.
+    Nodes carry their ``name``, their ``cluster`` and their attributes. An edge's ``weight`` is a
+    similarity, as viewers expect, and a distance is saved beside it as ``distance``. All is kept
+    but the rows of the data. If the write fails, an old file stays as it was.
 
     Parameters
     ----------
-    obj : Graph or Clustering
-        A `Hypergraph` is written in incidence form.
+    obj : Graph, Clustering, fitted estimator, or a graph of networkx or igraph
+        A `Hypergraph` is written in incidence form: each hyperedge is a node.
     path : str or Path
         A name that ends in ``.gz``, ``.bz2`` or ``.xz`` gives a compressed file.
     layout : bool, default=False
@@ -29,10 +31,11 @@ def write_graphml(
     progress : bool, optional
         Whether a long write shows a bar.
     """
+    obj = as_graph(obj) if is_graph(obj) else getattr(obj, "clustering_", obj)
     if not isinstance(obj, Graph | Clustering):
         raise TypeError(
-            f"obj must be a graphclust Graph or Clustering, got {type(obj).__name__}. Pass an "
-            "estimator's clustering_, a dendrogram's cut(...), or a Graph.from_* import."
+            f"obj must be a graph, a Clustering or a fitted estimator, got {type(obj).__name__}. "
+            "Fit an estimator first, and cut a dendrogram."
         )
     with configure(progress=progress), replacing(path) as stream:
         write_document(native.to_document(obj, drawing_of(obj) if layout else {}), stream)
@@ -43,6 +46,7 @@ def read_graphml(
     *,
     kind: Kind | None = None,
     weight: str | None = None,
+    directed: bool | None = None,
     progress: bool | None = None,
 ) -> Graph | Clustering:
     """Load a GraphML file, from `write_graphml` or from another tool.
@@ -53,9 +57,12 @@ def read_graphml(
         The file, which may end in ``.gz``, ``.bz2`` or ``.xz``.
     kind : {"distance", "similarity"}, optional
         What the weights mean. By default, what the file records; else similarity, as is the
-        custom in GraphML.
+        custom in GraphML, or distance if ``weight="distance"``.
     weight : str, optional
         The edge attribute that holds the weights; by default ``weight``. Edges without it weigh 1.
+    directed : bool, optional
+        Whether edges have a direction; by default, as the file says. Cytoscape's files cannot say,
+        so they count as directed only if we wrote them so or two nodes are linked both ways.
     progress : bool, optional
         Whether a long read shows a bar.
 
@@ -76,9 +83,12 @@ def read_graphml(
     from graphclust.io.graphml.parser import parse_document  # which loads Arrow
 
     check_choice(kind, "kind", (None, "distance", "similarity"))
+    check_choice(directed, "directed", (None, True, False))
     with configure(progress=progress), open_bytes(path) as stream:
         try:
             document = parse_document(stream)
+            undo_cytoscape(document)
+            document.directed = document.directed if directed is None else directed
             reader = native if native.VERSION_KEY in document.graph_values else foreign
             return reader.from_document(document, kind, weight)
         except MemoryLimitError:

@@ -14,6 +14,7 @@ from graphclust.runtime.arrays import Array, Floats
 def from_document(document: Document, kind: Kind | None, weight: str | None) -> Graph:
     params = dict(document.graph_values)
     recorded_kind = params.pop(KIND_KEY, "similarity")
+    recorded_kind = "distance" if weight == "distance" else recorded_kind
     fields: dict[str, Any] = {"kind": kind or recorded_kind, "params": params}
     names, weights = _take_names(document), document.take_weights(weight)
     if document.hyperedges is not None:
@@ -34,10 +35,10 @@ def from_document(document: Document, kind: Kind | None, weight: str | None) -> 
 
 
 def _take_names(document: Document) -> list[Any]:
-    """Return the ids, or the attribute ``name`` where ids just count the nodes, as igraph's do."""
+    """Return the ids, or the attribute ``name`` where ids are just 0, 1, ... or like ``n7``."""
     ids = document.node_ids
     if "name" in document.node_columns and all(
-        id_.removeprefix("n") == str(node) for node, id_ in enumerate(ids)
+        id_ == str(node) or (id_[:1] == "n" and id_[1:].isdigit()) for node, id_ in enumerate(ids)
     ):
         return list(document.node_columns.pop("name").tolist())
     return ids

@@ -1,33 +1,35 @@
-"""Graphs and clusterings as documents of our own format, which docs/files.md describes.
+"""Graphs and clusterings as documents of our own format, which docs/graphml.md describes.
 
 What belongs to a node or an edge is stored on it, so a file stays right when another tool
 reorders or removes some. The rest is in the manifest, a graph attribute that holds JSON.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from graphclust.io.graphml import foreign, hierarchy
+from graphclust.io.graphml import foreign, hierarchy, version1, viewers
 from graphclust.io.graphml.columns import (
     decode_sets,
     encode_sets,
     is_plain,
-    objects,
     xml_safe,
 )
-from graphclust.io.graphml.document import KIND_KEY, WEIGHT, Document
+from graphclust.io.graphml.document import KIND_KEY, WEIGHT, Document, take_weights
 from graphclust.io.graphml.manifest import ATTRIBUTE, COPY, ColumnSet, restore_columns
+from graphclust.io.graphml.privacy import models_without_rows
 from graphclust.io.graphml.values import from_json, python_scalar, to_json
 from graphclust.model import NOISE, Adjacency, Clustering, Graph, Kind, Members
 from graphclust.model.convert import checked_weights
+from graphclust.model.facts import UNKNOWN_EDGES, facts_from_json, facts_to_json
 from graphclust.model.hypergraph import Hypergraph
 from graphclust.model.leveled import LeveledClustering
 from graphclust.runtime import MemoryLimitError, check_integer, require_memory
 from graphclust.runtime.arrays import Array, Ints, group_by
 
-VERSION = 1
+VERSION = 2
 VERSION_KEY, MANIFEST_KEY = "graphclust_version", "graphclust_manifest"
 OWN, ROW_ATTRIBUTE = "own", "row attribute"  # the roles of columns, beside ATTRIBUTE and COPY
 
@@ -35,7 +37,15 @@ OWN, ROW_ATTRIBUTE = "own", "row attribute"  # the roles of columns, beside ATTR
 def to_document(obj: Graph | Clustering, drawing: Mapping[str, Array]) -> Document:
     graph = obj if isinstance(obj, Graph) else obj.graph
     nodes, edges, once = ColumnSet(), ColumnSet(), graph.once
-    manifest: dict[str, Any] = {"hypergraph": isinstance(graph, Hypergraph), "params": graph.params}
+    manifest: dict[str, Any] = {
+        "hypergraph": isinstance(graph, Hypergraph),
+        "kind": graph.kind,
+        "size": [graph.n_nodes, graph.n_edges],
+        "facts": facts_to_json(graph),
+        "params": graph.params,
+    }
+    if isinstance(graph, Hypergraph):  # Cytoscape shows "name", so the true names yield that title
+        nodes.add(COPY, {"name": viewers.labels_of(graph)})
     if graph.names is not None:
         nodes.add(OWN, {"name": graph.names})
     nodes.add(COPY, drawing)
@@ -46,11 +56,16 @@ def to_document(obj: Graph | Clustering, drawing: Mapping[str, Array]) -> Docume
         manifest["rows"] = {"count": graph.node_rows.n_rows, "names": graph.row_names}
         nodes.add(OWN, {"rows": encode_sets(graph.node_rows)})
         nodes.add(COPY, {"n_rows": graph.node_rows.sizes})
-    if (drawing or graph.names is not None) and "label" not in nodes.columns:  # Gephi shows it
-        names = range(graph.n_nodes) if graph.names is None else graph.names.tolist()
-        labels = (None if name is None else xml_safe(str(name)) for name in names)
-        nodes.add(COPY, {"label": objects(labels)})
-    edges.add(OWN, {WEIGHT: graph.weights[once]})
+    if graph.spacing is not None:
+        nodes.add(OWN, {"spacing": graph.spacing})
+    if (drawing or "name" in nodes.columns) and "label" not in nodes.columns:  # Gephi shows it
+        nodes.add(COPY, {"label": viewers.labels_of(graph)})
+    if graph.directed:
+        nodes.add(COPY, {viewers.DIRECTED: np.ones(graph.n_nodes, dtype=bool)})
+    if (strengths := viewers.strengths_of(graph)) is not None:
+        edges.add(COPY, {WEIGHT: strengths[once]})
+    manifest["weights"] = WEIGHT if strengths is None else graph.kind
+    edges.add(OWN, {manifest["weights"]: graph.weights[once]})
     edges.add(ATTRIBUTE, {name: column[once] for name, column in graph.edge_attributes.items()})
     return Document(
         graph.directed,
@@ -60,7 +75,6 @@ def to_document(obj: Graph | Clustering, drawing: Mapping[str, Array]) -> Docume
         nodes.columns,
         edges.columns,
         _graph_values(
-            graph.kind,
             {**graph.params, **obj.params},
             {**manifest, "node_columns": nodes.entries, "edge_columns": edges.entries},
         ),
@@ -69,7 +83,7 @@ def to_document(obj: Graph | Clustering, drawing: Mapping[str, Array]) -> Docume
 
 def _store_clustering(result: Clustering, nodes: ColumnSet) -> dict[str, Any]:
     """Add the clustering's columns to ``nodes``, and return its part of the manifest."""
-    models = list(result.models)
+    models = models_without_rows(result)
     record = {"n_clusters": result.n_clusters, "params": result.params, "models": models}
     nodes.add(OWN, {"cluster": result.node_labels})
     if isinstance(result, LeveledClustering):
@@ -88,7 +102,7 @@ def _store_clustering(result: Clustering, nodes: ColumnSet) -> dict[str, Any]:
     return record
 
 
-def _graph_values(kind: Kind, params: dict[str, Any], manifest: dict[str, Any]) -> dict[str, Any]:
+def _graph_values(params: dict[str, Any], manifest: dict[str, Any]) -> dict[str, Any]:
     try:
         text = xml_safe(to_json(manifest))
     except TypeError as error:
@@ -100,29 +114,37 @@ def _graph_values(kind: Kind, params: dict[str, Any], manifest: dict[str, Any]) 
         for name, value in params.items()
         if name and type(name) is str and is_plain([name]) and is_plain([python_scalar(value)])
     }
-    own = {VERSION_KEY: VERSION, KIND_KEY: kind, MANIFEST_KEY: text}
+    # The kind is that of the attribute "weight", for those who read the file through networkx.
+    own = {VERSION_KEY: VERSION, KIND_KEY: "similarity", MANIFEST_KEY: text}
     return own | shown | own  # first in the file, and never replaced by a parameter
 
 
 def from_document(document: Document, kind: Kind | None, weight: str | None) -> Graph | Clustering:
     version = document.graph_values[VERSION_KEY]
-    if version != VERSION:
+    if version not in (1, VERSION):
         raise ValueError(
-            f"It has version {version} of graphclust's format, and this release reads version "
-            f"{VERSION}. Upgrade graphclust."
+            f"It has version {version} of graphclust's format, and this release reads those "
+            f"up to {VERSION}. Upgrade graphclust."
         )
-    if weight not in (None, WEIGHT):  # the saved clusters and order belong to the saved weights
+    with _explaining_damage():
+        manifest = {"weights": WEIGHT, **from_json(document.graph_values[MANIFEST_KEY])}
+    if weight not in (None, WEIGHT, manifest["weights"]):  # the saved clusters belong to those
         for key in (VERSION_KEY, KIND_KEY, MANIFEST_KEY):
             document.graph_values.pop(key, None)
         return foreign.from_document(document, kind, weight)
-    try:
-        manifest = from_json(document.graph_values[MANIFEST_KEY])
+    with _explaining_damage():
         n_nodes = len(document.node_ids)
         nodes = restore_columns(document.node_columns, manifest["node_columns"], n_nodes)
         graph = _restore_graph(document, manifest, nodes, kind)
         if "clustering" not in manifest:
             return graph
         return _restore_clustering(graph, manifest["clustering"], nodes)
+
+
+@contextmanager
+def _explaining_damage() -> Iterator[None]:
+    try:
+        yield
     except MemoryLimitError:
         raise
     except (
@@ -146,7 +168,8 @@ def _restore_graph(
     kind: Kind | None,
 ) -> Graph:
     own, n_nodes, tails = nodes.get(OWN, {}), len(document.node_ids), document.tails
-    saved_kind, weights = document.graph_values[KIND_KEY], document.take_weights(None)
+    saved_kind = manifest.get("kind") or document.graph_values[KIND_KEY]
+    weights = take_weights(document.edge_columns, manifest["weights"], len(tails))
     edges = restore_columns(document.edge_columns, manifest["edge_columns"], len(tails))[ATTRIBUTE]
     fields = {
         "kind": kind or saved_kind,
@@ -155,6 +178,16 @@ def _restore_graph(
         "node_attributes": nodes[ATTRIBUTE],
         "params": manifest["params"],
     }
+    if "facts" not in manifest:
+        fields |= version1.facts_of(manifest["params"], saved_kind, nodes[ATTRIBUTE], document)
+    else:
+        fields |= facts_from_json(manifest["facts"]) | {"spacing": own.get("spacing")}
+        if manifest["size"] != [n_nodes, len(tails)]:  # another tool has edited the graph
+            fields |= UNKNOWN_EDGES
+    if fields["kind"] != saved_kind:
+        fields |= {**UNKNOWN_EDGES, "weight_type": None}
+    if getattr(fields.get("spacing"), "dtype", None) == object:  # added nodes have none
+        fields["spacing"] = None
     if "rows" in manifest:
         fields["node_rows"] = decode_sets(own["rows"], _checked_count(manifest["rows"]["count"]))
         fields["given_row_names"] = manifest["rows"]["names"]

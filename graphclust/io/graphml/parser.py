@@ -40,7 +40,7 @@ def parse_document(stream: IO[bytes]) -> Document:
 
 class _Parser:
     def __init__(self) -> None:
-        self.keys = {DRAWN_LABEL: Key("label")}
+        self.keys = {("all", DRAWN_LABEL): Key("label")}  # Cytoscape reuses ids across owners
         self.records = {
             tag: Records(tag) for tag in ("graph", "node", "edge", "hyperedge", "endpoint")
         }
@@ -168,12 +168,9 @@ class _Parser:
         elif tag == "graph":
             state = self._start_graph(attributes, parent)
         elif tag == "key":
-            id_ = attributes["id"]
-            state = self.keys[id_] = Key(
-                attributes.get("attr.name", id_),
-                attributes.get("attr.type", "string"),
-                attributes.get("for", "all"),
-            )
+            id_, owner = attributes["id"], attributes.get("for", "all")
+            name, type_ = attributes.get("attr.name", id_), attributes.get("attr.type", "string")
+            state = self.keys[owner, id_] = Key(name, type_, owner)
         self.open.append((tag, state))
 
     def _start_graph(self, attributes: dict[str, str], parent: str) -> bool:

@@ -79,8 +79,10 @@ class Records:
     def attribute(self, name: str) -> pa.Array:
         return self.attributes[name].in_order(self.count)
 
-    def columns(self, keys: Mapping[str, Key]) -> dict[str, Array]:
+    def columns(self, declared: Mapping[tuple[str, str], Key]) -> dict[str, Array]:
         """Return the typed columns by name. Keys that share a name fill one column."""
+        keys = {id_: key for (_, id_), key in declared.items()}
+        keys |= {id_: key for (owner, id_), key in declared.items() if owner == self.owner}
         with_default = [
             id_
             for id_, key in keys.items()
