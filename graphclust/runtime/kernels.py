@@ -54,11 +54,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.is_given and _is_ours(event.data["dispatcher"].py_func) and wants_progress():
             self.is_given = True
-            print(
-                "graphclust is compiling its kernels, which takes some seconds the first time.",
-                file=sys.stderr,
-                flush=True,
-            )
+            print(COMPILING, file=sys.stderr, flush=True)
 
     def on_end(self, event: Any) -> None:
         pass

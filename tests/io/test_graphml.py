@@ -82,7 +82,7 @@ def square(**fields):
 
 
 def samples():
-    """What the files in version1/ and version2/ were written from. Those files must never be written again."""
+    """What the files of each version were written from. They must never be written again."""
     columns = {name: COLUMNS[name] for name in COLUMNS if name not in ("pandas", "spans")}
     cells = Graph.from_edges(
         3,

@@ -197,6 +197,11 @@ def test_one_giant_community_is_reported():
         gcl.leiden(imported(nx.complete_graph(10)))
 
 
+def test_signal_handlers_are_left_alone(monkeypatch):
+    monkeypatch.delattr(signal, "signal")  # Python cannot restore one that the host set in C
+    assert gcl.leiden(imported(nx.barbell_graph(5, 0))).n_clusters == 2
+
+
 INTERRUPTED = """
 import os, signal, threading
 import numpy as np

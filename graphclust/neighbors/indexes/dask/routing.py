@@ -1,11 +1,10 @@
 """Dealing rows to shards so that near rows stay together, and which other shards they may need."""
 
-import warnings
 
 import numpy as np
 
 from graphclust.measures.base import EmbeddedMeasure
-from graphclust.runtime import one_blas_thread
+from graphclust.runtime import ignoring_warnings, one_blas_thread
 from graphclust.runtime.arrays import Floats, Ints, Matrix
 
 CENTERS_PER_SHARD = 16
@@ -25,7 +24,7 @@ class Router:
         points = measure.embed(sample).astype(np.float64)
         self.measure, self.origin = measure, np.median(points, axis=0)
         points -= self.origin
-        with one_blas_thread(), warnings.catch_warnings(action="ignore"):  # about empty centers
+        with one_blas_thread(), ignoring_warnings():  # about empty centers
             centers, homes = vq.kmeans2(points, points[: len(points) // SAMPLED_PER_CENTER], 4)
         order = hierarchy.leaves_list(hierarchy.linkage(centers, "average"))
         counts = np.bincount(homes, minlength=len(centers))[order]
