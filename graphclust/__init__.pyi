@@ -21,10 +21,12 @@ from .builders.snn import snn_graph as snn_graph
 from .builders.subspace.graph import subspace_graph as subspace_graph
 from .io.baskets import read_baskets as read_baskets
 from .io.cluto import read_cluto as read_cluto
+from .io.edges import read_edges as read_edges
 from .io.graphml import read_graphml as read_graphml
 from .io.graphml import write_graphml as write_graphml
 from .io.hmetis import read_hmetis as read_hmetis
 from .io.labels import write_labels as write_labels
+from .io.matrices import read_matrix as read_matrix
 from .io.table import read_table as read_table
 from .io.texts import read_texts as read_texts
 from .itemsets.engine import ItemsetBudgetError as ItemsetBudgetError

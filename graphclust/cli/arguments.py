@@ -15,19 +15,21 @@ ESTIMATORS = (
     *("HypergraphClustering", "GridClustering", "CLIQUE", "MAFIA", "OptiGrid", "WaveCluster"),
     "MatrixWavelet",
 )
-FORMATS = ("table", "texts", "baskets", "cluto", "graphml", "hmetis")
+FORMATS = ("table", "edges", "baskets", "texts", "matrix", "cluto", "graphml", "hmetis")
 READING_OPTIONS = (
     *("sep", "decimal", "thousands", "header", "encoding", "sheet"),
     *("id", "columns", "drop", "scale"),
-    *("basket", "item", "basket_layout", "kind", "weight"),
+    *("basket", "item", "basket_layout"),
+    *("source", "target", "kind", "weight"),
 )
 EXAMPLES = """\
 examples:
   graphclust table.csv -o labels.csv
-  graphclust table.xlsx -k 4 --scale --drop year -o view.html
+  graphclust table.xlsx -k 4 --drop year -o view.html
   graphclust table.csv -m dbscan -s eps=0.5 -s min_samples=10
   graphclust articles/ -m snntopics -o topics.graphml --layout
-  graphclust orders.csv --format baskets
+  graphclust orders.csv --basket order --item product
+  graphclust friends.txt --format edges -o communities.csv
 """
 
 
@@ -42,7 +44,7 @@ def parse_arguments(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = _Parser(
         prog="graphclust",
         usage="graphclust FILE [options]",
-        description="Cluster the rows of a file, and print a summary.",
+        description="Cluster the rows, nodes or items of a file, and print a summary.",
         epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -51,8 +53,8 @@ def parse_arguments(arguments: Sequence[str] | None) -> argparse.Namespace:
         "file",
         type=Path,
         metavar="FILE",
-        help="a CSV, TSV, Excel, Parquet, NumPy, CLUTO, basket, GraphML or hMETIS file, "
-        "or a folder of texts",
+        help="a table, a matrix, a network or baskets, in any usual format; or a folder or "
+        "archive of texts",
     )
     parser.add_argument("--version", action="version", version=graphclust.__version__)
     _add_output(parser.add_argument_group("output"))
@@ -81,7 +83,7 @@ def _add_method(group: Any) -> None:
     add = group.add_argument
     add("-k", "--n-clusters", type=int, metavar="K", help="by default the method chooses")
     add("-m", "--method", type=_estimator, help=f"one of {', '.join(ESTIMATORS)}, in any case")
-    add("--metric", help="such as cosine, correlation, or gower for mixed columns and gaps")
+    add("--metric", help="such as cosine or haversine; the columns are then used as they are")
     add(
         "-s",
         "--set",
@@ -97,22 +99,31 @@ def _add_method(group: Any) -> None:
 
 def _add_reading(group: Any) -> None:
     add = group.add_argument
-    add("--format", choices=FORMATS, default=None, help="by default the file's ending tells")
+    add(
+        "--format",
+        choices=FORMATS,
+        default=None,
+        help="by default the file's ending and content tell",
+    )
     add("--id", metavar="COLUMN", help="the column of row names")
     add("--columns", action="append", metavar="A,B", help="cluster just these columns")
     add("--drop", action="append", metavar="A,B", help="leave these columns out")
-    add("--scale", action="store_true", help="give each column mean 0 and variance 1")
+    add(
+        "--scale", action="store_true", help="use only the numbers, each with mean 0 and variance 1"
+    )
     add("--sep", type=_separator, help="the character between cells, or tab")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
     add("--thousands", metavar="MARK", help="the mark that groups digits")
     add("--header", type=_line, metavar="LINE", help="the line of column names, from 0, or none")
-    add("--encoding", help="such as cp1252 or utf-16; by default UTF-8")
+    add("--encoding", help="for text that is not Unicode or Western European, such as cp1251")
     add("--sheet", help="the name of a workbook's sheet")
     add("--basket-layout", metavar="NAME", help="lists, matrix, long or categorical")
     add("--basket", metavar="A,B", help="the columns that name a basket")
     add("--item", metavar="COLUMN", help="the column that names an item")
+    add("--source", metavar="COLUMN", help="the column where an edge starts")
+    add("--target", metavar="COLUMN", help="the column where an edge ends")
     add("--kind", choices=("distance", "similarity"), help="what a graph's weights mean")
-    add("--weight", metavar="ATTRIBUTE", help="the edge attribute that holds a graph's weights")
+    add("--weight", metavar="NAME", help="the column or attribute of the edges' weights, or none")
 
 
 def _estimator(text: str) -> str:

@@ -1,23 +1,23 @@
 """From a file to what an estimator takes, with the method and options that suit it."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import graphclust as gcl
-from graphclust.io.checks import MisreadTableWarning
-from graphclust.io.streams import unpacked_name
-from graphclust.io.table import RaggedTableError
-from graphclust.model.views import counted
+import pandas as pd
 
-FORMAT_OF_ENDING = {
-    **dict.fromkeys((".basket", ".baskets", ".dat", ".fimi"), "baskets"),
-    **dict.fromkeys((".graphml", ".xml"), "graphml"),
-    ".mat": "cluto",
-    ".hgr": "hmetis",
-}
+import graphclust as gcl
+from graphclust.cli import columns as tables
+from graphclust.cli.guessing import Guess, guess_format
+from graphclust.io.checks import MisreadTableWarning
+from graphclust.io.cluto import ClutoGraphError
+from graphclust.io.edges import read_edges
+from graphclust.io.matrices import read_matrix
+from graphclust.model.views import counted
+from graphclust.prepare.automatic.preprocess import preprocess
+from graphclust.runtime import ignoring_warnings
+
 BASKET_METHODS = ("ROCK", "HypergraphClustering")
 MIXED_METRICS = ("gower", "hamming")
 
@@ -25,45 +25,42 @@ MIXED_METRICS = ("gower", "hamming")
 @dataclass
 class Input:
     data: Any
-    content: str  # such as "20 rows"
+    content: str  # such as "a table of 20 rows"
     report: list[str] = field(default_factory=list)
     method: str = "GraphClustering"
     options: dict[str, Any] = field(default_factory=dict)  # for a method that leaves them open
 
 
-def read_input(
-    path: Path, format: str | None, reading: Mapping[str, Any], method: str | None, metric: Any
-) -> Input:
+@dataclass(frozen=True)
+class Use:
+    """How the data will be clustered, which decides how it is prepared."""
+
+    method: str | None
+    metric: Any
+    has_weighting: bool = False
+
+    @property
+    def is_automatic(self) -> bool:
+        is_default = self.method in (None, "GraphClustering")
+        return is_default and self.metric is None and not self.has_weighting
+
+
+def read_input(path: Path, format: str | None, reading: Mapping[str, Any], use: Use) -> Input:
     """Read ``path`` with the options in ``reading``, and refuse those that would do nothing."""
-    if format is None:
-        try:
-            return read_input(path, _format_of(path, reading), reading, method, metric)
-        except RaggedTableError as error:
-            baskets = read_input(path, "baskets", reading, method, metric)
-            if baskets.data.data.nnz < 2 * baskets.data.n_columns:  # items would recur
-                raise ValueError(f"{error} Try --format texts or baskets, or --sep.") from None
-            return baskets
-    read, takes = _READERS[format]
+    guess = guess_format(path, reading) if format is None else Guess(format)
+    read, takes = _READERS[guess.format]
     if unused := [name for name in reading if name not in takes]:
         option = unused[0].replace("_", "-")
-        raise ValueError(f"--{option} does not apply to {path}, whose --format is {format}.")
-    if format == "table":
-        return _table(path, method, metric, **reading)
-    return read(path, **reading)
-
-
-def _format_of(path: Path, reading: Mapping[str, Any]) -> str:
-    if path.is_dir():
-        return "texts"
-    names_baskets = reading.keys() & {"basket", "item", "basket_layout"}
-    ending = unpacked_name(path).suffix.lower()
-    return FORMAT_OF_ENDING.get(ending, "baskets" if names_baskets else "table")
+        raise ValueError(f"--{option} does not apply to {path}, whose --format is {guess.format}.")
+    if guess.format == "table":
+        return _table(path, use, guess.table, **reading)
+    return _matrix(path, use) if guess.format == "matrix" else read(path, **reading)
 
 
 def _table(
     path: Path,
-    method: str | None,
-    metric: Any,
+    use: Use,
+    frame: pd.DataFrame | None,
     *,
     id: str | None = None,
     columns: Sequence[str] = (),
@@ -71,26 +68,49 @@ def _table(
     scale: bool = False,
     **options: Any,
 ) -> Input:
-    from graphclust.cli.columns import choose_columns, dominant_column, refuse_gaps
+    if frame is None:
+        with ignoring_warnings(MisreadTableWarning):  # refused below, where it touches the result
+            frame = gcl.read_table(path, **options)
+    chosen = tables.chosen_columns(frame, id, columns, drop)
+    if use.is_automatic and not scale:
+        choice = tables.prepared(chosen, is_chosen=bool(columns))
+    else:
+        is_mixed = use.method in BASKET_METHODS or use.metric in MIXED_METRICS
+        choice = tables.as_they_are(chosen, is_chosen=bool(columns), with_categories=is_mixed)
+        choice = tables.scaled(choice, use.metric) if scale else choice
+    suited = {"metric": "gower"} if choice.has_categories else {}
+    return Input(choice.data, f"a table of {_size(frame)}", choice.report, options=suited)
 
-    # choose_columns refuses these faults where they touch the result.
-    with warnings.catch_warnings(action="ignore", category=MisreadTableWarning):
-        frame = gcl.read_table(path, **options)
-    mixed = method in BASKET_METHODS or metric in MIXED_METRICS
-    data, report, has_categories = choose_columns(
-        frame, id=id, columns=columns, drop=drop, with_categories=mixed
-    )
-    is_numeric = data.ndim == 2 and not has_categories
-    if scale and not is_numeric:
-        raise ValueError("--scale needs columns of numbers alone. Choose them with --columns.")
-    if is_numeric and not mixed:
-        refuse_gaps(data)
-    if scale:
-        data = gcl.scale(data, metric=metric)
-    elif is_numeric and not mixed:
-        report += dominant_column(data)
-    suited = {"metric": "gower"} if has_categories else {}
-    return Input(data, counted(len(frame), "row"), report, options=suited)
+
+def _matrix(path: Path, use: Use) -> Input:
+    matrix = read_matrix(path)
+    read = Input(matrix, f"a matrix of {_size(matrix)}")
+    if "X_pca" in getattr(matrix, "obsm", ()):  # as scanpy chooses
+        read.data = pd.DataFrame(matrix.obsm["X_pca"], matrix.obs_names).add_prefix("PC")
+        read.report.append("Using its principal components, obsm['X_pca']")
+    elif use.is_automatic:
+        read.data = preprocess(matrix)
+        read.report.append(f"Preparation: {read.data.preparation}")
+    return read
+
+
+def _size(rows: Any) -> str:
+    return f"{counted(rows.shape[0], 'row')} and {counted(rows.shape[1], 'column')}"
+
+
+def _column(name: str) -> int | str:
+    return int(name) if name.isdecimal() else name  # a table without a header numbers its columns
+
+
+def _edges(path: Path, **options: Any) -> Input:
+    columns: dict[str, Any] = {
+        key: _column(options[key]) for key in ("source", "target", "weight") & options.keys()
+    }
+    if str(options.get("weight")).lower() == "none":
+        columns["weight"] = False
+    graph = read_edges(path, **options | columns)
+    weight = graph.params.get("weight")  # only to tell the user
+    return _graph(graph, [] if weight is None else [f"Weights: column {weight}, as {graph.kind}"])
 
 
 def _texts(path: Path, **options: Any) -> Input:
@@ -101,14 +121,11 @@ def _texts(path: Path, **options: Any) -> Input:
 def _baskets(
     path: Path, *, basket: str = "", item: str = "", basket_layout: Any = None, **options: Any
 ) -> Input:
-    def column(name: str) -> int | str:  # a table without a header numbers its columns
-        return int(name) if name.isdecimal() else name
-
     baskets = gcl.read_baskets(
         path,
         layout=basket_layout,
-        basket=[*map(column, basket.split(","))] if basket else None,
-        item=column(item) if item else None,
+        basket=[*map(_column, basket.split(","))] if basket else None,
+        item=_column(item) if item else None,
         **options,
     )
     content = f"{counted(baskets.n_rows, 'basket')} of {counted(baskets.n_columns, 'item')}"
@@ -116,10 +133,13 @@ def _baskets(
 
 
 def _cluto(path: Path, **options: Any) -> Input:
-    matrix = gcl.read_cluto(path, **options)
+    try:
+        matrix = gcl.read_cluto(path, **options)
+    except ClutoGraphError:
+        return _edges(path)
     (n_rows, n_columns), values = matrix.shape, matrix.data
     holds_counts = len(values) < n_rows * n_columns / 2 and (values == abs(values.round())).all()
-    content = f"{counted(n_rows, 'row')} of {counted(n_columns, 'column')}"
+    content = f"a matrix of {_size(matrix)}"
     return Input(matrix, content, options={"weighting": "tfidf"} if holds_counts else {})
 
 
@@ -132,16 +152,20 @@ def _hmetis(path: Path) -> Input:
     return _graph(gcl.read_hmetis(path))
 
 
-def _graph(graph: Any) -> Input:
-    method = "HypergraphClustering" if isinstance(graph, gcl.Hypergraph) else "GraphClustering"
-    return Input(graph, f"a {graph!r}", method=method)
+def _graph(graph: Any, report: Sequence[str] = ()) -> Input:
+    if isinstance(graph, gcl.Hypergraph):
+        return Input(graph, f"a {graph!r}", method="HypergraphClustering")
+    size = f"{counted(graph.n_nodes, 'node')} and {counted(graph.n_edges, 'edge')}"
+    return Input(graph, f"a network of {size}", [*report])
 
 
-_TEXT_OPTIONS = ("sep", "decimal", "thousands", "header", "encoding")
+_TEXT_OPTIONS = ("sep", "header", "encoding", "sheet")
 _READERS: dict[str, tuple[Callable[..., Input], tuple[str, ...]]] = {
-    "table": (_table, (*_TEXT_OPTIONS, "sheet", "id", "columns", "drop", "scale")),
+    "table": (_table, (*_TEXT_OPTIONS, "decimal", "thousands", "id", "columns", "drop", "scale")),
+    "edges": (_edges, (*_TEXT_OPTIONS, "decimal", "source", "target", "weight", "kind")),
+    "matrix": (_matrix, ()),
     "texts": (_texts, ("encoding",)),
-    "baskets": (_baskets, ("sep", "header", "encoding", "basket", "item", "basket_layout")),
+    "baskets": (_baskets, (*_TEXT_OPTIONS, "basket", "item", "basket_layout")),
     "cluto": (_cluto, ("encoding",)),
     "graphml": (_graphml, ("kind", "weight")),
     "hmetis": (_hmetis, ()),

@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 import graphclust as gcl
-from graphclust.cli.inputs import Input, read_input
+from graphclust.cli.inputs import Input, Use, read_input
 from graphclust.cli.outputs import check_outputs, write_output
 from graphclust.cli.terminal import show
 from graphclust.io.streams import as_path
@@ -19,11 +19,10 @@ def run(options: Namespace) -> None:
     named = {"n_clusters": options.n_clusters, "metric": options.metric}
     given = {name: value for name, value in named.items() if value is not None} | dict(options.set)
     with gcl.configure(n_jobs=options.n_jobs, memory_limit=options.memory_limit):
-        read = read_input(
-            source, options.format, options.reading, options.method, given.get("metric")
-        )
+        use = Use(options.method, given.get("metric"), has_weighting="weighting" in given)
+        read = read_input(source, options.format, options.reading, use)
         estimator = _estimator(options.method or read.method, given, read)
-        show("\n".join([f"Read {read.content} from {source}", *read.report]))
+        show("\n".join([f"Read {source} as {read.content}", *read.report]))
         show(f"Method: {estimator!r}")
         result = estimator.fit(read.data).clustering_
         for path in options.output:  # before the summary, which a pipe may cut short

@@ -7,7 +7,7 @@ from typing import TextIO
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _KEYWORD = re.compile(
     r"(?<=\s)(sep|decimal|thousands|header|encoding|sheet"
-    r"|metric|n_clusters|kind|weight|basket|item|layout)="
+    r"|metric|n_clusters|kind|weight|source|target|basket|item|layout)="
     r"(?=([\"'\w])?)"
 )
 _SET_LIMIT = "graphclust.set_config(memory_limit=...)"
@@ -24,6 +24,7 @@ def show(text: object, stream: TextIO | None = None) -> None:
 def complain(level: str, message: object) -> None:
     """Print a message of the library on one line, with its keywords as the command's options."""
     line = " ".join(str(message).split("\n")).replace(_SET_LIMIT, "--memory-limit")
+    line = line.replace("weight=False", "weight=none")
     show(f"graphclust: {level}: {_KEYWORD.sub(_as_option, line)}", sys.stderr)
 
 

@@ -1,18 +1,20 @@
 """Files of baskets: a basket on each line, or a table."""
 
-import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable
 from itertools import chain
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from graphclust.io.contents import load
+from graphclust.io.delimited import Delimited, read_delimited, shape_of, split
+from graphclust.io.formats import typed_table
+from graphclust.io.headers import Header, check_header
 from graphclust.io.numbers import NotANumberError, read_numbers
-from graphclust.io.streams import PIECE_BYTES, FilePath, open_text, unpacked_name
-from graphclust.io.table import WORKBOOKS, read_table
+from graphclust.io.streams import FilePath
+from graphclust.io.table import table_of
 from graphclust.model.immutable import as_column
 from graphclust.prepare.baskets import (
     LEAST_TABLE_ROWS,
@@ -23,19 +25,16 @@ from graphclust.prepare.baskets import (
 )
 from graphclust.prepare.entries import Entries, coded_integers, entries_of_lists
 from graphclust.prepare.layouts import LayoutName, items_wander, named_long_layout
-from graphclust.runtime import check_integer, require_memory
+from graphclust.runtime import require_memory
 from graphclust.runtime.arrays import owners_of, starts_of_runs
 
-Header = int | Literal["infer"] | None
 Rows = list[list[str]]
 
-BINARY_TABLES = (*WORKBOOKS, ".parquet", ".pq", ".npy", ".npz")
-SAMPLE_CHARACTERS = 2**14
 BYTES_PER_CHARACTER = 12  # a Python string for each item
-SEPARATORS = ",;\t|"
-MOST_TITLE_LINES = 5
+MOST_TITLE_LINES = 8
 ODD_SHARE = 0.1  # of a table's lines may have another width, such as a title or a total
 _NUMBER = re.compile(r"[-+]?[0-9.,]+")
+_LIST_NAME = re.compile(r"(?i)(item|product)(s|[ _.]?list)|baskets?|transactions?")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")  # a code such as 007 stays text
 
 
@@ -47,18 +46,20 @@ def read_baskets(
     item: Any = None,
     sep: str | None = None,
     header: Header = "infer",
-    encoding: str = "utf-8-sig",
+    encoding: str | None = None,
+    sheet: int | str | None = None,
 ) -> Baskets:
     """Read baskets from a FIMI file, a ragged CSV file or a table.
 
     In FIMI and ragged files each line lists the items of a basket; blank lines are skipped, and
-    a first column of ids names the baskets. Any other file is read by `read_table` and then taken
-    as `as_baskets` takes a frame: long, one-hot or categorical.
+    a first column of ids names the baskets. A whole basket may also fill one cell, as in
+    ``"milk,tea"``. Any other file is read by `read_table`, and then taken as `as_baskets` takes a
+    frame: long, one-hot or categorical.
 
     Parameters
     ----------
     path : str or Path
-        ``.gz``, ``.bz2`` or ``.xz`` may follow the name.
+        Any file that `read_table` takes.
     layout : {"lists", "matrix", "long", "categorical"}, optional
         By default the content tells; see `as_baskets`.
     basket, item : column label, optional
@@ -67,7 +68,8 @@ def read_baskets(
         The character between items, where a space means any white space.
     header : int, None or "infer", default="infer"
         The line that names the columns, counted from 0, or None if there is none.
-    encoding : str, default is UTF-8
+    encoding, sheet : optional
+        See `read_table`.
 
     Returns
     -------
@@ -75,25 +77,18 @@ def read_baskets(
         A sequence of lists of items, which every function that takes baskets accepts.
     """
     layout = checked_layout(layout, basket, item)
-    if header not in (None, "infer"):
-        check_integer(header, 'header (or None, or "infer")', minimum=0)
-    if sep is not None and (not isinstance(sep, str) or len(sep) != 1 or sep in '"\r\n'):
-        raise ValueError(f"sep must be one character that can separate items, got {sep!r}.")
-    entries = None
-    if unpacked_name(path).suffix.lower() not in BINARY_TABLES:
-        with open_text(path, encoding) as file:
-            lines = [*file.readlines(SAMPLE_CHARACTERS), *(file.readline() for _ in range(3))]
-        if any("\0" in line for line in lines):
-            raise ValueError(f'{path} is binary or UTF-16. For the latter, set encoding="utf-16".')
-        between = sep or _separator(lines, path)
-        sample = [_trimmed(cells) for cells in _split(lines, between, path, is_whole=False)]
-        start = _first_basket(sample, header)
-        rows = [cells for cells in sample[start:] if any(cells)]
-        if layout == "lists" or (layout is None and _holds_lists(rows, between, path)):
-            entries = _read_lists(path, between, encoding, start, rows)
-        elif header == "infer" and start == 0 and _starts_with_data(rows):
-            header = None
-    frame = None if entries else read_table(path, sep=sep, header=header, encoding=encoding)
+    check_header(header)
+    file, entries = load(path), None
+    if (frame := typed_table(file, encoding)) is None:
+        lines = read_delimited(file, sep, encoding, sheet, spaces_split_words=True)
+        start, rows = first_baskets(lines, header)
+        if layout != "long" and (mark := packing_mark(rows)):
+            entries = _read_packed(lines, start, mark)
+        elif layout == "lists" or (layout is None and holds_lists(rows, lines.sep, path)):
+            entries = _read_lists(lines, start, rows)
+        else:
+            is_data = header == "infer" and start == 0 and _starts_with_data(rows)
+            frame = table_of(lines, None if is_data else header)
     try:
         if entries:
             return baskets_of(entries)
@@ -102,59 +97,67 @@ def read_baskets(
         raise ValueError(f"Cannot read baskets from {path}. {error}") from None
 
 
-def _separator(lines: list[str], path: FilePath) -> str:
-    """Return the mark that splits the most lines. Sniffers expect lines of equal length."""
-    bare = [re.sub(r'"[^"]*"', '""', line).strip(" \n") for line in lines]
-    text = "\n".join(bare)
-    if re.fullmatch(r"[0-9 \t\n]*", text) and " " in text:
-        return " "
-    scores = {mark: (sum(mark in line for line in bare), text.count(mark)) for mark in SEPARATORS}
-    best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
-    if scores[best][0] == 0:
-        return "," if unpacked_name(path).suffix.lower() in (".csv", ".tsv") else " "
-    if scores[best] == scores[second] and second != "," != best:
-        raise ValueError(f"It is unclear whether {best!r} or {second!r} splits {path}. Set sep=.")
-    return second if scores[best] == scores[second] and best == "," else best
+def first_baskets(file: Delimited, header: Header) -> tuple[int, Rows]:
+    """Return the line on which baskets would start, below titles and a header, and the first."""
+    start = _first_line(file.rows) if header == "infer" else 0 if header is None else header + 1
+    return start, [cells for line, cells in file.rows.items() if line >= start]
 
 
-def _split(lines: Iterable[str], sep: str, path: FilePath, *, is_whole: bool = True) -> Rows:
-    if sep == " ":
-        lines = (" ".join(line.split()) + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
-    rows: Rows = []
-    try:
-        rows.extend(reader)
-    except csv.Error as error:
-        raise ValueError(f"Cannot split line {len(rows) + 1} of {path}: {error}.") from None
-    if is_whole and (reader.line_num > len(rows) or any("\n" in c for c in chain(*rows[-1:]))):
-        line = next(at for at, cells in enumerate(rows) if any("\n" in cell for cell in cells))
-        raise ValueError(f"Line {line + 1} of {path} opens a quote and does not close it.")
-    return rows
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    return [cell.strip() for cell in cells]
-
-
-def _shape(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell)
-
-
-def _first_basket(sample: Rows, header: Header) -> int:
-    """Return the line after any titles, and after a header such as ``Item 1, Item 2``."""
-    if header != "infer":
-        return 0 if header is None else int(header) + 1
-    counts = Counter(chain.from_iterable(sample))
-    start = 0
-    for line, cells in enumerate(sample[:MOST_TITLE_LINES]):
-        words = [cell for cell in cells if cell]
-        if not words or words[0].startswith(("# ", "sep=")) or words[0] == "#":
-            start = line + 1
-        elif _is_numbered(words, sample[line + 1 :]):
+def _first_line(rows: dict[int, list[str]]) -> int:
+    """Skip comments, a header such as ``Item 1, Item 2``, and titles, whose words are no items."""
+    sample = list(rows.values())
+    counts = Counter(word for cells in sample for cell in cells for word in re.split("[,;|]", cell))
+    start, is_titled = 0, True
+    for at, (line, cells) in enumerate(list(rows.items())[:MOST_TITLE_LINES]):
+        words, below = [cell for cell in cells if cell], sample[at + 1 :]
+        if _is_numbered(words, below) or _names_lists(cells, below):
             return line + 1
-        elif len(words) > 1 or counts[words[0]] > 1 or _INTEGER.fullmatch(words[0]):
+        if any(counts[word] > 1 or _INTEGER.fullmatch(word) for word in words[:1]) or not below:
             break
+        is_titled = is_titled and not any(counts[word] > 1 for word in words)
+        has_items_below = counts.total() > 2 * len(counts)
+        if words[0].startswith("sep=") or (
+            is_titled and line + 1 not in rows and (len(words) == 1 or has_items_below)
+        ):
+            start = line + 1
     return start
+
+
+def _names_lists(cells: list[str], below: Rows) -> bool:
+    """Whether a line such as ``id,items``, or R's ``,itemList``, heads one column of lists."""
+    words = [cell for cell in cells if cell]
+    if len(words) > 2 or not (packing_mark(below) or any(any(row[2:]) for row in below)):
+        return False
+    has_ids = _has_id_column(below) and shape_of(cells[0]) != shape_of(below[0][0])
+    return (has_ids and len(cells) > 1 and bool(cells[1])) or bool(_LIST_NAME.fullmatch(words[-1]))
+
+
+def packing_mark(rows: Rows) -> str | None:
+    """Return the mark between items, if each basket fills one cell, perhaps after its id."""
+    if {*map(len, rows)} not in ({1}, {2}) or (len(rows[0]) == 2 and not _are_distinct(rows)):
+        return None
+    cells = [row[-1] for row in rows]
+    mark = max(",;|", key=lambda mark: sum(mark in cell for cell in cells))
+    items = [item.strip(" '\"[]{}") for cell in cells for item in cell.split(mark)]
+    is_common = sum(mark in cell for cell in cells) > len(cells) / 4
+    return mark if is_common and len({*items}) < 0.8 * len(items) else None
+
+
+def _read_packed(file: Delimited, start: int, mark: str) -> Entries:
+    rows = _split_whole(file, start)
+    baskets = [[item.strip(" '\"[]{}") for item in row[-1].split(mark)] for row in rows]
+    entries = entries_of_lists(baskets)
+    ids = as_column(_typed([row[0] for row in rows])) if len(rows[0]) > 1 else None
+    return entries._replace(names=_typed(list(entries.names)), row_names=ids)
+
+
+def _split_whole(file: Delimited, start: int) -> Rows:
+    rows = []
+    for line, cells in split(io.StringIO(file.from_line(start) + "\n."), file.sep, file.path):
+        if any("\n" in cell for cell in cells):
+            raise ValueError(f"Line {line + 1} of {file.path} opens a quote and does not close it.")
+        rows += [cells] * any(cells)
+    return rows[:-1]  # the added line shows up a quote that is left open in the last one
 
 
 def _is_numbered(words: list[str], below: Rows) -> bool:
@@ -166,10 +169,10 @@ def _is_numbered(words: list[str], below: Rows) -> bool:
     stem, first = parts[0]
     items = {cell for cells in below for cell in cells[1:]}
     counts_up = first <= 2 and parts == [(stem, first + step) for step in range(len(parts))]
-    return counts_up and bool(items) and _shape(words[-1]) not in map(_shape, items)
+    return counts_up and bool(items) and shape_of(words[-1]) not in map(shape_of, items)
 
 
-def _holds_lists(rows: Rows, sep: str, path: FilePath) -> bool:
+def holds_lists(rows: Rows, sep: str, path: FilePath) -> bool:
     """Whether each line is a basket, and not a row of a table."""
     if any(map(named_long_layout, rows[:MOST_TITLE_LINES])):
         return False
@@ -201,24 +204,24 @@ def _repeats(rows: Rows) -> bool:
 
 def _has_header(rows: Rows) -> bool:
     """Whether words stand above a column of numbers."""
-    shapes = [[_shape(cell) == "0" for cell in column] for column in zip(*rows, strict=False)]
+    shapes = [[shape_of(cell) == "0" for cell in column] for column in zip(*rows, strict=False)]
     return any(not column[0] and all(column[1:]) for column in shapes)
 
 
 def _starts_with_data(rows: Rows) -> bool:
     """Whether the top row's words are of a kind with those below, as ``T1`` is with ``T2``."""
     alike = [
-        _shape(top) in map(_shape, below)
+        shape_of(top) in map(shape_of, below)
         for top, *below in zip(*rows, strict=False)
-        if top and _shape(top) != "0"
+        if top and shape_of(top) != "0"
     ]
     return len(alike) > 0 and sum(alike) >= len(alike) / 2 and not _has_header(rows)
 
 
 def _has_id_column(rows: Rows) -> bool:
     """Whether the first cells are ids or counts: all of one shape, which no item has."""
-    shapes = {_shape(cells[0]) for cells in rows}
-    others = {_shape(cell) for cells in rows for cell in cells[1:] if cell}
+    shapes = {shape_of(cells[0]) for cells in rows}
+    others = {shape_of(cell) for cells in rows for cell in cells[1:] if cell}
     is_apart = len(shapes) == 1 and "0" in min(shapes) and bool(others) and not shapes & others
     return is_apart and len(rows) > 1 and (_are_sizes(rows) or _are_distinct(rows))
 
@@ -231,13 +234,13 @@ def _are_distinct(rows: Rows) -> bool:
     return len({cells[0] for cells in rows}) == len(rows)
 
 
-def _read_lists(path: FilePath, sep: str, encoding: str, start: int, sample: Rows) -> Entries:
+def _read_lists(file: Delimited, start: int, sample: Rows) -> Entries:
     is_fimi = all(map(_INTEGER.fullmatch, chain.from_iterable(sample)))
-    if is_fimi and sep in " \t" and start == 0 and (entries := _read_fimi(path)):
+    if is_fimi and file.sep in " \t" and start == 0 and (entries := _read_fimi(file.path)):
         return entries
-    rows, codes, words, *_ = _read_cells(path, sep, encoding)
-    words = _trimmed(list(words))
-    is_filled = np.array(list(map(bool, words)), dtype=bool)[codes] & (rows >= start)
+    rows, codes, words, *_ = _read_cells(file, start)
+    words = [word.strip() for word in words]
+    is_filled = np.array(list(map(bool, words)), dtype=bool)[codes]
     rows, codes = rows[is_filled], codes[is_filled]
     is_first, row_names = starts_of_runs(rows), None
     rows, n_baskets = np.cumsum(is_first) - 1, int(is_first.sum())
@@ -250,20 +253,15 @@ def _read_lists(path: FilePath, sep: str, encoding: str, start: int, sample: Row
     return Entries(rows, codes, _typed(names), n_baskets, row_names)
 
 
-def _read_cells(path: FilePath, sep: str, encoding: str) -> Entries:
+def _read_cells(file: Delimited, start: int) -> Entries:
     """Split every line. Where no quote can hide a separator, Arrow does it several times faster."""
     import pyarrow as pa
     from pyarrow import compute
 
-    pieces: list[str] = []
-    with open_text(path, encoding) as file:
-        while piece := file.read(PIECE_BYTES):
-            pieces.append(piece)
-            n_bytes = BYTES_PER_CHARACTER * sum(map(len, pieces))
-            require_memory(n_bytes, f"Reading {path}", "Split the file")
-    text = "".join(pieces)
+    text, sep = file.from_line(start), file.sep
+    require_memory(BYTES_PER_CHARACTER * len(text), f"Reading {file.path}", "Split the file")
     if '"' in text:
-        return entries_of_lists(_split(io.StringIO(text), sep, path))
+        return entries_of_lists(_split_whole(file, start))
     lines = compute.split_pattern(pa.array([text], pa.large_string()), "\n").values
     cells = (
         compute.utf8_split_whitespace(lines) if sep == " " else compute.split_pattern(lines, sep)

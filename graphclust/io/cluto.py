@@ -1,14 +1,22 @@
-"""CLUTO's matrix files."""
+"""CLUTO's matrix and graph files."""
 
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
+from graphclust.io.contents import File, load
+from graphclust.io.formats import refuse_other_formats
 from graphclust.io.numbers import NumberLines, read_numbers
-from graphclust.io.streams import FilePath, open_text, unpacked_name
+from graphclust.io.streams import FilePath, open_bytes, unpacked_name
+from graphclust.model import Graph
+from graphclust.model.graph import Kind
 from graphclust.runtime import configure
 from graphclust.runtime.arrays import Array
+
+
+class ClutoGraphError(ValueError):
+    """A file holds a graph where a matrix of rows was expected."""
 
 
 class LabeledMatrix(sparse.csr_array):
@@ -25,7 +33,7 @@ class LabeledMatrix(sparse.csr_array):
 def read_cluto(
     path: FilePath,
     *,
-    encoding: str = "utf-8-sig",
+    encoding: str | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> LabeledMatrix:
@@ -38,8 +46,8 @@ def read_cluto(
     ----------
     path : str or Path
         The matrix, such as ``la1.mat`` or ``la1.mat.gz``.
-    encoding : str, default is UTF-8
-        The encoding of the label files.
+    encoding : str, optional
+        The encoding of the label files; see `read_table`.
     n_jobs, progress : optional
         See `set_config`.
 
@@ -51,17 +59,10 @@ def read_cluto(
         ``.rlabel`` and ``.rclass`` (or of ``la1.clabel`` and so on), or None.
     """
     with configure(n_jobs=n_jobs, progress=progress):
-        lines = read_numbers(path, comment="%")
-    filled = np.flatnonzero(lines.lengths)
-    header = lines.line(filled[0]) if len(filled) else np.empty(0)
-    if len(header) not in (2, 3) or not all(
-        0 <= n <= 2**53 and n % 1 == 0 for n in header.tolist()
-    ):
-        raise ValueError(
-            f"{path} must start with the line 'rows columns nonzeros', or 'rows columns' if dense."
-        )
-    n_rows, n_columns, *n_stored = map(int, header)
-    body = lines.between(filled[0] + 1, len(lines.lengths))
+        header, body = _header_and_body(path)
+    if len(header) == 1 or (len(header) == 2 and _is_sparse_graph(body, *header)):
+        raise ClutoGraphError(f"{path} is a network in CLUTO's graph format. Use read_edges.")
+    n_rows, n_columns, *n_stored = header
     if n_stored:
         matrix = _sparse_matrix(body, n_rows, n_columns, n_stored[0], path)
     else:
@@ -70,6 +71,39 @@ def read_cluto(
     matrix.row_names = _labels(path, ".rlabel", n_rows, encoding)
     matrix.classes = _labels(path, ".rclass", n_rows, encoding)
     return matrix
+
+
+def read_cluto_graph(path: FilePath, kind: Kind) -> Graph:
+    """Read a square matrix that starts with ``nodes nonzeros``, or with ``nodes`` if dense."""
+    (n_nodes, *n_stored), body = _header_and_body(path)
+    if not n_stored:
+        matrix = _dense_matrix(body, n_nodes, n_nodes, path)
+    elif _is_sparse_graph(body, n_nodes, n_stored[-1]):
+        matrix = _sparse_matrix(body, n_nodes, n_nodes, n_stored[-1], path)
+    else:
+        raise ValueError(
+            f"{path} is not in CLUTO's graph format, which has a neighbor and a weight for each "
+            "edge. Convert a graph in the format of METIS to a list of edges."
+        )
+    return Graph.from_scipy(matrix, kind=kind, names=_labels(path, ".rlabel", n_nodes, None))
+
+
+def _header_and_body(path: FilePath) -> tuple[list[int], NumberLines]:
+    with open_bytes(path) as stream:
+        refuse_other_formats(File(path, "", stream.read(16)))  # MATLAB has the same ending
+    lines = read_numbers(path, comment="%")
+    filled = np.flatnonzero(lines.lengths)
+    header = lines.line(filled[0]).tolist() if len(filled) else []
+    if len(header) not in (1, 2, 3) or not all(0 <= n <= 2**53 and n % 1 == 0 for n in header):
+        raise ValueError(
+            f"{path} must start with the line 'rows columns nonzeros', or 'rows columns' if dense."
+        )
+    return [*map(int, header)], lines.between(filled[0] + 1, len(lines.lengths))
+
+
+def _is_sparse_graph(body: NumberLines, n_nodes: int, n_stored: int) -> bool:
+    is_dense_matrix = len(body.values) == n_nodes * n_stored
+    return len(body.values) == 2 * n_stored and not (is_dense_matrix or (body.lengths % 2).any())
 
 
 def _sparse_matrix(
@@ -122,14 +156,13 @@ def _miscount(path: FilePath, things: str, promised: int, found: int | np.intege
     )
 
 
-def _labels(path: FilePath, suffix: str, count: int, encoding: str) -> Array | None:
+def _labels(path: FilePath, suffix: str, count: int, encoding: str | None) -> Array | None:
     matrix = unpacked_name(path)
     stems = matrix, matrix.with_suffix("")
     places = (Path(f"{stem}{suffix}{packed}") for stem in stems for packed in ("", ".gz"))
     if (place := next((place for place in places if place.is_file()), None)) is None:
         return None
-    with open_text(place, encoding) as file:
-        labels = [line.strip() for line in file]
+    labels = [line.strip() for line in load(place).text(encoding).removesuffix("\n").split("\n")]
     if len(labels) != count:
         labels = [label for label in labels if label]
     if len(labels) != count:

@@ -131,7 +131,7 @@ def detect_layout(table: Table) -> Layout:
     if is_numeric:
         _refuse_codes(frame)
         return Layout("matrix")
-    if dated := _dated_long_layout(frame):
+    if dated := dated_long_layout(frame):
         return dated
     if _is_purchases(frame):
         raise ValueError(
@@ -170,7 +170,7 @@ def _is_purchases(frame: Any) -> bool:
     return bool(is_named or np.sum(is_varied & is_whole) >= max(2, len(is_varied) / 3))
 
 
-def _dated_long_layout(frame: Any) -> Layout | None:
+def dated_long_layout(frame: Any) -> Layout | None:
     """Return the layout of a column of names beside an id and a date that some lines share."""
     kinds = {_kind_of(column): label for label, column in frame.items() if frame.shape[1] == 3}
     if len(kinds) < 3 or not frame.duplicated(basket := [kinds["id"], kinds["date"]]).any():

@@ -10,6 +10,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
+from scipy.io import mmwrite
 from sklearn.metrics import adjusted_rand_score
 
 import graphclust as gcl
@@ -20,6 +22,7 @@ ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "datasets"
 BLOBS = pd.read_csv(SAMPLES / "blobs.csv")
 MEASURED = BLOBS.filter(like="x")
+VECTORS = pd.DataFrame({"id": BLOBS.index, "embedding": MEASURED.to_numpy().tolist()})
 
 
 @pytest.fixture
@@ -54,7 +57,7 @@ def test_a_table_gives_the_labels_of_cluster_beside_its_names_and_says_what_it_u
     assert labels["name"].equals(BLOBS["sample"])
     assert labels["cluster"].tolist() == gcl.cluster(MEASURED).labels.tolist()
     assert adjusted_rand_score(BLOBS["class"], labels["cluster"]) == 1
-    for line in ("Columns used (6): x1, x2, x3, x4, x5, x6", "Row names: sample", "3 clusters"):
+    for line in ("as a table of 150 rows", "left out (known class): class", "3 clusters"):
         assert line in output
 
 
@@ -68,6 +71,16 @@ SAVERS = {
     ),
     "t.xlsx": lambda name: BLOBS.to_excel(name, index=False, startrow=2),
     "t.parquet": BLOBS.to_parquet,
+    "t.feather": BLOBS.to_feather,
+    "t.jsonl": lambda name: BLOBS.to_json(name, orient="records", lines=True),
+    "t.zip": lambda name: BLOBS.to_csv(
+        name, compression={"method": "zip", "archive_name": "t.csv"}
+    ),
+    "t.mtx": lambda name: mmwrite(name, sparse.coo_array(MEASURED)),
+    "t.npz": lambda name: sparse.save_npz(name, sparse.csr_array(MEASURED)),
+    "t.dat": lambda name: np.savetxt(name, MEASURED, "%.2f"),
+    "vectors.csv": lambda name: VECTORS.to_csv(name, index=False),
+    "vectors.parquet": VECTORS.to_parquet,
     "t.npy": lambda name: np.save(name, MEASURED.to_numpy()),
     "t.txt": lambda name: np.savetxt(name, MEASURED),
 }
@@ -111,6 +124,23 @@ def test_baskets_and_hypergraphs_go_to_the_hypergraph_method(labels_of):
     assert labels.sort_index().tolist() == expected
     Path("h.hgr").write_text("5 6\n1 2 3\n1 2 3\n4 5 6\n4 5 6\n3 4\n")
     assert labels_of("h.hgr", "-k", 2).tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_an_edge_list_gives_communities_of_nodes(labels_of):
+    edges = nx.to_pandas_edgelist(nx.planted_partition_graph(2, 15, 0.7, 0.03, seed=0))
+    edges = edges.map("p{}".format).assign(Type="Undirected", Weight=1)
+    edges.rename(columns=str.title).to_csv("edges.csv", index=False)
+    labels = labels_of("edges.csv")
+    assert adjusted_rand_score(labels.index.str[1:].astype(int) // 15, labels) == 1
+
+
+def test_long_baskets_give_groups_of_products(labels_of):
+    rng = np.random.default_rng(0)
+    shelves = [["tea", "jam", "scone", "cream"], ["beer", "chips", "nuts", "salsa"]]
+    lines = [(n, item) for n in range(80) for item in rng.choice(shelves[n % 2], 3, replace=False)]
+    pd.DataFrame(lines, columns=["order_id", "product"]).to_csv("long.csv", index=False)
+    labels = labels_of("long.csv")
+    assert adjusted_rand_score(labels.index % 2, labels) == 1
 
 
 def test_a_method_gets_its_options(labels_of):
@@ -165,17 +195,16 @@ def test_no_output_overwrites_the_input(link, run):
         (["t.csv", "-k", "0"], "n_clusters must be"),
         (["t.csv", "--metric", "near"], "metric"),
         (["t.csv", "--columns", "x1,x9"], "no column 'x9'"),
-        (["t.csv", "--kind", "distance"], "--kind does not apply"),
+        (["t.csv", "--id", "sample", "--kind", "distance"], "does not apply"),
         (["t.csv", "-o", "labels.doc"], "must end in"),
         (["t.csv", "-o", "absent/labels.csv"], "no folder"),
         (["t.csv", "--layout"], "--layout needs"),
         (["t.csv", "--memory-limit", "100"], "raise the limit with --memory-limit"),
-        (["latin.csv"], '--encoding "cp1252"'),
         (["unclear.csv"], '--decimal ","'),
         (["unclear.csv"], "and --thousands if"),
         (["stray.csv"], "Column 'y' has '?' in row 2"),
-        (["gap.csv"], "'y' has no number in row 1"),
-        (["total.csv"], "holds the totals"),
+        (["gap.csv", "-m", "kmeans"], "'y' has no number in row 1"),
+        (["total.csv"], "hold the totals"),
         (["header.csv"], "no rows"),
         (["prose.txt"], "--format texts"),
         (["long.csv"], "Line 3 has 3 cells"),
@@ -185,11 +214,10 @@ def test_no_output_overwrites_the_input(link, run):
 def test_a_failure_is_one_line_that_names_the_cause(arguments, message, run):
     shutil.copy(SAMPLES / "blobs.csv", "t.csv")
     for name, content in {
-        "latin.csv": b"name,x\n\xe9,1\n",
         "unclear.csv": b"x;y\n1,234;2\n",
         "stray.csv": b"x,y\n1,2\n3,4\n5,?\n",
         "gap.csv": b"x,y\n1,2\n3,\n5,6\n",
-        "total.csv": b"who,x,y\na,1,2\nb,3,4\nc,5,9\nTotal,9,15\n",
+        "total.csv": b"who,x,y\na,1,2\nb,3,4\nc,5,9\nall,9,15\n",
         "header.csv": b"x,y\n",
         "prose.txt": b"a, b\nc, d\ne, f, g\nh, i, j, k\nl, m\n",
         "long.csv": b"x,y\n1,2\n3,4,5\n",

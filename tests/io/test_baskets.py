@@ -11,6 +11,7 @@ from tests.io.test_fuzz import N_TRIALS, damaged
 LISTS = [["eggs", "milk", "tea"], ["milk"], ["eggs", "tea"], ["milk", "tea"], ["whole grain"]]
 RAGGED = "tea,milk,eggs\nmilk\neggs,tea\nmilk,tea\nwhole grain\n"
 PADDED = "tea,milk,eggs\nmilk,,\neggs,tea,\nmilk,tea,\nwhole grain,,\n"
+QUOTED = "".join(f'"{line}"\n' for line in RAGGED.splitlines())
 PAIRS = [(row + 1, item) for row, items in enumerate(LISTS) for item in items]
 NAMES = ["eggs", "milk", "tea", "whole grain"]
 ONE_HOT = pd.DataFrame([[int(name in items) for name in NAMES] for items in LISTS], columns=NAMES)
@@ -39,6 +40,12 @@ FILES = {
     "sizes": "Item(s),Item 1,Item 2,Item 3\n" + prefixed(PADDED, map(len, LISTS)),
     "saved by pandas": pd.DataFrame(LISTS).to_csv(),
     "saved without index": pd.DataFrame(LISTS).to_csv(index=False),
+    "from R": ",itemList\n" + prefixed(RAGGED, range(1, 6)),
+    "from R, quoted": '"","itemList"\n' + prefixed(QUOTED, range(1, 6)),
+    "each in one cell": QUOTED,
+    "a column of lists": pd.DataFrame({"items": LISTS}).to_csv(),
+    "comments": "# of May\n" + RAGGED.replace("\nmilk\n", "\n# late\nmilk\n"),
+    "UTF-16": RAGGED.replace(",", "\t").encode("utf-16"),
     "long": "who,what\n" + lines_of("{},{}"),
     "long, no header": lines_of("{},{}"),
     "long, text ids": lines_of("T{},{}"),
@@ -90,6 +97,12 @@ def test_a_word_far_down_a_file_of_numbers_is_an_item(read):
     assert (len(baskets), baskets[-1]) == (10_001, ["4", "x"])
 
 
+def test_a_late_word_among_the_codes_of_a_long_table_splits_no_item(read):
+    lines = "".join(f"{line // 5},{line % 50}\n" for line in range(300_000))
+    with pytest.warns(UserWarning, match="A12"):
+        assert read(f"order_id,product\n{lines}7,A12\n").n_columns == 51
+
+
 def test_ids_name_the_baskets(read):
     assert read(FILES["ids"]).row_names.tolist() == ["T1", "T2", "T3", "T4", "T5"]
     assert read(FILES["long"]).row_names.tolist() == [1, 2, 3, 4, 5]
@@ -118,9 +131,7 @@ def test_workbooks_and_parquet_files(tmp_path):
     [
         ("", "no items"),
         ('a,b\n"c,d\ne\nf,g,h\n', "Line 2 .* opens a quote"),
-        ("café,tea\ntea\n".encode("cp1252"), "encoding"),
         ("a,b\nc\n".encode("utf-16-le"), "UTF-16"),
-        ("a;b|c\nd\n", "Set sep="),
         ("".join(f"{n // 2},item {n},{n % 3 + 1}\n" for n in range(90)), "basket="),
     ],
 )
@@ -147,7 +158,7 @@ def test_public_files(data_dir):
 @pytest.mark.filterwarnings("ignore")
 def test_a_damaged_file_gives_baskets_or_an_error_that_names_it(read):
     rng, messages = random.Random(0), []
-    for text in [*FILES.values(), "3 1 2\n10\n2 3\n"]:
+    for text in [*(text for text in FILES.values() if isinstance(text, str)), "3 1 2\n10\n2 3\n"]:
         for _ in range(N_TRIALS // 20):
             try:
                 assert read(damaged(text.encode().replace(b"whole", b"12"), rng)).data.max() == 1

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from graphclust import read_cluto, read_graphml, read_table
+from graphclust.io.edges import read_edges
 from graphclust.io.graphml import parser, runs, write_graphml
 
 N_TRIALS = int(os.environ.get("GRAPHCLUST_FUZZ_TRIALS", "100"))
@@ -30,6 +31,7 @@ SEEDS = {
     "sparse.mat": (read_cluto, b"3 4 4\n3 1 1 2.5\n\n2 -4e2 4 1\n"),
     "dense.mat": (read_cluto, b"2 3\n1 0 2.5\n0 0 1\n"),
     "table.csv": (read_table, b'Title\n\nname;x;y\n"a;b";1,5;2\nc;2,25;007\n;;\nd;3;4\n'),
+    "edges.csv": (read_edges, b"# net\nsource,target,weight\na,b,1\nb,7,2.5\nc,a,1\n"),
     "numbers.txt": (read_table, b"1.5 2 3\n4 5.5 6\n7 8 9\n"),
 }
 

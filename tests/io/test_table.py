@@ -35,12 +35,17 @@ def read(tmp_path):
         CLEAN.replace("\n", ",\n"),
         HEADER + "\n" + ROWS.replace("\n", ",\n"),
         CLEAN.replace("\n", "\n\n,,\n"),
-        CLEAN.replace("Bob K", "'Bob K'").replace("Zoë", "'Zoë'"),
+        CLEAN.replace("Bob K", "'Bob K'").replace("Zoë", "'Zoë'").replace("=1+1", "'=1+1'"),
         GERMAN,
         "sep=;\n" + GERMAN,
         "Sizes, in cm\n\n" + GERMAN,
         "Sizes\nMeasured in May\n" + CLEAN,
         "Sizes,,\n,,\n" + CLEAN,
+        "Sizes, spring\n\n" + CLEAN,
+        "Year,2020\nBy,Ann\n" + CLEAN,
+        "# Sizes\n# " + CLEAN.replace("\nBob", "\n# checked twice\nBob"),
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace(",", "\t").encode("utf-16"),
     ],
 )
 def test_a_file_as_people_save_it_equals_the_clean_one(text, read):
@@ -91,9 +96,7 @@ def test_a_first_row_whose_words_all_recur_is_data(read):
         ("a\nbb\nccc\n", "data or the header", {"header": None}, [["a"], ["bb"], ["ccc"]]),
         ("?,7,3\n1,2,5\n", "data or the header", {"header": 0}, [[1, 2, 5]]),
         ("x\n1,5\n2,5\n", 'sep=";"', {"sep": ";"}, [[1.5], [2.5]]),
-        ("May,2020\na,b,c,d\n1,2,3,4\n", "Line 2 has 4 cells", {"header": 1}, [[1, 2, 3, 4]]),
-        ("x,y\né,1\n".encode("cp1252"), "encoding=", {"encoding": "cp1252"}, [["é", 1]]),
-        ("x\ty\né\t1\n".encode("utf-16"), "utf-16", {"encoding": "utf-16"}, [["é", 1]]),
+        ("x\ty\nb\t1\n".encode("utf-16-le"), "utf-16-le", {"encoding": "utf-16-le"}, [["b", 1]]),
     ],
 )
 def test_an_unclear_file_names_the_option_that_settles_it(text, message, options, rows, read):
@@ -121,7 +124,7 @@ def test_a_first_row_with_gaps_is_not_taken_for_a_title_or_header(top, read):
     assert read(text, header=None)[0].tolist() == ["Ann", "Bo", "Cy"]
 
 
-def test_the_sniffer_finds_a_header_above_words(read):
+def test_a_header_above_words_is_found_where_it_stands_out(read):
     assert list(read("state,answer\nNY,y\nCA,n\n")) == ["state", "answer"]
     assert list(read("order,item\nA7,tea\nB12,milk\n")) == ["order", "item"]
 
@@ -141,8 +144,8 @@ def test_dates_with_points_do_not_hide_decimal_commas(read):
 
 
 def test_a_row_of_totals_is_pointed_out(read):
-    with pytest.warns(UserWarning, match="holds the totals"):
-        read("who,x\na,1.5\nb,2\nc,4\nTotal,7.5\n")
+    with pytest.warns(UserWarning, match="hold the totals"):
+        read("who,x\na,1.5\nb,2\nc,4\nall,7.5\n")
 
 
 def test_text_among_numbers_is_pointed_out(read):
@@ -212,3 +215,94 @@ def test_a_bad_option_is_named(options, read):
 )
 def test_real_files(name, shape, data_dir):
     assert read_table(data_dir / name).shape == shape
+
+
+VALUES = np.random.default_rng(0).normal(18, 5, (60, 4)).round(2)
+SAMPLES = pd.DataFrame(VALUES, columns=[*"abcd"]).rename(index="s{}".format).reset_index()
+
+
+def line_of(name, values):
+    return ",".join([name, *map(str, values)]) + "\n"
+
+
+def test_excel_s_own_csv_is_read_and_another_code_page_can_be_named(read):
+    with pytest.warns(UserWarning, match="as Windows text"):
+        assert_frame_equal(read(CLEAN.encode("cp1252")), FRAME)
+    assert read("город,x\nОмск,1\n".encode("cp1251"), encoding="cp1251")["город"][0] == "Омск"
+
+
+def test_numbers_in_the_header_never_become_a_row(read):
+    body = pd.DataFrame(VALUES).to_csv(index=False, header=False)
+    for names in ("1990,2000,2010,2020", "0,1,2,3"):
+        frame = read(f"{names}\n{body}")
+        assert (list(frame), len(frame)) == (names.split(","), 60)
+    with pytest.raises(ValueError, match="data or the header"):
+        read(f"0,0.5,1,2\n{body}")
+    assert len(read(f"11.25,14.52,19.01,25.77\n{body}")) == 61
+
+
+@pytest.mark.parametrize(("sep", "header"), [(" ", "a b c d"), (",", "May\na,b,c,d")])
+def test_the_header_of_savetxt_names_the_columns(sep, header, tmp_path):
+    np.savetxt(tmp_path / "x.txt", VALUES, delimiter=sep, header=header, footer="the end")
+    assert_frame_equal(read_table(tmp_path / "x.txt"), SAMPLES[[*"abcd"]])
+
+
+def test_a_hash_in_the_data_is_no_comment(read):
+    frame = pd.DataFrame({"#": ["#ff0", "# 1", "a\n# Heading\nb"], "x": [1, 2, 3]})
+    assert_frame_equal(read(frame.to_csv(index=False)), frame)
+
+
+@pytest.mark.parametrize(
+    ("at", "line"),
+    [
+        (61, line_of("Total", VALUES.sum(axis=0).round())),
+        (1, line_of("Average", VALUES.mean(axis=0).round(2))),
+        (30, line_of("MEAN", VALUES.mean(axis=0).round(1))),
+        (61, "Source: our survey\n"),
+    ],
+)
+def test_a_row_that_is_not_data_is_left_out_with_a_warning(at, line, read):
+    lines = SAMPLES.to_csv(index=False).splitlines(keepends=True)
+    with pytest.warns(UserWarning, match="Left out"):
+        assert_frame_equal(read("".join([*lines[:at], line, *lines[at:]])), SAMPLES)
+
+
+def test_a_company_called_total_stays(read):
+    assert len(read(SAMPLES.replace("s7", "Total").to_csv(index=False))) == 60
+
+
+def test_iso_dates_and_vectors_get_their_types(read):
+    frame = read(
+        'day,at,v\n2020-01-31,2020-01-31T08:00+01:00,"[1.5, -2]"\n,2020-02-01T08:00Z,[3 4.]\n',
+        header=0,
+    )
+    assert frame["day"].tolist() == [pd.Timestamp("2020-01-31"), pd.NaT]
+    assert frame["at"].dt.hour.tolist() == [7, 8]
+    assert np.stack(frame["v"]).tolist() == [[1.5, -2], [3, 4]]
+
+
+@pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}])
+def test_floats_come_back_to_the_last_bit(options, read):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 3)) ** 5, columns=[*"xyz"])
+    assert_frame_equal(read(frame.to_csv(index=False, **options)), frame, check_exact=True)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("odd", "value"), [("007", "007"), ("2,5", 2.5), ("A12", "A12")])
+def test_the_order_of_the_rows_does_not_decide_a_type(odd, value, read):
+    rows = ["31;4\n"] * 20_000
+    first, last = (
+        read("".join(["x;y\n", *rows[:at], f"{odd};4\n", *rows[at:]])) for at in (0, 20_000)
+    )
+    assert first["x"][0] == value
+    assert first["x"].tolist() == last["x"].tolist()[::-1]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_data_of_a_workbook_may_be_on_a_later_sheet(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame().to_excel(book, sheet_name="empty")
+        pd.DataFrame({"About": ["by Ann"]}).to_excel(book, sheet_name="notes", index=False)
+        SAMPLES.to_excel(book, sheet_name="data", index=False)
+    with pytest.warns(UserWarning, match="Reading 'data'"):
+        assert_frame_equal(read_table(tmp_path / "t.xlsx"), SAMPLES)

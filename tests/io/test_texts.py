@@ -1,4 +1,5 @@
 import gzip
+import shutil
 
 import pytest
 
@@ -31,10 +32,33 @@ def test_a_file_gives_its_filled_lines_by_number(tmp_path):
     assert read_texts(tmp_path / "t.txt").to_dict() == {1: "one, two", 3: "three"}
 
 
-def test_another_encoding_and_an_empty_folder_are_named(tmp_path):
+def test_an_empty_folder_is_named(tmp_path):
     with pytest.raises(ValueError, match="holds no texts"):
         read_texts(tmp_path)
-    (tmp_path / "pound.txt").write_bytes(b"\xa35")
-    with pytest.raises(ValueError, match=r"pound\.txt is not utf-8.*encoding="):
-        read_texts(tmp_path)
-    assert read_texts(tmp_path, encoding="cp1252").tolist() == ["£5"]
+
+
+def test_each_file_has_its_own_encoding(tmp_path):
+    for encoding in ("cp1252", "utf-8", "utf-8-sig", "utf-16"):
+        (tmp_path / f"{encoding}.txt").write_text("£5", encoding)
+    (tmp_path / "void.txt").touch()
+    with pytest.warns(UserWarning, match=r"cp1252\.txt as Windows text"):
+        assert read_texts(tmp_path).tolist() == [*["£5"] * 4, ""]
+    with pytest.raises(ValueError, match=r"cp1252\.txt with encoding='utf-8'"):
+        read_texts(tmp_path, encoding="utf-8")
+
+
+@pytest.mark.parametrize("form", ["zip", "gztar", "tar"])
+def test_an_archive_is_read_like_its_folder(form, tmp_path):
+    (folder := tmp_path / "texts" / "b").mkdir(parents=True)
+    for name in ("1.txt", "../a.txt", "._1.txt"):
+        (folder / name).write_text(f"about {name}")
+    archive = shutil.make_archive(tmp_path / "packed", form, folder.parent)
+    assert read_texts(archive).equals(read_texts(folder.parent))
+
+
+def test_a_public_collection_with_one_file_from_windows(data_dir):
+    with pytest.warns(UserWarning, match="199.txt as Windows text"):
+        texts = read_texts(data_dir / "documents" / "bbc.tar.gz")
+    assert len(texts) == 2225
+    assert "£" in texts["bbc/sport/199.txt"]
+    assert not texts.str.contains("Â£").any()
