@@ -56,6 +56,7 @@ from .methods.subspace import MAFIA as MAFIA
 from .methods.topics import SNNTopics as SNNTopics
 from .methods.wavelet import MatrixWavelet as MatrixWavelet
 from .methods.wavelet import WaveCluster as WaveCluster
+from .model import About as About
 from .model import Call as Call
 from .model import Cluster as Cluster
 from .model import Clustering as Clustering

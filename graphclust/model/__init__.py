@@ -2,7 +2,7 @@
 
 from graphclust.model.adjacency import Adjacency
 from graphclust.model.call import Call, records_call
-from graphclust.model.clustering import NOISE, Cluster, Clustering
+from graphclust.model.clustering import NOISE, About, Cluster, Clustering
 from graphclust.model.degenerate import DegenerateClusteringWarning, warns_if_degenerate
 from graphclust.model.dendrogram import Dendrogram
 from graphclust.model.facts import Distances, Links, NeighborSearch, SharedNeighbors
@@ -12,6 +12,7 @@ from graphclust.model.source import Source
 
 __all__ = [
     "NOISE",
+    "About",
     "Adjacency",
     "Call",
     "Cluster",

@@ -56,7 +56,7 @@ class LeveledClustering(Clustering):
 
     def recut(self, n_clusters: int | None) -> "LeveledClustering":
         """Return what `cluster` gives for this ``n_clusters``, from the same graph."""
-        return self.hierarchy.cut(n_clusters)
+        return self.hierarchy.cut(n_clusters).inherit(self)
 
     def coarser(self) -> "LeveledClustering":
         """Cut at the next stable level with fewer clusters, or else into half as many."""

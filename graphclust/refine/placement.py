@@ -25,7 +25,7 @@ def place_rows(clustering: Clustering, rows: Matrix) -> Ints:
     if len(new):
         exact = clustering.graph.search is None or clustering.graph.search.exact
         near = nearest_rows(source, Rows(rows, new.astype(np.int32)), exact=exact)
-        shares = vote(source, near, clustering.labels, clustering.n_clusters)
+        shares = vote(source, near, clustering.labels, clustering.n_ids)
         winners, won = winners_of(shares)
         abstained = 1 - shares.sum(axis=1)
         labels[new] = np.where((won < abstained) | is_far(source, near), NOISE, winners)

@@ -9,6 +9,7 @@ from scipy import sparse
 from graphclust.model import NOISE, Clustering, Graph, Members, Source, records_call
 from graphclust.neighbors.subset import nearest_among
 from graphclust.prepare import as_source
+from graphclust.refine.edits import most_held, with_roles
 from graphclust.refine.placement import N_VOTERS, remoteness, vote, winners_of
 from graphclust.runtime import check_integer, check_number, configure
 from graphclust.runtime.arrays import Bools, Floats, Ints
@@ -42,8 +43,8 @@ def assign_noise(
     Returns
     -------
     Clustering
-        A new result, numbered by the new sizes. Its row attribute ``confidence`` is 1 for rows that
-        had a cluster. Clusters keep their models.
+        A new result, numbered by the new sizes unless it has names or edits. Its row attribute
+        ``confidence`` is 1 for rows that had a cluster. Clusters keep their models.
 
     Examples
     --------
@@ -85,9 +86,9 @@ def merge_small(
     """
     min_cluster_size = check_integer(min_cluster_size, "min_cluster_size")
     least = check_number(min_confidence, "min_confidence", maximum=1)
-    source, labels, n_clusters = _source_of(result, X), result.labels, result.n_clusters
+    source, labels, n_ids = _source_of(result, X), result.labels, result.n_ids
     is_large = result.sizes >= min_cluster_size
-    if n_clusters and not is_large.any():
+    if n_ids and not is_large.any():
         raise ValueError(
             f"No cluster has min_cluster_size={min_cluster_size} rows to take the smaller ones; "
             f"the largest has {result.sizes.max()}. Lower min_cluster_size."
@@ -97,14 +98,14 @@ def merge_small(
         winners, confidence = _choices(result, source, (labels != NOISE) & ~is_moved, is_moved, 0)
     voters = np.flatnonzero(is_moved & (winners != NOISE))
     ballots = confidence[voters] + 1e-9, (labels[voters], winners[voters])
-    hosts, support = winners_of(sparse.csr_array(ballots, shape=(n_clusters, n_clusters)))
+    hosts, support = winners_of(sparse.csr_array(ballots, shape=(n_ids, n_ids)))
     hosts[support < least * result.sizes] = NOISE
-    new_id = np.append(np.where(is_large, np.arange(n_clusters), hosts), NOISE)
+    new_id = np.append(np.where(is_large, np.arange(n_ids), hosts), NOISE)
     return result.replace(
         node_labels=new_id[result.node_labels],
         labels=new_id[labels],
-        members=result.members.merged(new_id[:-1], n_clusters),
-        row_attributes=_with_roles(result, new_id[labels]),
+        members=result.members.merged(new_id[:-1], n_ids),
+        row_attributes=with_roles(result, new_id[labels]),
         params={**result.params, "merge_small": min_cluster_size},
     )
 
@@ -130,13 +131,13 @@ def _choices(
     if not (is_host.any() and is_guest.any()):
         return labels, np.zeros(len(labels))
     if source is None:
-        return _spread(result.graph, labels, result.n_clusters, least)
+        return _spread(result.graph, labels, result.n_ids, least)
     hosts = np.unique(source.groups[is_host])
     guests, places = np.unique(source.groups[is_guest], return_inverse=True)
     labels[source.distinct[source.groups[is_host]]] = labels[is_host]  # copies vote by their first
     rows = source.distinct[guests], source.distinct[hosts]
     near = nearest_among(source, *rows, N_VOTERS, exact=None)
-    winners, won = winners_of(vote(source, near, labels, result.n_clusters))
+    winners, won = winners_of(vote(source, near, labels, result.n_ids))
     winners = np.where(winners == NOISE, labels[near.ids[:, 0]], winners)
     confidence = np.zeros(len(labels))
     labels[is_guest] = winners[places]
@@ -144,7 +145,7 @@ def _choices(
     return labels, confidence
 
 
-def _spread(graph: Graph, labels: Ints, n_clusters: int, least: float) -> tuple[Ints, Floats]:
+def _spread(graph: Graph, labels: Ints, n_ids: int, least: float) -> tuple[Ints, Floats]:
     """Label the other rows in waves, each by the weight of its edges to rows that have a label."""
     links = graph.to_undirected().to_similarity().to_scipy()
     links.data = np.maximum(links.data, 1e-12)
@@ -158,7 +159,7 @@ def _spread(graph: Graph, labels: Ints, n_clusters: int, least: float) -> tuple[
         votes = labels[edges.col] != NOISE
         guests, hosts, weights = edges.row[votes], edges.col[votes], edges.data[votes]
         weights = weights * confidence[hosts] / np.bincount(guests, weights, len(waiting))[guests]
-        shares = sparse.csr_array((weights, (guests, labels[hosts])), (len(waiting), n_clusters))
+        shares = sparse.csr_array((weights, (guests, labels[hosts])), (len(waiting), n_ids))
         winners, confidence[waiting] = winners_of(shares)
         joins = (winners != NOISE) & (confidence[waiting] >= least)
         labels[waiting[joins]], can_join[waiting[joins]] = winners[joins], False
@@ -178,23 +179,13 @@ def _relabeled(
     node_labels = labels
     if graph.node_rows is not None:  # a node of noise follows most of its rows
         held = graph.members
-        counts = held.to_scipy() @ Members.from_labels(labels, old.n_sets).to_scipy().T
-        winners, won = winners_of(sparse.csr_array(counts))
+        winners, won = most_held(held, Members.from_labels(labels, old.n_sets))
         follows = (result.node_labels == NOISE) & (2 * won > held.sizes)
         node_labels = np.where(follows, winners, result.node_labels)
     return result.replace(
         node_labels=node_labels,
         labels=labels,
         members=members,
-        row_attributes={**_with_roles(result, labels), **attributes},
+        row_attributes={**with_roles(result, labels), **attributes},
         params={**result.params, **params},
     )
-
-
-def _with_roles(result: Clustering, labels: Ints) -> dict[str, Any]:
-    """Return the row attributes, with the role of each moved row made to agree with its label."""
-    attributes = dict(result.row_attributes)
-    if "role" in attributes:
-        moved = np.where(labels == NOISE, "unassigned", "assigned")
-        attributes["role"] = np.where(labels != result.labels, moved, attributes["role"])
-    return attributes

@@ -37,7 +37,8 @@ def arrays_in(value):
     elif isinstance(value, Immutable):
         for name in dir(value):
             if not name.startswith("_") and name not in ("tails", "once", "degrees"):  # made anew
-                yield from arrays_in(getattr(value, name))
+                if (part := getattr(value, name)) is not value:
+                yield from arrays_in(part)
 
 
 @pytest.mark.parametrize("name", objects())

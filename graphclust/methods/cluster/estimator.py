@@ -24,7 +24,9 @@ LINE_FACTOR = 4
 LONGEST_GIVEN_LISTS = 100
 
 
-def cluster(X: Any, n_clusters: int | None = None, **options: Any) -> LeveledClustering:
+def cluster(
+    X: Any, n_clusters: int | None = None, *, about: Any = None, **options: Any
+) -> LeveledClustering:
     """Find the clusters in ``X``, and how many there are.
 
     Parameters
@@ -34,6 +36,8 @@ def cluster(X: Any, n_clusters: int | None = None, **options: Any) -> LeveledClu
     n_clusters : int, optional
         Return exactly this many. By default the data decides, and data without structure gives
         one cluster and a warning.
+    about : texts, DataFrame, AnnData or images, optional
+        What the rows are, for descriptions and pictures. It never counts toward a distance.
     **options
         Any other option of `GraphClustering`, such as ``metric``.
 
@@ -48,7 +52,7 @@ def cluster(X: Any, n_clusters: int | None = None, **options: Any) -> LeveledClu
     >>> gcl.cluster(make_moons(400, noise=0.05, random_state=0)[0])
     Clustering(2 clusters of 400 rows; sizes 200, 200)
     """
-    return GraphClustering(n_clusters, **options).fit(X).clustering_
+    return GraphClustering(n_clusters, **options).fit(X).clustering_.with_about(about)
 
 
 class GraphClustering(NeighborEstimator):

@@ -68,9 +68,9 @@ class CommunityHierarchy:
 
     def memberships(self, clustering: Clustering) -> sparse.csr_array:
         labels = clustering.node_labels[self._firsts]
-        labels[labels == NOISE] = clustering.n_clusters
+        labels[labels == NOISE] = clustering.n_ids
         shares = membership_shares(transitions(self._edges), labels)[self._groups]
-        shares.resize(self.graph.n_nodes, clustering.n_clusters)
+        shares.resize(self.graph.n_nodes, clustering.n_ids)
         if self.graph.node_rows is None:
             return shares
         holders = self.graph.members.to_scipy().T.tocsr()

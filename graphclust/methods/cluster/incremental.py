@@ -51,7 +51,7 @@ class Growth(NamedTuple):
     def _labels(self, rows: Matrix, near: NeighborLists) -> Ints:
         known, labels = self.fitted.graph.require_source(), self.fitted.labels
         voters = NeighborLists(near.ids[:, :N_VOTERS], near.distances[:, :N_VOTERS])
-        winners, won = winners_of(vote(known, voters, labels, self.fitted.n_clusters))
+        winners, won = winners_of(vote(known, voters, labels, self.fitted.n_ids))
         twins = known.find(rows)
         return np.select([twins >= 0, won > 0], [labels[twins], winners], labels[near.ids[:, 0]])
 
