@@ -38,7 +38,7 @@ def arrays_in(value):
         for name in dir(value):
             if not name.startswith("_") and name not in ("tails", "once", "degrees"):  # made anew
                 if (part := getattr(value, name)) is not value:
-                yield from arrays_in(part)
+                    yield from arrays_in(part)
 
 
 @pytest.mark.parametrize("name", objects())
