@@ -4,7 +4,6 @@ from typing import Any
 
 from graphclust.io.graphml import foreign, native
 from graphclust.io.graphml.viewers import drawing_of, undo_cytoscape
-from graphclust.io.graphml.writer import write_document
 from graphclust.io.streams import FilePath, open_bytes, replacing
 from graphclust.model import Clustering, Graph, Kind, as_graph, is_graph
 from graphclust.runtime import MemoryLimitError, check_choice, configure
@@ -31,6 +30,8 @@ def write_graphml(
     progress : bool, optional
         Whether a long write shows a bar.
     """
+    from graphclust.io.graphml.writer import write_document  # which loads Arrow
+
     obj = as_graph(obj) if is_graph(obj) else getattr(obj, "clustering_", obj)
     if not isinstance(obj, Graph | Clustering):
         raise TypeError(

@@ -1,16 +1,17 @@
 """From a document to XML. networkx and igraph both lose values, and networkx is slow."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import IO
 
 import numpy as np
-import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphclust.io.graphml.document import Document
 from graphclust.model.immutable import as_column
 from graphclust.runtime import progress_bar
-from graphclust.runtime.arrays import Array
+from graphclust.runtime.arrays import Array, Ints
 
 HEAD = """\
 <?xml version="1.0" encoding="UTF-8"?>
@@ -19,9 +20,9 @@ HEAD = """\
   xsi:schemaLocation="http://graphml.graphdrawing.org/xmlns \
 http://graphml.graphdrawing.org/xmlns/1.0/graphml.xsd">
 """
-CELLS_PER_BATCH = 2**14
+CELLS_PER_BATCH = 2**16
 TYPE_NAMES = {bool: "boolean", int: "long", float: "double", str: "string"}
-NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}  # Java reads no other spelling
+TEXT = pa.large_string()
 
 # A parser would change white space that is written as it is.
 _REFERENCES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
@@ -42,59 +43,50 @@ def write_document(document: Document, stream: IO[bytes]) -> None:
     stream.write(f'{HEAD}{keys}<graph edgedefault="{direction}">\n'.encode())
     for number, column in enumerate(graph_columns.values()):
         stream.write(f'<data key="G{number}">{_texts(column)[0]}</data>\n'.encode())
-
-    nodes = [f'<node id="{id_}">' for id_ in document.node_ids]
-    _write_elements(stream, "node", len(nodes), lambda span: [nodes[span]], document.node_columns)
-    sources = np.array([f'<edge source="{id_}"' for id_ in document.node_ids], dtype=object)
-    targets = np.array([f' target="{id_}">' for id_ in document.node_ids], dtype=object)
-
-    def start_tags(span: slice) -> list[list[str]]:
-        return [sources[document.tails[span]].tolist(), targets[document.heads[span]].tolist()]
-
-    _write_elements(stream, "edge", len(document.tails), start_tags, document.edge_columns)
+    ids = pa.array(document.node_ids, TEXT)
+    _write_elements(stream, "node", ids, {"id": np.arange(len(ids))}, document.node_columns)
+    ends = {"source": document.tails, "target": document.heads}
+    _write_elements(stream, "edge", ids, ends, document.edge_columns)
     stream.write(b"</graph>\n</graphml>\n")
 
 
 def _write_elements(
     stream: IO[bytes],
     tag: str,
-    count: int,
-    start_tags: Callable[[slice], list[list[str]]],
+    ids: pa.Array,
+    nodes: Mapping[str, Ints],
     columns: Mapping[str, Array],
 ) -> None:
-    """Write one element a line, by interleaving lists of pieces: no Python runs per element."""
-    batch = max(64, CELLS_PER_BATCH // (1 + len(columns)))
-    with progress_bar(f"Writing {tag}s", -(-count // batch)) as advance:
-        for start in range(0, count, batch):
-            span = slice(start, start + batch)
-            pieces = start_tags(span)
+    """Write one element a line. Each of its XML attributes is the id of one of the ``nodes``."""
+    starts = range(0, len(next(iter(nodes.values()))), 64 + CELLS_PER_BATCH // (1 + len(columns)))
+    with progress_bar(f"Writing {tag}s", len(starts)) as advance:
+        for start in starts:
+            span, pieces = slice(start, start + starts.step), [f"<{tag}"]
+            for name, numbers in nodes.items():
+                pieces += [f' {name}="', ids.take(numbers[span]), '"']
+            pieces.append(">")
             for number, column in enumerate(columns.values()):
-                pieces += _data_pieces(f"{tag[0].upper()}{number}", column[span])
-            stride = len(pieces) + 1
-            text = [f"</{tag}>\n"] * (len(pieces[0]) * stride)
-            for position, piece in enumerate(pieces):
-                text[position::stride] = piece
-            stream.write("".join(text).encode())
+                key = f"{tag[0].upper()}{number}"
+                cells = _joined(f'<data key="{key}">', _texts(column[span]), "</data>")
+                pieces.append(cells.fill_null(""))
+            _, offsets, lines = _joined(*pieces, f"</{tag}>\n").buffers()
+            stream.write(lines[: np.frombuffer(offsets, np.int64)[len(numbers[span])]])
             advance()
 
 
-def _data_pieces(key: str, column: Array) -> list[list[str]]:
-    opening, closing = f'<data key="{key}">', "</data>"
-    if column.dtype != object:
-        return [[opening] * len(column), _texts(column), [closing] * len(column)]
-    values = column.tolist()
-    texts = iter(_texts(as_column([value for value in values if value is not None])))
-    return [["" if value is None else f"{opening}{next(texts)}{closing}" for value in values]]
+def _joined(*pieces: str | pa.Array) -> pa.Array:
+    """Join texts row by row. A row with a null among them is null."""
+    typed = [pa.scalar(piece, TEXT) if isinstance(piece, str) else piece for piece in (*pieces, "")]
+    return pc.binary_join_element_wise(*typed)
 
 
-def _texts(column: Array) -> list[str]:
-    if column.dtype == object:
-        return [_escaped(text) for text in column.tolist()]
-    # orjson gives the shortest digits that read back exactly, ten times as fast as repr.
-    listed = orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)
-    texts = listed[1:-1].decode().split(",")
-    for position in np.flatnonzero(~np.isfinite(column)):
-        texts[position] = NOT_FINITE[str(column[position])]
+def _texts(column: Array) -> pa.Array:
+    """Return the values as XML text. Numbers get the fewest digits that read back exactly."""
+    if column.dtype == object and _type_name(column) == "string":
+        return pa.array([text and _escaped(text) for text in column.tolist()], TEXT)
+    texts = pa.array(column).cast(TEXT)
+    if column.dtype == object or not np.isfinite(column).all():  # Java reads no other spelling
+        texts = pc.replace_substring(pc.replace_substring(texts, "inf", "Infinity"), "nan", "NaN")
     return texts
 
 
