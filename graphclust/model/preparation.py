@@ -75,6 +75,11 @@ class Preparation:
     columns: tuple[PreparedColumn, ...] = ()
 
     @property
+    def fills_gaps(self) -> bool:
+        """Whether gaps are filled. A row of nothing but gaps then becomes all zeros."""
+        return self.method in ("table", "weighted")
+
+    @property
     def origins(self) -> Ints:
         """For each prepared column, the position in `columns` of the one that it came from."""
         return np.repeat(np.arange(len(self.columns)), [column.width for column in self.columns])

@@ -140,18 +140,18 @@ class Source(Immutable):
     @cached_property
     def is_blank(self) -> Bools:
         """Mark the rows with nothing to compare, such as a text without a known word."""
-        return frozen(self.blank_among(self.data))
+        return frozen(self.blank_among(self.data)) if self.base is None else self.base.is_blank
 
     def blank_among(self, rows: Matrix) -> Bools:
-        """Mark the prepared ``rows`` that are all zeros under cosine, or all gaps under Gower."""
-        if self.measure.name not in ("cosine", "gower"):
+        """Mark the prepared ``rows`` that are all zeros under cosine, or were nothing but gaps."""
+        if self.measure.name == "gower" and not sparse.issparse(rows):
+            return np.asarray(np.isnan(rows).all(axis=1))
+        if self.base is not None and self.is_blank.any():  # all blank rows project to one point
+            return fingerprint_rows(rows) == self._identity[3][self.groups[self.is_blank.argmax()]]
+        fills_gaps = self.base is None and self.preparation and self.preparation.fills_gaps
+        if self.measure.name != "cosine" and not fills_gaps:
             return np.zeros(rows.shape[0], dtype=bool)
-        if self.measure.name == "gower":
-            is_dense = not sparse.issparse(rows)
-            return np.isnan(rows).all(axis=1) if is_dense else np.zeros(rows.shape[0], dtype=bool)
-        if isinstance(rows, RemoteMatrix):
-            return rows.per_row(_is_zero)
-        return _is_zero(rows)
+        return rows.per_row(_is_zero) if isinstance(rows, RemoteMatrix) else _is_zero(rows)
 
     def with_fields(self, **changes: Any) -> Self:
         """Return a changed copy. If ``data`` stays, its rows are not hashed again."""

@@ -1,7 +1,7 @@
 """The user's own columns, copied into plain arrays."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,10 @@ from graphclust.prepare.tables import Table
 from graphclust.runtime.arrays import Array, Floats
 
 _ISO_DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?"
+_AMOUNT = re.compile(
+    r"\s*(-?)[$€£¥]?\s*(-?(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*|0|(?=\.\d))(?:\.\d*)?(?:[eE][-+]?\d\d?)?)"
+    r"\s*[%$€£¥]?\s*"
+)
 _VECTOR = r"\s*\[[-+\d\s.,eE]+\]\s*"
 
 
@@ -77,6 +81,8 @@ def read_column(column: Any, name: Any) -> Array:
         known = known.astype(object).map(lambda text: re.findall(r"[^][,\s]+", text))
     if len(known) and isinstance(known.iloc[0], list | tuple | np.ndarray):
         return _vectors(known, column.notna().to_numpy(), name)
+    if content == "mixed" and not all(isinstance(value, Hashable) for value in known):
+        raise ValueError(f"Column {name!r} holds containers that cannot be compared. Drop it.")
     return as_objects(column)
 
 
@@ -86,10 +92,20 @@ def as_objects(column: Any) -> Array:
 
 
 def as_numbers(values: Array) -> Floats:
-    """Return numbers as floats, dates as seconds since 1970 and durations as seconds."""
+    """Return numbers as floats, dates as seconds since 1970 and durations as seconds.
+
+    Among objects, an amount such as "$1,200.50" is read, and anything else becomes NaN.
+    """
+    if values.dtype == object:
+        found = map(_AMOUNT.fullmatch, map(str, values))
+        return np.array([_amount(*match.groups()) if match else np.nan for match in found])
     if values.dtype.kind == "M":
         values = values - np.datetime64(0, "s")
     return values / np.timedelta64(1, "s") if values.dtype.kind == "m" else values.astype(float)
+
+
+def _amount(sign: str, digits: str) -> float:
+    return float(digits.replace(",", "")) * (-1 if sign else 1)
 
 
 def _all_match(texts: Any, pattern: str) -> bool:

@@ -31,15 +31,18 @@ class ColumnReader:
     width: int = 1
     levels: Array | None = None
     embed: Step | None = None
+    is_written: bool = False  # whether its numbers came as texts
 
     def __call__(self, values: Array) -> Matrix:
         if self.embed is not None:
             return self.embed(as_texts(values))
         if self.levels is not None:
             return self._codes(values)[:, None]
-        if values.dtype.kind == "f" and np.isnan(values).all():
+        if all(value is None or value != value for value in values.flat):
             return np.full((len(values), self.width), np.nan)
-        is_alike = (values.dtype.kind == "M") == (self.role == "date") and values.dtype != object
+        is_alike = (values.dtype.kind == "M") == (self.role == "date")
+        if values.dtype == object:
+            is_alike = self.is_written
         if not is_alike or values.size != len(values) * self.width:
             content = f"vectors of {self.width}" if self.role == "vector" else f"{self.role}s"
             raise ValueError(f"Column {self.name!r} must hold {content}, as in the fitted rows.")
@@ -111,12 +114,14 @@ def fit_reader(values: Array, name: Any, role: Role) -> ColumnReader:
         width = max(1, min(TEXT_COMPONENTS, min(terms.data.shape) - 1))
         topics = followed_by(reduce_dimension(terms, width, method="svd"), Normalize())
         return ColumnReader(name, role, width, embed=topics.transform)
-    return ColumnReader(name, role, values.shape[1] if role == "vector" else 1)
+    width = values.shape[1] if role == "vector" else 1
+    return ColumnReader(name, role, width, is_written=values.dtype == object)
 
 
 def described(values: Array, name: Any, role: Role, width: int) -> PreparedColumn:
     import pandas as pd
 
+    values = as_numbers(values) if role == "number" else values
     n_gaps = int(pd.isna(values).reshape(len(values), -1).any(axis=1).sum())
     return PreparedColumn(name, role, float(width > 0), width, n_gaps=n_gaps)
 

@@ -12,8 +12,9 @@ from graphclust.model.immutable import as_column
 from graphclust.model.preparation import Preparation, PreparedColumn, Role
 from graphclust.prepare.automatic import frames
 from graphclust.prepare.automatic.distributions import MOST_COORDINATES, are_counts, share_a_unit
-from graphclust.prepare.automatic.features import Features, fit_features, may_hide_noise
+from graphclust.prepare.automatic.features import Features, fit_features
 from graphclust.prepare.automatic.roles import may_be_unused, role_of
+from graphclust.prepare.automatic.weights import may_hide_noise
 from graphclust.prepare.encoder import Pick
 from graphclust.prepare.gate import as_source
 from graphclust.prepare.numbers import MissingValueError, is_sparse
@@ -34,9 +35,10 @@ def preprocess(X: Any, *, keep: Collection[Any] = ()) -> Source:
     """Prepare data as `cluster` does when no metric is named.
 
     In a table, ids and constant columns are left out, numbers and dates are standardized, skewed
-    amounts are replaced by their logarithm, categories become indicators, and gaps get the mean.
-    Each column is then weighted by the structure that it shows. Columns of one unit, such as
-    pixels, embeddings and principal components, keep their scale. Texts and counts become tf-idf.
+    amounts are replaced by their logarithm, categories become indicators, and gaps are filled
+    from a similar row. Each column is weighted by the structure that it shows. Columns of one unit,
+    such as pixels, embeddings and principal components, keep their scale. Texts and counts become
+    tf-idf.
 
     Parameters
     ----------
@@ -104,7 +106,8 @@ def _of_matrix(source: Source, columns: list[PreparedColumn] | None = None) -> S
         is_counts = are_counts(source.data.data)
         return _as_tfidf(source) if is_counts else source.with_fields(preparation=unchanged)
     sample = _sample(source)
-    if not source.is_remote and _are_dense_counts(sample, source.data):
+    is_in_memory = not (source.is_remote or is_on_disk(source.data))
+    if is_in_memory and _are_dense_counts(sample, source.data):
         return _as_tfidf(source)
     is_one_unit = share_a_unit(sample)
     if is_one_unit and not may_hide_noise(sample):
@@ -114,7 +117,7 @@ def _of_matrix(source: Source, columns: list[PreparedColumn] | None = None) -> S
     features, columns = fit_features(sample, columns, is_one_unit=is_one_unit)
     if is_one_unit and not any(column.is_noise for column in columns):
         return source.with_fields(preparation=unchanged)
-    if source.original is None and not (source.is_remote or is_on_disk(source.data)):
+    if source.original is None and is_in_memory:
         source = source.with_fields(original=by_name(source.column_names, source.data.T))
     return _with_features(source, features, columns, is_one_unit)
 

@@ -1,20 +1,29 @@
-"""How much structure each column of a table carries."""
+"""Whether and how much each column of a table depends on the others.
+
+A column that separates groups depends on the other columns that do, and noise depends on none.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from graphclust.runtime.arrays import Floats, Ints, offsets_of
 
-FALSE_ALARMS = 0.001  # the chance that a column of noise is found to depend on another
+FALSE_ALARMS = 0.001  # the chance that a column of noise is held to depend on others for certain
+WEAK_EVIDENCE = 0.02  # the same, for being held to do so probably
 
 
-def n_bins_for(n_rows: int) -> int:
-    return int(np.clip(np.sqrt(n_rows / 10), 2, 8))
+class Dependence(NamedTuple):
+    """For each column, a sum of squared correlations, and the chance that noise would show it."""
+
+    strengths: Floats
+    p_values: Floats
 
 
-def binned(values: Floats, n_bins: int) -> Ints:
+def binned(values: Floats) -> Ints:
     """Number the values by bins of equal count. Equal values share a bin, and a gap gets -1."""
-    is_known = ~np.isnan(values)
+    n_bins, is_known = int(np.clip(np.sqrt(len(values) / 10), 2, 8)), ~np.isnan(values)
     _, places, counts = np.unique(values[is_known], return_inverse=True, return_counts=True)
     bins = ((np.cumsum(counts) - counts / 2) * n_bins / max(1, len(places))).astype(int)
     codes = np.full(len(values), -1)
@@ -22,10 +31,21 @@ def binned(values: Floats, n_bins: int) -> Ints:
     return codes
 
 
-def pair_dependence(codes: Ints) -> Floats:
-    """Return 1 - exp(-2 I) for each pair of coded columns, or 0 where chance explains it.
+def dependence(codes: Ints) -> Dependence:
+    """Measure coded columns both pair by pair and each against all others, and keep the larger."""
+    known = np.ma.masked_less(codes, 0)
+    in_pairs = pair_dependence(codes)
+    in_total = total_correlation((known - known.mean(axis=0)).filled(0.0))
+    return Dependence(
+        np.maximum(in_pairs.strengths, in_total.strengths),
+        np.minimum(in_pairs.p_values, in_total.p_values),
+    )
 
-    I is their mutual information. For two Gaussian columns the result is the squared correlation.
+
+def pair_dependence(codes: Ints) -> Dependence:
+    """Sum 1 - exp(-2 I) over the pairs of coded columns that a G-test finds dependent.
+
+    I is their mutual information. For two Gaussian columns the term is the squared correlation.
     """
     n_rows, n_columns = codes.shape
     starts = offsets_of(np.maximum(codes.max(axis=0), 0) + 1)
@@ -44,29 +64,28 @@ def pair_dependence(codes: Ints) -> Floats:
     g_statistic = 2 * (both - own - own.T + special.xlogy(totals, totals))
     freedom, totals = np.maximum((n_levels - 1) * (n_levels.T - 1), 1), np.maximum(totals, 1)
     g_statistic /= 1 + (n_levels + 1) * (n_levels.T + 1) / (6 * totals)  # Williams' correction
-    is_real = special.chdtrc(freedom, np.maximum(g_statistic, 0)) < FALSE_ALARMS / n_columns
-    np.fill_diagonal(is_real, False)
-    return np.where(is_real, -np.expm1((freedom - g_statistic) / n_rows), 0)
+    p_values = n_columns * special.chdtrc(freedom, np.maximum(g_statistic, 0))
+    np.fill_diagonal(p_values, 1)
+    terms = np.where(p_values < WEAK_EVIDENCE, -np.expm1((freedom - g_statistic) / n_rows), 0)
+    return Dependence(terms.sum(axis=1), p_values.min(axis=1))
 
 
-def total_correlation(scores: Floats) -> Floats:
-    """Return each column's summed squared correlations beyond chance, or 0 within chance.
+def total_correlation(scores: Floats) -> Dependence:
+    """Sum each column's squared correlations with the others, less what chance gives.
 
-    This finds a column that leans a little on many others, which no single pair would show.
+    This finds a column that leans a little on many others, which no single pair would show. The
+    time is linear in the larger of the two sizes of ``scores``.
     """
     (n_rows, n_columns), gaps = scores.shape, scores - scores.mean(axis=0)
     lengths = np.linalg.norm(gaps, axis=0)
-    gaps /= np.where(lengths > 0, lengths, 1)
-    squares = np.square(gaps.T @ gaps)
-    totals = squares.sum(axis=1) - squares.diagonal()
-    # By chance the sum is a scaled chi-square, the wider the more the others correlate.
-    scale = np.maximum((squares.sum() - 2 * totals - 1) / (n_columns - 1), 1)
-    is_real = special.chdtrc((n_columns - 1) / scale, n_rows * totals / scale) < FALSE_ALARMS
-    return np.where(is_real, totals - (n_columns - 1) / n_rows, 0)
-
-
-def dependence(codes: Ints) -> Floats:
-    """Return how much each coded column depends on all the others, and 0 within chance."""
-    known = np.ma.masked_less(codes, 0)
-    ranks = (known - known.mean(axis=0)).filled(0.0)
-    return np.maximum(pair_dependence(codes).sum(axis=1), total_correlation(ranks))
+    gaps = (gaps / np.where(lengths > 0, lengths, 1)).astype(np.float32)
+    if n_columns <= n_rows:
+        totals = np.square(gaps.T @ gaps).sum(axis=1, dtype=np.float64)
+    else:
+        totals = (gaps @ gaps.T @ gaps * gaps).sum(axis=0, dtype=np.float64)
+    totals = np.maximum(totals - 1, 0)
+    # By chance the sum is a scaled chi-square, the wider the more the others truly correlate.
+    chance = (n_columns - 1) / (n_rows - 1)
+    scale = np.maximum(1 + (totals.sum() - 2 * totals) / (n_columns - 1) - chance, 1)
+    p_values = special.chdtrc((n_columns - 1) / scale, (n_rows - 1) * totals / scale)
+    return Dependence(np.where(p_values < WEAK_EVIDENCE, totals - chance, 0), p_values)

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from graphclust.model.preparation import Role
+from graphclust.prepare.automatic.distributions import FEW_VALUES
 from graphclust.prepare.originals import as_numbers
 from graphclust.runtime.arrays import Array, Floats, Ints
 
 PROSE_WORDS = 5  # with so many words in a cell, a column holds documents and not names
+MOST_GAP_MARKS = 3
 CHANCE_REPEATS = 10  # a measurement would repeat a value about so often, and an id never does
 
 _ID = re.compile(
@@ -31,7 +33,7 @@ def role_of(values: Array, name: Any, *, is_kept: bool = False) -> Role:
     if not is_kept and _KNOWN_CLASS.fullmatch(str(name)):
         return "known class"
     has_id_name = not is_kept and _ID.fullmatch(str(name)) is not None
-    if values.dtype.kind == "O":
+    if values.dtype.kind == "O" and (has_id_name or not _are_written_numbers(values)):
         return "id" if has_id_name else _role_of_objects(values, is_kept)
     numbers = as_numbers(values)
     known = numbers[~np.isnan(numbers)]
@@ -56,6 +58,17 @@ def is_serial(whole: Floats) -> bool:
     """Tell whether whole numbers all differ although they lie too close to do so by chance."""
     expected_repeats = len(whole) ** 2 / (2 * (np.ptp(whole) + 1))
     return bool(expected_repeats >= CHANCE_REPEATS and len(np.unique(whole)) == len(whole))
+
+
+def _are_written_numbers(values: Array) -> bool:
+    """Tell whether objects are many different numbers, but for a mark of gaps such as "?"."""
+    distinct = np.fromiter(set(values.tolist()) - {None}, object)
+    return (
+        len(distinct) > FEW_VALUES
+        and all(  # a few first, which settles it for texts
+            np.isnan(as_numbers(part)).sum() <= MOST_GAP_MARKS for part in (distinct[:20], distinct)
+        )
+    )
 
 
 def _role_of_objects(values: Array, is_kept: bool) -> Role:

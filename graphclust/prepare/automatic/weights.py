@@ -1,0 +1,101 @@
+"""A weight for each column, by the structure that it shows."""
+
+import numpy as np
+
+from graphclust.algorithms.principal_axes import principal_axes
+from graphclust.prepare.automatic.distributions import (
+    FEW_VALUES,
+    MOST_COORDINATES,
+    are_components,
+    n_values,
+    valley_depth,
+)
+from graphclust.prepare.automatic.relevance import (
+    FALSE_ALARMS,
+    Dependence,
+    binned,
+    dependence,
+    total_correlation,
+)
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, evenly
+
+MOST_PAIRED = 256  # columns, up to which each pair is tested
+FEWEST_ROWS = 30  # below which a lack of evidence says nothing against a column
+SCREENED_ROWS = 256
+HARMLESS_NOISE = 0.1  # as a share of the variance of the other columns
+# Noise keeps this many times the others' variance, over the rows: with more rows, less is missed.
+DOUBT = 30
+
+
+def may_hide_noise(sample: Floats) -> bool:
+    """Tell cheaply whether columns of one unit could have much noise among them."""
+    if sample.shape[1] <= MOST_COORDINATES or are_components(sample):
+        return False
+    sample = evenly(sample, SCREENED_ROWS)
+    variances, is_noise = sample.var(axis=0), total_correlation(sample).p_values > FALSE_ALARMS
+    return bool(variances[is_noise].sum() > HARMLESS_NOISE * variances[~is_noise].sum())
+
+
+def weigh(scores: Floats, starts: Ints, roles: Array, *, is_one_unit: bool) -> tuple[Floats, Bools]:
+    """Return each column's weight, and whether it was lowered because the column is noise.
+
+    The scores of a column begin at its entry of ``starts``. Columns of one unit keep weight 1
+    unless they are noise.
+    """
+    n_rows, shares = len(scores), np.ones(len(starts))  # a share is a squared weight
+    is_vector = np.isin(roles, ("text", "vector"))
+    if len(starts) == 1 or n_rows < FEWEST_ROWS:
+        return shares, np.zeros(len(starts), dtype=bool)
+    n_levels = n_values(np.sort(scores[:, starts], axis=0))
+    is_discrete = (roles == "category") | ((n_levels <= FEW_VALUES) & ~is_vector)
+    strengths = _strengths(scores, starts, roles, is_discrete)
+    is_noise = (strengths == 0) & ~is_vector
+    if is_noise.all():  # numbers may hold what the tests miss, but chance categories cannot
+        is_noise = is_discrete & (not is_discrete.all() and not is_one_unit)
+        return 1.0 * ~is_noise, is_noise
+
+    variances = np.nan_to_num(scores[:, starts]).var(axis=0) if is_one_unit else shares.copy()
+    if not is_one_unit:
+        shares = strengths / (strengths.max() or 1)
+    # A vector's variance is spread over many columns, so it gets that of all the others together.
+    shares[is_vector] = max(1, shares[~is_vector].sum())
+    # Discrete noise would cut every cluster into slices, however little it weighed.
+    is_kept = is_noise & ~is_discrete & ~(is_vector | is_noise).all()
+    allowed = DOUBT / n_rows * (shares * variances)[~is_noise].sum()
+    share = min(allowed / (variances[is_kept].sum() or 1), shares[~is_noise].min())
+    shares[is_noise] = share * is_kept[is_noise]
+    return np.sqrt(shares), is_noise & (shares < 1)
+
+
+def _strengths(scores: Floats, starts: Ints, roles: Array, is_discrete: Bools) -> Floats:
+    """Add how much each column depends on the others to how deep a valley it has, or give 0."""
+    found = _dependence(scores, starts, roles)
+    is_certain = found.p_values < FALSE_ALARMS
+    is_tried = np.isin(roles, ("number", "date")) & ~is_discrete
+    depths = np.zeros(len(starts))
+    for place in np.flatnonzero(is_tried & (~is_certain | (len(starts) <= MOST_PAIRED))):
+        depths[place] = valley_depth(scores[:, starts[place]])
+    # Weak evidence is enough for a number, but only beside a column with certain structure.
+    has_structure = depths.any() or found.p_values.min() * len(starts) < 5 * FALSE_ALARMS
+    is_accepted = has_structure & (is_certain | ~is_discrete)
+    strengths = np.sqrt(found.strengths * is_accepted)
+    return strengths / (strengths.max() or 1) + depths
+
+
+def _dependence(scores: Floats, starts: Ints, roles: Array) -> Dependence:
+    if len(starts) > MOST_PAIRED:
+        return total_correlation(np.nan_to_num(scores[:, starts]))
+    return dependence(np.column_stack(list(map(_coded, np.hsplit(scores, starts[1:]), roles))))
+
+
+def _coded(scores: Floats, role: str) -> Ints:
+    if role in ("number", "date"):
+        return binned(scores[:, 0])
+    if role == "category":
+        is_level = scores > 0
+        codes = np.where(is_level.any(axis=1), is_level.argmax(axis=1), scores.shape[1])
+    else:  # the octants of the three leading principal components
+        filled = np.nan_to_num(scores)
+        axes = principal_axes(filled, 3)[0]
+        codes = (filled @ axes > 0) @ 2 ** np.arange(axes.shape[1])
+    return np.where(np.isnan(scores[:, 0]), -1, codes)
