@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.model import NOISE, Source
+from graphclust.model import NOISE, Clustering, Source
 from graphclust.runtime import kernel, run_in_chunks, run_tasks, summing_kernel
 from graphclust.runtime.arrays import Bools, Floats, Ints, evenly, frozen, offsets_of
 
@@ -41,6 +41,17 @@ class Subspaces(NamedTuple):
             np.fill_diagonal(between, np.inf)
             labels[(distances > between.min(axis=0)).all(axis=1)] = NOISE
         return labels, nearest
+
+
+class NearestMedoid(NamedTuple):
+    """Labels new rows as `Subspaces.assign` does, with the cluster in ``labels`` of each medoid."""
+
+    subspaces: Subspaces
+    mark_noise: bool
+    labels: Ints
+
+    def __call__(self, result: Clustering, rows: Floats) -> Ints:
+        return self.labels[self.subspaces.assign(rows, mark_noise=self.mark_noise)[0]]
 
 
 def find_subspaces(

@@ -11,7 +11,7 @@ from graphclust.fitting.center_graph import graph_with_hubs
 from graphclust.fitting.kmeans.centers import Centers, dense, require_room_for_centers
 from graphclust.fitting.kmeans.lloyd import alternate, assign, best_start
 from graphclust.fitting.kmeans.row_products import mean_of
-from graphclust.model import Dendrogram, Source
+from graphclust.model import Clustering, Dendrogram, Source
 from graphclust.partition.divisive import Splits, labels_of, split_repeatedly
 from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix
@@ -41,10 +41,10 @@ class PlaneTree(NamedTuple):
     splits: Splits
     planes: list[Plane]
 
-    def predict(self, data: Matrix, fitted_labels: Ints) -> Ints:
+    def __call__(self, result: Clustering, data: Matrix) -> Ints:
         """Give each row the label that the fitted rows of its leaf have."""
         leaf_labels = np.empty(len(self.planes) + 1, dtype=np.int64)
-        leaf_labels[self.splits.leaves] = fitted_labels
+        leaf_labels[self.splits.leaves] = result.labels
         return leaf_labels[self.leaves_of(data, np.arange(data.shape[0]))]
 
     def leaves_of(self, data: Matrix, rows: Ints) -> Ints:

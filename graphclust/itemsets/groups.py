@@ -80,7 +80,13 @@ def clustering_of_items(
         models=models,
         params={**params, "cut": float(weights[is_cut].sum())},
         min_cluster_size=0,  # a group of items stays even if no basket joins it
-    )
+    ).with_rule(label_by_items)
+
+
+def label_by_items(result: Clustering, baskets: Matrix) -> Ints:
+    """Give each basket a group by `vote`, where the result's graph is a hypergraph of items."""
+    assert isinstance(result.graph, Hypergraph)
+    return vote(baskets, result.node_labels[result.graph.item_nodes])
 
 
 def vote(baskets: Matrix, item_labels: Ints) -> Ints:

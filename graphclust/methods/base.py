@@ -7,14 +7,14 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from graphclust.model import NOISE, Call, Clustering, Source, as_graph, is_graph
+from graphclust.model import Call, Clustering, Source, as_graph, is_graph
 from graphclust.model.degenerate import (
     COARSER,
     Advice,
     no_degenerate_warnings,
     warn_if_degenerate,
-    warn_if_none_placed,
 )
+from graphclust.refine.prediction import labels_of_new, prepared
 from graphclust.runtime import configure
 
 
@@ -85,27 +85,17 @@ class GraphEstimator(ClusterMixin, BaseEstimator, ABC):
 
 
 class PredictingEstimator(GraphEstimator):
-    """Base of the estimators that can place new rows: a subclass adds `_predict`."""
-
-    @abstractmethod
-    def _predict(self, rows: Any) -> Any:
-        """Return the labels of new rows, which are prepared like the fitted ones."""
+    """Base of the estimators that place new rows, by the ``rule`` of their result."""
 
     def predict(self, X: Any) -> Any:
-        """Return the cluster of each new row, or -1 for noise."""
+        """Return the cluster of each new row, or -1 for noise. See `Clustering.predict`."""
         check_is_fitted(self)
         with configure(n_jobs=self.n_jobs, progress=self.progress):
-            rows = self._prepare_new(X)
-            labels, source = self._predict(rows), self.graph_.source
-        is_blank = np.zeros(len(labels), bool) if source is None else source.blank_among(rows)
-        labels = np.where(is_blank, NOISE, labels)
-        if (labels == NOISE).all():
-            warn_if_none_placed(self.clustering_, int(np.count_nonzero(~is_blank)))
-        return labels
+            return labels_of_new(self.clustering_, self._prepare_new(X))
 
     def _prepare_new(self, X: Any) -> Any:
         try:
-            return self.graph_.require_source().transform(X)
+            return prepared(self.clustering_, X)
         except ValueError as error:  # scikit-learn's checks expect the estimator's name
             message = str(error).replace("graphclust is", f"{type(self).__name__} is")
             raise ValueError(message) from None

@@ -17,7 +17,7 @@ from graphclust.partition.density.cores import (
     density_cores,
 )
 from graphclust.prepare import Weighting
-from graphclust.refine.placement import place_near_cores
+from graphclust.refine.placement import NearestCore
 from graphclust.runtime import check_integer, check_number
 from graphclust.runtime.arrays import Floats, Ints
 
@@ -114,7 +114,7 @@ class DBSCAN(NeighborEstimator):
             result = result.replace(node_labels=np.where(is_small, NOISE, result.labels))
         self.eps_ = eps
         chosen = {} if eps is None else {"eps": eps}
-        return result.with_params(
+        return result.with_rule(None if eps is None else NearestCore(eps)).with_params(
             method="DBSCAN", **chosen, min_samples=min_samples, min_cluster_size=min_size
         )
 
@@ -129,9 +129,6 @@ class DBSCAN(NeighborEstimator):
             root = n_rows**0.5
             return round(np.clip(np.clip(2 * n_columns, root / 4, root / 2), 4, 20))
         return check_integer(self.min_samples, "min_samples")
-
-    def _predict(self, rows: Any) -> Ints:
-        return place_near_cores(self.clustering_, rows, self.eps_)
 
 
 def _is_giant(result: Clustering) -> bool:

@@ -161,14 +161,11 @@ class PDDP(PredictingEstimator):
         source = euclidean_source(X, None, self.weighting, "PDDP")
         n_clusters = check_n_clusters(self.n_clusters, source.n_rows)
         kind, find_plane = Means(source, np.ones(source.n_rows)), partial(principal_plane, source)
-        self._tree = split_by_planes(kind, source.order, n_clusters, find_plane)
-        planes = np.reshape(self._tree.planes, (-1, 2, source.n_columns))
+        tree = split_by_planes(kind, source.order, n_clusters, find_plane)
+        planes = np.reshape(tree.planes, (-1, 2, source.n_columns))
         self.means_, self.directions_ = planes[:, 0], planes[:, 1]
-        self.dendrogram_ = self._tree.dendrogram(source, {"method": "PDDP"})
-        return _all_leaves(self.dendrogram_, n_clusters)
-
-    def _predict(self, rows: Any) -> Any:
-        return self._tree.predict(rows, self.clustering_.labels)
+        self.dendrogram_ = tree.dendrogram(source, {"method": "PDDP"})
+        return _all_leaves(self.dendrogram_, n_clusters).with_rule(tree)
 
 
 def euclidean_source(

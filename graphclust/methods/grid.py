@@ -3,15 +3,12 @@
 from abc import abstractmethod
 from typing import Any
 
-import numpy as np
-
 from graphclust.builders.grid.boxes import is_of_cells
-from graphclust.builders.grid.graph import CellAdjacency, grid_graph, nodes_of_rows
+from graphclust.builders.grid.graph import CellAdjacency, grid_graph, label_by_cells
 from graphclust.builders.grid.resolution import Bins
 from graphclust.methods.base import PredictingEstimator
-from graphclust.model import NOISE, Clustering, Graph
+from graphclust.model import Clustering, Graph
 from graphclust.partition.components import connected_components
-from graphclust.runtime.arrays import Ints
 
 
 class CellEstimator(PredictingEstimator):
@@ -28,10 +25,7 @@ class CellEstimator(PredictingEstimator):
     def _cluster(self, X: Any) -> Clustering:
         graph = X if is_of_cells(X) else self._build(X)
         clustering = connected_components(graph, min_cluster_size=self.min_cluster_size)
-        return clustering.with_params(method=type(self).__name__)
-
-    def _predict(self, rows: Any) -> Ints:
-        return np.append(self.clustering_.node_labels, NOISE)[nodes_of_rows(self.graph_, rows)]
+        return clustering.with_rule(label_by_cells).with_params(method=type(self).__name__)
 
 
 class GridClustering(CellEstimator):

@@ -6,13 +6,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from graphclust.builders.hypergraph.itemset import Selection, itemset_hypergraph
-from graphclust.itemsets.groups import vote
 from graphclust.itemsets.mining import Miner
 from graphclust.methods.base import PredictingEstimator
 from graphclust.model import Clustering
 from graphclust.model.hypergraph import Hypergraph
 from graphclust.partition.hypergraph.recursive_bisection import cut_hypergraph
-from graphclust.prepare.baskets import BasketEncoder
 from graphclust.runtime import Seed, check_number
 
 if TYPE_CHECKING:
@@ -132,14 +130,6 @@ class HypergraphClustering(PredictingEstimator):
         self.item_labels_ = clustering.node_labels[hypergraph.item_nodes]
         self.item_names_ = hypergraph.item_names
         return super()._adopt(clustering)
-
-    def _prepare_new(self, X: Any) -> Any:
-        if self.graph_.source is None:  # the names of the items are all that it takes
-            return BasketEncoder(self.item_names_, None)(X)
-        return super()._prepare_new(X)
-
-    def _predict(self, rows: Any) -> Any:
-        return vote(rows, self.item_labels_)
 
     def summary(self) -> "pd.DataFrame":
         """Return how many items each stage left out, and how many remained after it.

@@ -5,17 +5,14 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 
 from graphclust.fitting.center_graph import star_clustering
-from graphclust.fitting.kmeans.centers import (
-    Centers,
-    Directions,
-    Means,
-    Medians,
-    Medoids,
-    dense,
-    unit_rows,
+from graphclust.fitting.kmeans.centers import dense, unit_rows
+from graphclust.fitting.kmeans.fit import (
+    KINDS,
+    NearestCenter,
+    bisect_by_means,
+    fit_centers,
+    means_of_leaves,
 )
-from graphclust.fitting.kmeans.fit import bisect_by_means, fit_centers, means_of_leaves
-from graphclust.fitting.kmeans.lloyd import assign
 from graphclust.measures import Metric, get_measure
 from graphclust.methods.base import PredictingEstimator
 from graphclust.model import NOISE, Clustering, Source
@@ -25,12 +22,6 @@ from graphclust.runtime import Seed, check_choice, check_integer, check_seed
 from graphclust.runtime.arrays import Floats
 
 Variant = Literal["mean", "median", "spherical", "medoid", "bisecting"]
-KINDS: dict[str, type[Centers]] = {
-    "mean": Means,
-    "median": Medians,
-    "spherical": Directions,
-    "medoid": Medoids,
-}
 METRICS = {
     "mean": "euclidean",
     "median": "manhattan",
@@ -137,9 +128,9 @@ class KMeans(PredictingEstimator):
         params = {"method": "KMeans", "variant": variant, "n_clusters": n_clusters}
         self.__dict__.pop("dendrogram_", None)
         if variant == "bisecting":
-            self._tree = bisect_by_means(source, weights, n_clusters, **options)
-            self.dendrogram_ = self._tree.dendrogram(source, params)
-            fit = means_of_leaves(source, weights, self._tree)
+            tree = bisect_by_means(source, weights, n_clusters, **options)
+            self.dendrogram_ = tree.dendrogram(source, params)
+            fit = means_of_leaves(source, weights, tree)
         else:
             start = self._given_centers((n_clusters, source.n_columns), variant)
             fit = fit_centers(KINDS[variant], source, weights, n_clusters, start, **options)
@@ -154,18 +145,13 @@ class KMeans(PredictingEstimator):
         found = np.array([model[name] for model in result.models])
         self.cluster_centers_ = dense(source.data[found]) if variant == "medoid" else found
         self.inertia_ = float((weights * costs)[source.order].sum())
-        # Ties between centers must fall as they did in fitting, so `_centers` keeps that order.
+        if variant == "bisecting":
+            return result.with_rule(tree)
+        # Ties between centers must fall as they did in fitting, so the rule keeps that order.
         final = np.full(len(centers), NOISE)
         np.maximum.at(final, labels, result.labels)
-        self._centers, self._center_labels = centers[final != NOISE], final[final != NOISE]
-        self._kind = None if variant == "bisecting" else KINDS[variant](source, weights)
-        return result
-
-    def _predict(self, rows: Any) -> Any:
-        if self._kind is None:
-            return self._tree.predict(rows, self.clustering_.labels)
-        nearest = assign(self._kind, rows, np.arange(rows.shape[0]), self._centers).labels
-        return self._center_labels[nearest]
+        is_used = final != NOISE
+        return result.with_rule(NearestCenter(variant, source, centers[is_used], final[is_used]))
 
     def _source_and_variant(self, X: Any) -> tuple[Source, str]:
         check_choice(self.variant, "variant", (None, *get_args(Variant)))

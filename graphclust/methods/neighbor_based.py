@@ -8,7 +8,6 @@ from graphclust.methods.base import PredictingEstimator
 from graphclust.model import Graph, Source
 from graphclust.prepare import Weighting
 from graphclust.prepare.remote import as_searchable
-from graphclust.refine.placement import place_rows
 
 NEIGHBORS_PER_ROOT = 1.3  # few rows make small clusters, which long lists would run out of
 
@@ -19,9 +18,6 @@ class NeighborEstimator(PredictingEstimator):
     A fitted row gets its label back. A new row follows the vote of its ten nearest fitted rows, and
     is noise if it lies over twice as far from the nearest as that row's own ten neighbors do.
     """
-
-    def _predict(self, rows: Any) -> Any:
-        return place_rows(self.clustering_, rows)
 
 
 def source_of_rows(X: Any, metric: Metric | None, weighting: Weighting | None) -> Source:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.fitting.center_graph import star_clustering
-from graphclust.fitting.proclus import find_subspaces
+from graphclust.fitting.proclus import NearestMedoid, find_subspaces
 from graphclust.methods.base import PredictingEstimator
 from graphclust.model import NOISE, Clustering
 from graphclust.partition.n_clusters import check_n_clusters
@@ -89,7 +89,7 @@ class PROCLUS(PredictingEstimator):
         if size is not None:
             size = check_number(size, "subspace_size", minimum=min(2, most), maximum=most)
         n_medoids = min(n_clusters, len(source.distinct))
-        self._model = model = find_subspaces(
+        model = find_subspaces(
             source,
             n_medoids,
             size,
@@ -107,10 +107,6 @@ class PROCLUS(PredictingEstimator):
         self.medoid_indices_ = np.array([cluster["medoid"] for cluster in result.models])
         self.cluster_centers_ = source.data[self.medoid_indices_].astype(np.float64)
         self.subspaces_ = [cluster["features"] for cluster in result.models]
-        self._marks_noise = self.mark_noise
-        self._medoid_labels = np.full(n_medoids + 1, NOISE)
-        self._medoid_labels[labels] = result.labels
-        return result
-
-    def _predict(self, rows: Any) -> Any:
-        return self._medoid_labels[self._model.assign(rows, mark_noise=self._marks_noise)[0]]
+        medoid_labels = np.full(n_medoids + 1, NOISE)
+        medoid_labels[labels] = result.labels
+        return result.with_rule(NearestMedoid(model, self.mark_noise, medoid_labels))

@@ -3,13 +3,11 @@
 from typing import Any
 
 from graphclust.builders.grid.boxes import label_by_boxes
-from graphclust.builders.grid.cells import dense_values
 from graphclust.builders.subspace.cover import with_rules
 from graphclust.builders.subspace.graph import Output, subspace_graph
 from graphclust.methods.grid import CellEstimator
 from graphclust.model import Clustering, Graph
 from graphclust.runtime import check_integer
-from graphclust.runtime.arrays import Ints
 
 
 class SubspaceEstimator(CellEstimator):
@@ -17,10 +15,7 @@ class SubspaceEstimator(CellEstimator):
 
     def _cluster(self, X: Any) -> Clustering:
         check_integer(self.min_cluster_size, "min_cluster_size")
-        return with_rules(super()._cluster(X))
-
-    def _predict(self, rows: Any) -> Ints:
-        return label_by_boxes(dense_values(rows), self.clustering_)
+        return with_rules(super()._cluster(X)).with_rule(label_by_boxes)
 
 
 class CLIQUE(SubspaceEstimator):

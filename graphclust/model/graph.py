@@ -226,6 +226,11 @@ class Graph(Immutable):
         return isinstance(self.weight_type, Distances) and self.weight_type.squared
 
     @property
+    def is_exact(self) -> bool:
+        """Whether the edges owe nothing to an approximate search."""
+        return self.search is None or self.search.exact
+
+    @property
     def n_nodes(self) -> int:
         return self.require_source().n_rows if self.edges is None else self.edges.n_nodes
 

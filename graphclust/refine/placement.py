@@ -1,5 +1,7 @@
 """Placing rows among clustered ones: their neighbors, a vote, and a rule for too far."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
@@ -23,8 +25,9 @@ def place_rows(clustering: Clustering, rows: Matrix) -> Ints:
     twins = source.find(rows)
     labels, new = clustering.labels[twins], np.flatnonzero(twins < 0)
     if len(new):
-        exact = clustering.graph.search is None or clustering.graph.search.exact
-        near = nearest_rows(source, Rows(rows, new.astype(np.int32)), exact=exact)
+        near = nearest_rows(
+            source, Rows(rows, new.astype(np.int32)), exact=clustering.graph.is_exact
+        )
         shares = vote(source, near, clustering.labels, clustering.n_ids)
         winners, won = winners_of(shares)
         abstained = 1 - shares.sum(axis=1)
@@ -32,20 +35,26 @@ def place_rows(clustering: Clustering, rows: Matrix) -> Ints:
     return labels
 
 
-def place_near_cores(clustering: Clustering, rows: Matrix, eps: float) -> Ints:
-    """Label prepared rows as DBSCAN labels borders: by the nearest core within ``eps``."""
-    source = clustering.graph.require_source()
-    twins = source.find(rows)
-    labels, new = clustering.labels[twins], np.flatnonzero(twins < 0).astype(np.int32)
-    labels[new], k = NOISE, N_VOTERS
-    while len(new):
-        near = nearest_rows(source, Rows(rows, new), k)
-        is_close = near.distances <= eps
-        is_host = is_close & clustering.row_attributes["core"][near.ids]
-        has_host = is_host.any(axis=1)
-        labels[new[has_host]] = clustering.labels[near.ids[has_host, is_host[has_host].argmax(1)]]
-        new, k = new[~has_host & is_close[:, -1] & (k < len(source.distinct))], 4 * k
-    return labels
+@dataclass(frozen=True)
+class NearestCore:
+    """Labels prepared rows as DBSCAN labels borders: by the nearest core within ``eps``."""
+
+    eps: float
+
+    def __call__(self, clustering: Clustering, rows: Matrix) -> Ints:
+        source = clustering.graph.require_source()
+        twins = source.find(rows)
+        labels, new = clustering.labels[twins], np.flatnonzero(twins < 0).astype(np.int32)
+        labels[new], k = NOISE, N_VOTERS
+        while len(new):
+            near = nearest_rows(source, Rows(rows, new), k)
+            is_close = near.distances <= self.eps
+            is_host = is_close & clustering.row_attributes["core"][near.ids]
+            has_host = is_host.any(axis=1)
+            hosts = near.ids[has_host, is_host[has_host].argmax(axis=1)]
+            labels[new[has_host]] = clustering.labels[hosts]
+            new, k = new[~has_host & is_close[:, -1] & (k < len(source.distinct))], 4 * k
+        return labels
 
 
 def nearest_rows(
@@ -57,12 +66,20 @@ def nearest_rows(
     return NeighborLists(source.distinct[found.ids], found.distances)
 
 
-def vote(source: Source, near: NeighborLists, labels: Ints, n_clusters: int) -> sparse.csr_array:
+def vote(
+    source: Source,
+    near: NeighborLists,
+    labels: Ints,
+    n_clusters: int,
+    may_vote: Bools | bool = True,
+) -> sparse.csr_array:
     """Return each query's share of votes for each cluster. What is missing from 1 went to noise.
 
     Nearer rows count more, and a row that has nothing in common with the query has no vote.
     """
-    weights = DECAY ** np.arange(near.ids.shape[1]) * ~_is_unrelated(source, near.distances)
+    weights = DECAY ** np.arange(near.ids.shape[1]) * (
+        may_vote & ~_is_unrelated(source, near.distances)
+    )
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
     choices = labels[near.ids]
     counts = (choices != NOISE) & (weights > 0)

@@ -36,9 +36,9 @@ def arrays_in(value):
             yield from arrays_in(item)
     elif isinstance(value, Immutable):
         for name in dir(value):
-            if not name.startswith("_") and name not in ("tails", "once", "degrees"):  # made anew
-                if (part := getattr(value, name)) is not value:
-                    yield from arrays_in(part)
+            is_kept = not name.startswith("_") and name not in ("tails", "once", "degrees")
+            if is_kept and (part := getattr(value, name)) is not value:
+                yield from arrays_in(part)
 
 
 @pytest.mark.parametrize("name", objects())

@@ -11,7 +11,7 @@ import numpy as np
 from graphclust.builders.grid.cells import column_ranges, dense_values
 from graphclust.model import NOISE, Clustering, Graph, Source
 from graphclust.runtime import kernel, run_in_chunks
-from graphclust.runtime.arrays import Bools, Floats, Ints, frozen
+from graphclust.runtime.arrays import Bools, Floats, Ints, Matrix, frozen
 
 PRINTED_DIGITS = 5  # of an interval's width
 ROUNDED_DIGITS = 3
@@ -63,8 +63,9 @@ def rows_inside(data: Floats, features: Ints, box: Floats) -> Ints:
     return np.flatnonzero(is_inside)
 
 
-def label_by_boxes(data: Floats, result: Clustering) -> Ints:
+def label_by_boxes(result: Clustering, rows: Matrix) -> Ints:
     """Give each row the cluster whose boxes hold it: that of most features, then most members."""
+    data = dense_values(rows)
     labels = np.full(len(data), NOISE, dtype=np.int64)
     for cluster in sorted(result.clusters, key=lambda c: (len(c.features), c.size, -c.nodes[0])):
         for box in cluster.boxes:

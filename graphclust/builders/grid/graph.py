@@ -21,7 +21,7 @@ from graphclust.builders.grid.resolution import (
     recorded_bins,
 )
 from graphclust.builders.grid.specks import SPECK_SHARE, is_rim_speck, least_cluster_size
-from graphclust.model import Graph, Members, Source
+from graphclust.model import NOISE, Clustering, Graph, Members, Source
 from graphclust.prepare import as_source
 from graphclust.runtime import check_choice, check_integer, configure
 from graphclust.runtime.arrays import Bools, Ints, Matrix
@@ -131,6 +131,11 @@ def graph_of_cells(
         params={"adjacency": adjacency, "edges": [edges.tolist() for edges in grid.edges]},
         source=source,
     )
+
+
+def label_by_cells(result: Clustering, rows: Matrix) -> Ints:
+    """Give each prepared row the cluster of the cell that it falls into."""
+    return np.append(result.node_labels, NOISE)[nodes_of_rows(result.graph, rows)]
 
 
 def nodes_of_rows(graph: Graph, rows: Matrix) -> Ints:

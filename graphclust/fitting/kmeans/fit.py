@@ -1,10 +1,19 @@
 """A whole k-means fit: from a source and its weights to centers, labels and costs."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.fitting.kmeans.centers import Centers, Means, require_room_for_centers
+from graphclust.fitting.kmeans.centers import (
+    Centers,
+    Directions,
+    Means,
+    Medians,
+    Medoids,
+    require_room_for_centers,
+)
 from graphclust.fitting.kmeans.lloyd import alternate, assign, best_start
 from graphclust.fitting.split_tree import (
     PlaneTree,
@@ -12,8 +21,15 @@ from graphclust.fitting.split_tree import (
     split_by_planes,
     two_means_plane,
 )
-from graphclust.model import Members, Source
-from graphclust.runtime.arrays import Array, Floats, Ints
+from graphclust.model import Clustering, Members, Source
+from graphclust.runtime.arrays import Array, Floats, Ints, Matrix
+
+KINDS: dict[str, type[Centers]] = {
+    "mean": Means,
+    "median": Medians,
+    "spherical": Directions,
+    "medoid": Medoids,
+}
 
 
 class Fit(NamedTuple):
@@ -23,6 +39,23 @@ class Fit(NamedTuple):
     labels: Ints
     costs: Floats
     n_iter: int
+
+
+@dataclass(frozen=True, eq=False)
+class NearestCenter:
+    """Gives each new row the cluster in ``labels`` of its nearest center."""
+
+    variant: str
+    source: Source
+    centers: Array
+    labels: Ints
+
+    def __call__(self, result: Clustering, rows: Matrix) -> Ints:
+        return self.labels[assign(self._kind, rows, np.arange(rows.shape[0]), self.centers).labels]
+
+    @cached_property
+    def _kind(self) -> Centers:
+        return KINDS[self.variant](self.source, np.ones(self.source.n_rows))
 
 
 def fit_centers(

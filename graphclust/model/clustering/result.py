@@ -309,6 +309,20 @@ class Clustering(Recorded):
 
         return frozen(outlier_scores(self))
 
+    def predict(self, X: Any) -> Ints:
+        """Return the cluster of each new row, or -1. Rows are prepared as the fitted ones were.
+
+        The method's own rule places a row: the nearest center or core, the cell or box that holds
+        it, or else a vote of its ten nearest rows. Then the row follows the edits.
+        """
+        from graphclust.refine.prediction import labels_of_new, prepared
+
+        return labels_of_new(self, prepared(self, X))
+
+    def with_rule(self, rule: Rule | None) -> Self:
+        """Return the same result, with its method's own way to label new rows."""
+        return self._copy(rule=rule, origin=None)
+
     # Copies and tables
 
     def replace(self, **changes: Any) -> Self:

@@ -1,0 +1,64 @@
+"""Labeling new rows with a result, which may have been edited since its method made it."""
+
+from typing import Any
+
+import numpy as np
+
+from graphclust.model import NOISE, Clustering, Members
+from graphclust.model.degenerate import warn_if_none_placed
+from graphclust.model.hypergraph import Hypergraph
+from graphclust.neighbors.indexes.base import Rows
+from graphclust.prepare.baskets import BasketEncoder
+from graphclust.refine.edits import most_held
+from graphclust.refine.placement import nearest_rows, place_rows, vote, winners_of
+from graphclust.runtime.arrays import Ints, Matrix
+
+
+def prepared(result: Clustering, X: Any) -> Matrix:
+    """Prepare new rows as the result's own were prepared."""
+    graph = result.graph
+    if graph.source is not None:
+        graph.source.check_unchanged()
+        return graph.source.transform(X)
+    if isinstance(graph, Hypergraph):  # the names of the items are all that it takes
+        return BasketEncoder(graph.item_names, None)(X)
+    raise ValueError(
+        "predict needs the data to compare new rows with, and an imported graph has none."
+    )
+
+
+def labels_of_new(result: Clustering, rows: Matrix) -> Ints:
+    """Label prepared rows by the method's own rule, and then follow the edits."""
+    origin, source = result.origin or result, result.graph.source
+    labels = (origin.rule or place_rows)(origin, rows)
+    if origin is not result:
+        labels = _after_edits(result, origin, rows, labels)
+    is_blank = np.zeros(len(labels), bool) if source is None else source.blank_among(rows)
+    labels = np.where(is_blank, NOISE, labels)
+    if (labels == NOISE).all():
+        warn_if_none_placed(result, int(np.count_nonzero(~is_blank)))
+    return labels
+
+
+def _after_edits(result: Clustering, origin: Clustering, rows: Matrix, first: Ints) -> Ints:
+    """Send each new row where the rows of its ``first`` cluster went. If they parted, they vote."""
+    before, after = origin.labels + 1, result.labels + 1  # noise counts as a cluster here
+    groups = (
+        Members.from_labels(before, origin.n_ids + 1),
+        Members.from_labels(after, result.n_ids + 1),
+    )
+    heirs, n_inherited = most_held(*groups)
+    heirs = np.maximum(heirs, 0)
+    labels, source = heirs[first + 1], result.graph.source
+    if source is None:
+        return labels - 1
+    parted = np.flatnonzero((n_inherited < groups[0].sizes)[first + 1])
+    if len(parted):
+        near = nearest_rows(
+            source, Rows(rows, parted.astype(np.int32)), exact=result.graph.is_exact
+        )
+        may_vote = origin.labels[near.ids] == first[parted, None]
+        winners = winners_of(vote(source, near, after, result.n_ids + 1, may_vote))[0]
+        labels[parted] = np.where(winners == NOISE, labels[parted], winners)
+    twins = source.find(rows)
+    return np.where(twins >= 0, result.labels[twins], labels - 1)
