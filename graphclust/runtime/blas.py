@@ -43,8 +43,8 @@ def one_blas_thread() -> Iterator[None]:
             _set_counts(own)
 
 
-def limit_new_thread() -> None:
-    """Extend the limit to a thread that starts and ends inside `one_blas_thread`."""
+def limit_helper_thread() -> None:
+    """Extend the limit to a thread of our own, while its caller is inside `one_blas_thread`."""
     with _shared.lock:
         _set_counts(dict.fromkeys(_libraries().lib_controllers, 1))
 

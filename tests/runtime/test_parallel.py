@@ -150,3 +150,30 @@ def test_a_forked_child_can_use_threads_after_its_parent_did():
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_the_first_error_in_order_is_raised_whichever_comes_first_in_time():
+    has_failed = threading.Event()
+
+    def fail(task):
+        if task == 0:
+            has_failed.wait(30)
+        has_failed.set()
+        raise ValueError(task)
+
+    with configure(n_jobs=2), pytest.raises(ValueError, match="0"):
+        run_tasks(fail, range(2))
+
+
+def test_many_calls_share_a_helper_which_ends_with_its_caller():
+    def call_often():
+        for _ in range(300):
+            two_chunks()
+        return set(threading.enumerate()) - before - {threading.current_thread()}
+
+    before = set(threading.enumerate())
+    helpers = in_new_thread(call_often)
+    assert len(helpers) == 1
+    for helper in helpers:
+        helper.join(30)
+        assert not helper.is_alive()
