@@ -1,7 +1,7 @@
 from . import datasets as datasets
 from .analysis.cophenetic import cophenetic_correlation as cophenetic_correlation
 from .analysis.cophenetic import cophenetic_distances as cophenetic_distances
-from .analysis.description import describe as describe
+from .analysis.description.report import describe as describe
 from .analysis.diagnosis import diagnose as diagnose
 from .analysis.overlap import overlap_f1 as overlap_f1
 from .builders.affinity import affinity_graph as affinity_graph

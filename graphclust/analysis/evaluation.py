@@ -120,7 +120,7 @@ def score(
     """Score a result in a graph, by distance if there is data, and against the truth if given."""
     import pandas as pd
 
-    labels, n_clusters, notes = result.labels, result.n_clusters, {}
+    labels, n_clusters, notes = result.labels, result.n_ids, {}
     cuts = cuts_of(judge.edges, judge.labels_of(result), n_clusters)
     columns = {name: getattr(cuts, name) for name in ("cohesion", "coupling", "conductance")}
     scores = outline(result) | {name: _mean(v, cuts.n_nodes) for name, v in columns.items()}
@@ -141,8 +141,10 @@ def score(
         columns |= {"main_class": as_column([*truth.names.tolist(), None])[classes]}
         columns |= {"purity": purity}
     index = pd.Index(labels_of_clusters(result), name="cluster")
-    title = f"{counted(n_clusters, 'cluster')} of {counted(len(labels), 'row')}, in {judge.name}"
-    return Evaluation(scores, pd.DataFrame({"size": result.sizes, **columns}, index), title, notes)
+    names = {"name": result.display_names} if any(result.names) else {}
+    table = pd.DataFrame({**names, "size": result.sizes, **columns}, index).iloc[result.ids]
+    title = f"{counted(len(table), 'cluster')} of {counted(len(labels), 'row')}, in {judge.name}"
+    return Evaluation(scores, table, title, notes)
 
 
 def _mean(values: Floats, weights: Ints) -> float:

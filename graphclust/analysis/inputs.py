@@ -9,7 +9,9 @@ from graphclust.measures import Metric, get_measure
 from graphclust.model import NOISE, Clustering, Graph, Source, as_graph, is_graph
 from graphclust.model.members import order_by_name
 from graphclust.prepare import Weighting, as_source
+from graphclust.prepare.automatic.preprocess import preprocess
 from graphclust.prepare.baskets import as_baskets
+from graphclust.prepare.numbers import MissingValueError
 from graphclust.runtime.arrays import Array, Ints
 
 GIVEN_LABEL = "given_label"  # in a cluster's model: its name among labels that came from elsewhere
@@ -77,9 +79,23 @@ def result_and_source(result: Any, X: Any) -> tuple[Clustering, Source | None]:
 
 
 def labels_of_clusters(result: Clustering) -> list[Any]:
-    """Return what the user calls each cluster."""
-    models: Sequence[Any] = result.models or [{}] * result.n_clusters
+    """Return the label of each id: the id itself, unless the labels came from elsewhere."""
+    models: Sequence[Any] = result.models or [{}] * result.n_ids
     return [model.get(GIVEN_LABEL, label) for label, model in enumerate(models)]
+
+
+def as_described(X: Any) -> Any:
+    """Read rows that are to be described and not compared, so that any table will do."""
+    if X is None or isinstance(X, Source) or is_graph(X):
+        return X
+    if hasattr(X, "var_names"):  # an AnnData keeps all its genes, unscaled, in raw
+        X = X if X.raw is None else X.raw.to_adata()
+    elif hasattr(X, "columns"):
+        return preprocess(X)
+    try:
+        return as_rows(X)
+    except MissingValueError:
+        return preprocess(X)
 
 
 def source_for(result: Clustering, X: Any = None) -> Source | None:

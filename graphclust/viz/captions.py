@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphclust.analysis.features import find_features
+from graphclust.analysis.description.subject import Contrast, subject_of
 from graphclust.model import NOISE, Clustering
 from graphclust.model.views import counted
 
@@ -37,6 +37,5 @@ def leading_terms(result: Clustering, n_clusters: int, count: int) -> list[list[
     """Return the terms or items of the first clusters, or else the columns that set them apart."""
     if key := own_terms(result):
         return [list(map(str, model[key][:count])) for model in result.models[:n_clusters]]
-    source = result.graph.require_source()
-    features = find_features(source, result, source.column_names, count)
-    return [[feature.text for feature in features[label]] for label in range(n_clusters)]
+    contrast = Contrast(result, subject_of(result), count)
+    return [[feature.text for feature in contrast.features(label)] for label in range(n_clusters)]

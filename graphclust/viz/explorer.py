@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from graphclust.analysis.description import describe
+from graphclust.analysis.description.report import describe
 from graphclust.model import NOISE, Clustering, Dendrogram, Graph, as_graph, is_graph
 from graphclust.model.degenerate import no_degenerate_warnings
 from graphclust.runtime import check_integer, safe_writer

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from matplotlib.axes import Axes
 
-from graphclust.analysis.description import Description
+from graphclust.analysis.description.report import Description
 from graphclust.analysis.inputs import labels_of_clusters
 from graphclust.builders.grid.boxes import column_labels
 from graphclust.builders.grid.cells import dense_values

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphclust.analysis.description import Description
+from graphclust.analysis.description.report import Description
 from graphclust.analysis.diagnosis import Diagnosis
 from graphclust.analysis.evaluation import Evaluation
 from graphclust.analysis.inputs import as_clustering

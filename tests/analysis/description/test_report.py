@@ -147,3 +147,32 @@ def test_bad_input_names_the_fix():
         gcl.describe(gcl.knn_graph(np.eye(3), 1))
     with pytest.raises(ValueError, match=r"one row per label \(3\)"):
         gcl.describe(gcl.KMeans(2).fit(np.eye(3)), np.eye(4))
+
+
+def test_an_edited_result_keeps_its_ids_and_names(shoppers):
+    frame, segment = shoppers
+    result = gcl.Clustering(gcl.knn_graph(gcl.preprocess(frame), 5), segment)
+    edited = result.merge([0, 1], name="online")
+    found = gcl.describe(edited)
+    assert [(profile.label, profile.size) for profile in found] == [(0, 250), (2, 50)]
+    assert found["online"].label == 0
+    assert found[2].rule.text == found[-1].rule.text == "channel is store"
+    assert found.table.index.tolist() == ["online", 2]
+    assert found.rules.index.tolist() == found.summary().index.tolist() == [0, 2]
+    assert found.graph.names.tolist() == found.names
+    assert "Cluster 0: online" in repr(found)
+    assert gcl.evaluate(edited).per_cluster["name"].to_dict() == {0: "online", 2: "cluster 2"}
+    with pytest.raises(IndexError, match="ids are 0, 2"):
+        found[1]
+
+
+def test_embeddings_are_described_by_what_the_rows_are():
+    labels, vectors = np.arange(40) % 2, np.random.default_rng(0).normal(size=(40, 80))
+    texts = [f"the {['tea', 'car'][row % 2]} was tried by tester{row}" for row in range(40)]
+    result = gcl.Clustering(gcl.knn_graph(vectors + 3 * labels[:, None], 3), labels)
+    reviews = pd.DataFrame({"review": texts, "stars": 1 + 4 * labels})
+    for about, words in [(texts, {"tea"}), (reviews, {"tea", "low stars"})]:
+        tea = gcl.describe(result.with_about(about))[0]
+        assert words <= {feature.text for feature in tea.features}
+        assert tea.examples == [texts[row] for row in tea.typical]
+    assert "column" not in repr(gcl.describe(result.with_about(np.zeros((40, 4, 4)))))

@@ -1,0 +1,1 @@
+"""What the clusters are about: their features, rules, markers and tables."""
