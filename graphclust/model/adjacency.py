@@ -119,6 +119,11 @@ class Adjacency(NamedTuple):
         """Whether each node lists its neighbors in rising order, and none twice."""
         return bool(self.to_scipy().has_canonical_format)
 
+    @property
+    def has_loops(self) -> bool:
+        marked = self._replace(weights=np.ones(len(self.indices), bool))  # type: ignore[arg-type]
+        return bool(marked.to_scipy().diagonal().any())
+
     def mirror_weights(self) -> Floats | None:
         """Return the weight of the reverse of each edge, or None if some edge has no reverse."""
         tails, heads = self.tails, self.indices

@@ -382,11 +382,7 @@ class Graph(Immutable):
         if self.is_implicit:
             return self
         edges = self.adjacency
-        if (
-            not self.directed
-            and edges.is_sorted_and_simple
-            and (edges.tails != edges.indices).all()
-        ):
+        if not self.directed and edges.is_sorted_and_simple and not edges.has_loops:
             return self
         graph = self.without_parallel_edges() if self.kind == "similarity" else self
         best = closest_of_each_pair(graph.adjacency, graph._costs)

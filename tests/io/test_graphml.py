@@ -57,7 +57,10 @@ def exactly(value):
         fields += " node_rows row_names params spacing " + " ".join(FACTS)
         return type(value), [exactly(getattr(value, name)) for name in fields.split()]
     if isinstance(value, Clustering):
-        fields = "graph labels node_labels members models row_attributes row_names params"
+        fields = (
+            "graph labels node_labels members models row_attributes row_names params"
+        fields += " names edits"
+        )
         fields += " levels dendrogram" * hasattr(value, "levels")
         return type(value), [exactly(getattr(value, name)) for name in fields.split()]
     if isinstance(value, Dendrogram):
@@ -446,3 +449,23 @@ def test_a_read_only_file_is_refused_even_for_root(write, tmp_path):
     with pytest.raises(PermissionError, match="read-only"):
         write(samples()["clustering"], path)
     assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize("method", [gcl.cluster, lambda X, k: gcl.KMeans(k).fit(X).clustering_])
+def test_names_and_the_gaps_that_edits_leave_come_back(method, path):
+    result = method(blobs(), 5).merge([0, 1], name="<b>&\x07").drop(4).rename({2: "two"})
+    assert_round_trip(result, path)
+    assert read_graphml(path).ids.tolist() == [0, 2, 3]
+    nodes = nx.read_graphml(path).nodes.values()
+    assert {node["cluster"]: node.get("cluster_name") for node in nodes} == {
+        0: "<b>&\\u0007",
+        2: "two",
+        3: "cluster 3",
+        -1: None,
+    }
+
+
+def test_an_edited_result_in_version_2_still_opens_with_its_names():
+    result = read_graphml(VERSION_2 / "edited.graphml")
+    assert (result.labels.tolist(), result.names) == ([0, 0, 2, -1], ("near", None, None, None))
+    assert len(result.edits) == 2

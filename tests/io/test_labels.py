@@ -51,3 +51,19 @@ def test_another_ending_or_object_is_refused(tmp_path):
         write_labels(result_of(OTHERS), tmp_path / "labels.xlsx")
     with pytest.raises(TypeError, match="must be a Clustering"):
         write_labels([0, 1], tmp_path / "labels.csv")
+
+
+def test_names_of_clusters_have_a_column_of_their_own_and_stay_text(tmp_path):
+    write_labels(result_of(["a", "b"]).rename({0: "=SUM(A:A)"}), tmp_path / "labels.csv")
+    assert cells_of(tmp_path / "labels.csv") == [
+        ["name", "cluster", "cluster_name"],
+        ["a", "0", "'=SUM(A:A)"],
+        ["b", "-1", ""],
+    ]
+
+
+def test_rows_without_names_take_those_of_what_they_are_about(tmp_path):
+    result = Clustering(Graph.from_edges(2, [], [], kind="distance"), [0, 0])
+    about = pd.DataFrame({"age": [30, 40]}, index=["Ann", "Bo"])
+    write_labels(result.with_about(about), tmp_path / "labels.csv")
+    assert cells_of(tmp_path / "labels.csv") == [["name", "cluster"], ["Ann", "0"], ["Bo", "0"]]

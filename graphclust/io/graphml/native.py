@@ -84,8 +84,11 @@ def to_document(obj: Graph | Clustering, drawing: Mapping[str, Array]) -> Docume
 def _store_clustering(result: Clustering, nodes: ColumnSet) -> dict[str, Any]:
     """Add the clustering's columns to ``nodes``, and return its part of the manifest."""
     models = models_without_rows(result)
-    record = {"n_clusters": result.n_clusters, "params": result.params, "models": models}
+    record = {"n_clusters": result.n_ids, "params": result.params, "models": models}
+    record |= {"names": result.names if any(result.names) else (), "edits": result.edits}
     nodes.add(OWN, {"cluster": result.node_labels})
+    if any(result.names):
+        nodes.add(COPY, {"cluster_name": result.names_of(result.node_labels)})
     if isinstance(result, LeveledClustering):
         record["hierarchy"] = hierarchy.record_of(result.hierarchy)
         nodes.add(OWN, {"leaf": result.dendrogram.leaves})
@@ -186,8 +189,8 @@ def _restore_graph(
             fields |= UNKNOWN_EDGES
     if fields["kind"] != saved_kind:
         fields |= {**UNKNOWN_EDGES, "weight_type": None}
-    if getattr(fields.get("spacing"), "dtype", None) == object:  # added nodes have none
-        fields["spacing"] = None
+    if fields.get("spacing") is not None and fields["spacing"].dtype == object:
+        fields["spacing"] = None  # nodes that another tool added have none
     if "rows" in manifest:
         fields["node_rows"] = decode_sets(own["rows"], _checked_count(manifest["rows"]["count"]))
         fields["given_row_names"] = manifest["rows"]["names"]
@@ -215,20 +218,23 @@ def _restore_clustering(
     members = Members.from_labels(labels, n_clusters)
     if "clusters" in rows:
         members = decode_sets(rows["clusters"], n_clusters).transposed()
-    models = record["models"]
+    models, names = record["models"], record.get("names", ())
     fields: dict[str, Any] = {
         "labels": labels,
         "members": members,
         "models": [*models, *[{}] * (n_clusters - len(models))] if models else (),
+        "names": [*names, *[None] * (n_clusters - len(names))],
         "row_attributes": record.get("row_attributes", nodes.get(ROW_ATTRIBUTE)),
         "params": record["params"],
         "verbatim": True,
     }
     saved = record.get("hierarchy")
     if saved is None or saved["n_nodes"] != graph.n_nodes:  # a tree does not outlive an edit
-        return Clustering(graph, node_labels, **fields)
-    leaves = _as_labels(nodes[OWN]["leaf"])
-    return LeveledClustering(hierarchy.restored(saved, graph, leaves), node_labels, **fields)
+        result = Clustering(graph, node_labels, **fields)
+    else:
+        tree = hierarchy.restored(saved, graph, _as_labels(nodes[OWN]["leaf"]))
+        result = LeveledClustering(tree, node_labels, **fields)
+    return result._copy(edits=tuple(map(str, record.get("edits", ()))))
 
 
 def _as_labels(column: Array) -> Ints:
