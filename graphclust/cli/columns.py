@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import graphclust as gcl
-from graphclust.io.checks import doubtful_summary, stray_text
+from graphclust.io.checks import doubtful_summary, stray_text, warn_of_spellings
 from graphclust.model.views import counted
 from graphclust.prepare.automatic.preprocess import preprocess
 
@@ -36,6 +36,8 @@ def chosen_columns(
     for name in used:
         if frame[name].dtype.kind == "O" and (complaint := stray_text(frame[name])):
             raise ValueError(f"{complaint} To go on without the column, name it with --drop.")
+        if frame[name].dtype.kind == "O" and _is_category(frame[name]):
+            warn_of_spellings(frame[name].unique(), f"Column {name!r}")
     return frame[used].set_axis(frame[ids[0]].tolist()) if ids else frame[used]
 
 
@@ -79,6 +81,10 @@ def scaled(choice: Choice, metric: Any) -> Choice:
         raise ValueError("--scale needs columns of numbers alone. Choose them with --columns.")
     report = [choice.report[0].replace("as they are", "after scaling"), *choice.report[1:]]
     return Choice(gcl.scale(choice.data, metric=metric), report)
+
+
+def _is_category(column: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(column) == "string" and column.nunique() < len(column) / 4
 
 
 def _find(frame: pd.DataFrame, given: Sequence[str]) -> list[Any]:

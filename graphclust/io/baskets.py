@@ -1,6 +1,5 @@
 """Files of baskets: a basket on each line, or a table."""
 
-import io
 import re
 from collections import Counter
 from itertools import chain
@@ -8,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from graphclust.io.checks import warn_of_spellings
 from graphclust.io.contents import load
-from graphclust.io.delimited import Delimited, read_delimited, shape_of, split
+from graphclust.io.delimited import BYTES_PER_CHARACTER, Delimited, read_delimited, shape_of
 from graphclust.io.formats import typed_table
 from graphclust.io.headers import Header, check_header
 from graphclust.io.numbers import NotANumberError, read_numbers
@@ -30,7 +30,6 @@ from graphclust.runtime.arrays import owners_of, starts_of_runs
 
 Rows = list[list[str]]
 
-BYTES_PER_CHARACTER = 12  # a Python string for each item
 MOST_TITLE_LINES = 8
 ODD_SHARE = 0.1  # of a table's lines may have another width, such as a title or a total
 _NUMBER = re.compile(r"[-+]?[0-9.,]+")
@@ -90,11 +89,15 @@ def read_baskets(
             is_data = header == "infer" and start == 0 and _starts_with_data(rows)
             frame = table_of(lines, None if is_data else header)
     try:
-        if entries:
-            return baskets_of(entries)
-        return as_baskets(frame, layout=layout, basket=basket, item=item)
+        baskets = (
+            baskets_of(entries)
+            if entries
+            else as_baskets(frame, layout=layout, basket=basket, item=item)
+        )
     except (TypeError, ValueError) as error:
         raise ValueError(f"Cannot read baskets from {path}. {error}") from None
+    warn_of_spellings(() if baskets.column_names is None else baskets.column_names, path)
+    return baskets
 
 
 def first_baskets(file: Delimited, header: Header) -> tuple[int, Rows]:
@@ -152,12 +155,10 @@ def _read_packed(file: Delimited, start: int, mark: str) -> Entries:
 
 
 def _split_whole(file: Delimited, start: int) -> Rows:
-    rows = []
-    for line, cells in split(io.StringIO(file.from_line(start) + "\n."), file.sep, file.path):
-        if any("\n" in cell for cell in cells):
-            raise ValueError(f"Line {line + 1} of {file.path} opens a quote and does not close it.")
-        rows += [cells] * any(cells)
-    return rows[:-1]  # the added line shows up a quote that is left open in the last one
+    try:
+        return [cells for _, cells in file.split(start)]
+    except ValueError as error:
+        raise ValueError(f"Cannot read baskets from {file.path}. {error}") from None
 
 
 def _is_numbered(words: list[str], below: Rows) -> bool:
@@ -263,9 +264,7 @@ def _read_cells(file: Delimited, start: int) -> Entries:
     if '"' in text:
         return entries_of_lists(_split_whole(file, start))
     lines = compute.split_pattern(pa.array([text], pa.large_string()), "\n").values
-    cells = (
-        compute.utf8_split_whitespace(lines) if sep == " " else compute.split_pattern(lines, sep)
-    )
+    cells = compute.split_pattern(lines, sep)
     coded = cells.values.dictionary_encode()
     rows = owners_of(cells.offsets.to_numpy())
     return Entries(rows, coded.indices.to_numpy(), coded.dictionary.to_pylist(), len(lines))

@@ -86,7 +86,7 @@ def _members(path: FilePath) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
 def decode(content: bytes, encoding: str | None, name: object) -> tuple[str, bool]:
     """Return the text, with line feeds alone, and whether it was taken to be Windows text."""
     found = None
-    if encoding is None:
+    if encoding is None and content:
         from bs4 import UnicodeDammit
 
         # Statistical detectors garble short UTF-8 files, or need a newer release than Colab has.
@@ -94,7 +94,7 @@ def decode(content: bytes, encoding: str | None, name: object) -> tuple[str, boo
         text, found = decoded.unicode_markup or "", decoded.original_encoding
     else:
         try:
-            text = content.decode(encoding).removeprefix("\ufeff")
+            text = content.decode(encoding or "utf-8").removeprefix("\ufeff")
         except (LookupError, UnicodeError) as error:
             raise ValueError(f"Cannot read {name} with encoding={encoding!r}: {error}.") from None
     if "\r" in text:

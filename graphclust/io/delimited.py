@@ -1,35 +1,44 @@
-"""Lines of cells: their separator, their comments, and a sample of the first rows."""
+"""Lines of cells: their separator, their comments, their first rows and their columns."""
 
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.csv
 
 from graphclust.io.contents import File
 from graphclust.io.formats import WORKBOOKS, refuse_other_formats, sheet_as_csv
 from graphclust.io.streams import FilePath
+from graphclust.runtime import require_memory
 
 SAMPLE_LINES = 24  # the sample has at least so many lines, and so many characters
 SAMPLE_CHARACTERS = 2**15
 SEPARATORS = "\t;|,"  # of two that fit equally well, the earlier is less likely part of a cell
 NO_SEPARATOR = "\x1f"
+BYTES_PER_CHARACTER = 12  # where each cell becomes a Python string
 USUAL_SHARE = 0.8  # of a table's lines have one width; the others may be titles or totals
 
 NUMBER = re.compile(r"(?i)[-+]?((?=.?\d)\d*([.,]\d{3})*([.,]\d+|\.)?(e[-+]?\d+)?|inf)")
-MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>"}
+MISSING = {"", "NA", "N/A", "n/a", "#N/A", "#NA", "NaN", "nan", "NULL", "null", "None", "<NA>"}
 _QUOTED = r'"[^"]*"'
+_COMMENT = "# ", "% ", "##", "%%", "```"
 
 
 class Delimited(NamedTuple):
-    """A text whose comments are blank lines. A ``sep`` of a space means any white space."""
+    """A text whose comments are blank lines, with one ``sep`` between any two cells."""
 
     path: FilePath
     text: str
     sep: str
     rows: dict[int, list[str]]  # the first rows that are not empty, by line from 0
-    comments: dict[int, list[str]]  # the cells of the comments among them
+    comments: dict[int, list[str]]  # the cells of the comments above them
 
     def from_line(self, line: int) -> str:
         """Return the text with the earlier lines blank, so that errors keep their numbers."""
@@ -37,6 +46,34 @@ class Delimited(NamedTuple):
         for _ in range(line):
             at = self.text.find("\n", at) + 1 or len(self.text)
         return "\n" * line + self.text[at:]
+
+    def split(self, start: int) -> Iterator[tuple[int, list[str]]]:
+        """Yield each row that is not empty, from line ``start`` on, with its line."""
+        require_memory(BYTES_PER_CHARACTER * len(self.text), f"Reading {self.path}", "Split it")
+        rows = [*_split(io.StringIO(self.from_line(start) + "\n."), self.sep)]
+        if rows[-1][1] != ["."]:
+            raise ValueError(f"Line {rows[-1][0] + 1} opens a quote and does not close it.")
+        yield from rows[:-1]
+
+    def columns(self, start: int, width: int, gaps: list[str]) -> list[Any]:
+        """Return columns of strings. Arrow is the faster, but takes only lines of one width."""
+        text, names = self.from_line(start), [*map(str, range(width))]
+        if '"' not in text or not (text.count('"') % 2 or f'{self.sep} "' in text):
+            with suppress(ValueError):
+                return pyarrow.csv.read_csv(
+                    pa.py_buffer(text.encode()),
+                    pyarrow.csv.ReadOptions(column_names=names, block_size=2**24),
+                    pyarrow.csv.ParseOptions(delimiter=self.sep, newlines_in_values='"' in text),
+                    pyarrow.csv.ConvertOptions(
+                        column_types=dict.fromkeys(names, pa.string()),
+                        null_values=gaps,
+                        strings_can_be_null=True,
+                    ),
+                ).columns
+        rows = dict(self.split(start))
+        check_widths(rows, width)
+        columns = islice(zip_longest([""] * width, *rows.values(), fillvalue=""), width)
+        return [pa.chunked_array([cells[1:]], pa.string()) for cells in columns]
 
 
 def read_delimited(
@@ -55,6 +92,7 @@ def read_delimited(
     else:
         refuse_other_formats(file)
         text = file.text(encoding)
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ")  # what looks alike is alike
     lines = _first_lines(text)
     if text.count("\0", 0, SAMPLE_CHARACTERS) > len(lines):
         raise ValueError(
@@ -62,27 +100,32 @@ def read_delimited(
             'encoding="utf-16-le".'
         )
     bare = re.sub(_QUOTED, '""', "".join(lines)).split("\n")
-    bare = [line.strip(" ") for line in bare if line.strip() and not line.startswith(("# ", "% "))]
+    bare = [line.strip(" ") for line in bare if line.strip() and not line.startswith(_COMMENT)]
     is_spaced = file.ending not in (".csv", ".tsv")
     sep = sep or _separator(bare, is_spaced, spaces_split_words)
     text, comments = _without_comments(text, sep, usual(_width(line, sep) for line in bare))
-    rows = {line: cells for line, cells in split(_first_lines(text), sep, file.path) if any(cells)}
-    cells = {line: next(split([words], sep, file.path))[1] for line, words in comments.items()}
-    return Delimited(file.path, text, sep, rows, cells)
-
-
-def split(lines: Iterable[str], sep: str, path: FilePath) -> Iterator[tuple[int, list[str]]]:
-    """Yield the line on which each row starts, and its cells. pandas would hide their number."""
     if sep == " ":
-        lines = (" ".join(line.split()) + "\n" for line in lines)
+        text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
+    rows = dict(_split(_first_lines(text), sep))
+    return Delimited(file.path, text, sep, rows, dict(_split(comments, sep)))
+
+
+def check_widths(rows: dict[int, list[str]], width: int) -> None:
+    for line, row in rows.items():
+        if any(row[width:]):
+            raise ValueError(
+                f"Line {line + 1} has {len(row)} cells and the first has {width}. Correct the "
+                "line, or set sep= or header=."
+            )
+
+
+def _split(lines: Iterable[str], sep: str) -> Iterator[tuple[int, list[str]]]:
     reader, line = csv.reader(lines, delimiter=sep, skipinitialspace=True), 0
     csv.field_size_limit(2**31 - 1)  # a cell may be a book
-    try:
-        for cells in reader:
-            yield line, [cell.strip() for cell in cells]
-            line = reader.line_num
-    except csv.Error as error:
-        raise ValueError(f"Cannot split line {line + 1} of {path}: {error}.") from None
+    for cells in reader:
+        if any(cells := [cell.strip() for cell in cells]):
+            yield line, cells
+        line = reader.line_num
 
 
 def usual(widths: Iterable[int]) -> int | None:
@@ -132,24 +175,19 @@ def _separator(lines: list[str], is_spaced: bool, spaces_split_words: bool) -> s
     return best if fit(best) else NO_SEPARATOR
 
 
-def _without_comments(text: str, sep: str, width: int | None) -> tuple[str, dict[int, str]]:
+def _without_comments(text: str, sep: str, width: int | None) -> tuple[str, list[str]]:
     """Blank the lines that start with ``#`` or ``%``, unless they look like rows, as tags do."""
-    above: dict[int, str] = {}
-    end_of_top = 0
+    top = text[: next(re.finditer(r"(?m)^[^#%`\n]|\Z", text)).start()]
+    is_prose = sep == " " or width in (None, 1)  # then the width of a line tells nothing
 
     def blank(found: re.Match[str]) -> str:
-        nonlocal end_of_top
         line = found[0]
-        is_on_top = found.start() - end_of_top < 9 and not text[end_of_top : found.start()].strip()
-        is_marked = line[0] == "`" or line.startswith(("# ", "% ") if sep == " " else "# ")
-        if line[0] == '"' or not (is_marked or width not in (None, _width(line, sep))):
-            return line
-        if is_on_top:
-            above[text.count("\n", 0, found.start())], end_of_top = line.lstrip("#% "), found.end()
-        elif sep != " " and _width(line, sep) == width != 1:
-            return line
-        return ""
+        fits = width in (None, _width(line, sep))
+        is_heading = found.start() < len(top) and top.startswith(_COMMENT)
+        is_marked = line.startswith(_COMMENT) and (is_heading or is_prose)
+        return line if line[0] == '"' or (fits and not is_marked) else ""
 
     if any(mark in text and (text[0] == mark or f"\n{mark}" in text) for mark in "#%`"):
         text = re.sub(rf"(?m){_QUOTED}|^(?:[#%]|```).*", blank, text)
-    return text, above
+    pairs = zip(top.split("\n"), text[: len(top)].split("\n"), strict=False)
+    return text, ["" if kept else line.lstrip("#% ") for line, kept in pairs]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from graphclust.io.checks import MisreadTableWarning, stray_text
+from graphclust.io.checks import MisreadTableWarning, stray_text, warn_of_spellings
 from graphclust.io.cluto import read_cluto_graph
 from graphclust.io.contents import File, load
 from graphclust.io.delimited import read_delimited
@@ -86,6 +86,7 @@ def read_edges(
             graph = _graph_of(frame, source, target, weight, kind, directed)
         except ValueError as error:
             raise ValueError(f"Cannot read edges from {path}. {error}") from None
+        warn_of_spellings(() if graph.names is None else graph.names, path)
     if directed is not None and directed != graph.directed:
         graph = graph.to_directed() if directed else graph.to_undirected()
     return graph.without_parallel_edges()

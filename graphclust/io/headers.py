@@ -10,7 +10,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from graphclust.io.delimited import MISSING, NUMBER, Delimited, mostly_numbers, shape_of, usual
+from graphclust.io.delimited import (
+    MISSING,
+    NUMBER,
+    Delimited,
+    check_widths,
+    mostly_numbers,
+    shape_of,
+    usual,
+)
 from graphclust.prepare.layouts import named_long_layout
 from graphclust.runtime import check_integer
 
@@ -39,6 +47,7 @@ def check_header(header: Header) -> None:
 
 def find_header(file: Delimited, header: Any, *, numbers_are_data: bool) -> tuple[list[str], int]:
     """Return each column's name, empty where it has none, and the first line of data."""
+    check_header(header)
     if not file.rows:
         raise ValueError("It has no rows.")
     start = _first_line(file.rows, header) if header in (None, "infer") else header
@@ -54,20 +63,17 @@ def find_header(file: Delimited, header: Any, *, numbers_are_data: bool) -> tupl
         )
     is_short = header is not None and {*map(_extent, below)} == {len(top) + 1}
     top = ["", *top] if is_short else top  # R writes no cell above its row names
-    for line, row in rows.items():
-        if _extent(row) > len(top):
-            raise ValueError(
-                f"Line {line + 1} has {len(row)} cells and line {start + 1} has {len(top)}. "
-                "Correct the line, or set sep= or header=."
-            )
+    check_widths(rows, len(top))
     width = max(len(top), *widths, 0)
-    is_certain = header != "infer" or (is_short and not mostly_numbers(top))
     comment = next(reversed(file.comments.values()), [])  # numpy.savetxt writes the header so
-    if header == "infer" and len(comment) == width and mostly_numbers(top):
-        return comment, start
-    if header is not None and (is_certain or _is_header(file, start, top, below, numbers_are_data)):
+    is_names = len(comment) == width and not any(map(NUMBER.fullmatch, comment))
+    names = comment if header == "infer" and is_names else [""] * width
+    if header is None or (any(names) and mostly_numbers(top)):
+        return names, start
+    is_certain = header != "infer" or (is_short and not mostly_numbers(top))
+    if is_certain or _is_header(file, start, top, below, numbers_are_data):
         return top + [""] * (width - len(top)), later[0] if later else start + 1
-    return comment if header and len(comment) == width else [""] * width, start
+    return names, start
 
 
 def _extent(row: list[str]) -> int:
@@ -150,24 +156,14 @@ def _recurs(word: str, file: Delimited, line: int, below: list[list[str]]) -> bo
 
 def _are_names(pairs: list[tuple[str, list[str]]]) -> bool | None:
     """Whether numbers name their columns, as years and wavelengths do. None is for doubt."""
-    steps = np.diff([_value(name) for name, _ in pairs])
-    if not len(steps) or abs(np.sign(steps).sum()) != len(steps):
+    steps = np.diff([float(re.sub(r"[.,](?=.*[.,])", "", n).replace(",", ".")) for n, _ in pairs])
+    if not len(steps) or abs(np.sign(steps).mean()) < 0.9:
         return None if [name for name, _ in pairs] == ["0"] else False
-    is_even = {*steps} == {1} or (len(steps) > 1 and np.allclose(steps, steps[0]))
-    chance = _chance(pairs, lambda cell: len(re.sub(r"^[^.,]*", "", cell)))  # the decimals
-    is_outside = all(
-        len({np.sign(_value(name) - _value(cell)) for cell in column if NUMBER.fullmatch(cell)}) < 2
-        and name not in column
-        for name, column in pairs[:40]
-    )
-    if is_even and len(steps) > 1 and chance < MOST_UNLIKELY:
-        return True
-    stands_out = len(pairs[0][1]) > 9 and (chance < MOST_UNLIKELY or is_outside) and len(steps) > 1
-    return None if is_even or stands_out or len(steps) > 4 else False
-
-
-def _value(number: str) -> float:
-    return float(re.sub(r"[.,](?=.*[.,])", "", number).replace(",", "."))
+    is_even = np.isclose(steps, np.median(steps) if len(steps) > 1 else 1).mean() > 0.9
+    chance = _chance(pairs, lambda cell: re.sub(r"\d", "0", cell))
+    if len(steps) > 1 and len(pairs[0][1]) > 9 and chance < MOST_UNLIKELY:
+        return is_even or None
+    return None if is_even or len(steps) > 4 else False
 
 
 def _chance(pairs: Sequence[tuple[str, Sequence[str]]], *traits: Callable[[str], Any]) -> float:

@@ -1,9 +1,7 @@
 """Reading and writing files that may be compressed."""
 
 import bz2
-import codecs
 import gzip
-import io
 import lzma
 import os
 import zlib
@@ -20,7 +18,6 @@ __all__ = [
     "as_path",
     "check_writable",
     "open_bytes",
-    "open_text",
     "read_bytes",
     "replacing",
     "unpacked_name",
@@ -59,24 +56,6 @@ def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
             raise ValueError(
                 f"{path} cannot be unpacked: {error}. It is damaged, or is not the "
                 f"{Path(path).suffix} file that its name says."
-            ) from None
-
-
-@contextmanager
-def open_text(path: FilePath, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
-    """Like `open_bytes`, but for text, in which every line ends in a line feed."""
-    try:
-        codecs.lookup(encoding)
-    except LookupError:
-        raise ValueError(f'encoding must name one, such as "cp1252", got {encoding!r}.') from None
-    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding) as text:
-        try:
-            yield text
-        except UnicodeError as error:
-            raise ValueError(
-                f"{path} is not {encoding.removesuffix('-sig')} text "
-                f"({getattr(error, 'reason', error)}). Name its encoding, such as "
-                'encoding="cp1252" or "utf-16", or save it as UTF-8.'
             ) from None
 
 

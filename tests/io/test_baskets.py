@@ -130,7 +130,7 @@ def test_workbooks_and_parquet_files(tmp_path):
     ("text", "message"),
     [
         ("", "no items"),
-        ('a,b\n"c,d\ne\nf,g,h\n', "Line 2 .* opens a quote"),
+        ('a,b\n"c,d\ne\nf,g,h\n', "Line 2 opens a quote"),
         ("a,b\nc\n".encode("utf-16-le"), "UTF-16"),
         ("".join(f"{n // 2},item {n},{n % 3 + 1}\n" for n in range(90)), "basket="),
     ],
@@ -166,3 +166,15 @@ def test_a_damaged_file_gives_baskets_or_an_error_that_names_it(read):
                 messages.append(str(error))
     assert messages
     assert [text for text in messages if "baskets.csv" not in text] == []
+
+
+@pytest.mark.parametrize("odd", ["Milk", "milk.", "\uff4dilk"])
+def test_two_spellings_of_an_item_are_pointed_out(odd, tmp_path):
+    (tmp_path / "b.csv").write_text(f"milk,tea\nmilk\ntea,jam,{odd}\n", encoding="utf-8")
+    with pytest.warns(UserWarning, match="count as different"):
+        assert gcl.read_baskets(tmp_path / "b.csv").n_columns == 4
+
+
+def test_accents_that_are_stored_apart_make_no_second_item(tmp_path):
+    (tmp_path / "b.csv").write_text("café,tea\ncafe\u0301\ntea,jam,café\n", encoding="utf-8")
+    assert gcl.read_baskets(tmp_path / "b.csv").n_columns == 3

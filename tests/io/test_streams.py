@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from graphclust import MemoryLimitError, configure
-from graphclust.io.streams import open_text, read_bytes, replacing
+from graphclust.io.streams import read_bytes, replacing
 
 
 @pytest.mark.parametrize(("suffix", "codec"), [(".gz", gzip), (".bz2", bz2), (".XZ", lzma)])
@@ -32,15 +32,6 @@ def test_a_large_file_is_refused_for_its_whole_size(tmp_path, monkeypatch):
     (tmp_path / "a").write_bytes(bytes(10**6))
     with configure(memory_limit=1e5), pytest.raises(MemoryLimitError, match="about 2 MB"):
         read_bytes(tmp_path / "a")
-
-
-def test_text_loses_its_byte_order_mark_and_a_wrong_encoding_is_named(tmp_path):
-    (tmp_path / "a").write_bytes(b"\xef\xbb\xbfa\r\nb")
-    with open_text(tmp_path / "a") as file:
-        assert file.read() == "a\nb"
-    (tmp_path / "a").write_bytes("Zoë!".encode("cp1252"))
-    with pytest.raises(ValueError, match="encoding="), open_text(tmp_path / "a") as file:
-        file.read()
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_no_other(tmp_path):

@@ -44,6 +44,7 @@ def read(tmp_path):
         "Sizes, spring\n\n" + CLEAN,
         "Year,2020\nBy,Ann\n" + CLEAN,
         "# Sizes\n# " + CLEAN.replace("\nBob", "\n# checked twice\nBob"),
+        "####\n## Sizes of 3, in cm, by name\n" + CLEAN,
         f"```csv\n{CLEAN}```\n",
         CLEAN.replace(",", "\t").encode("utf-16"),
     ],
@@ -85,9 +86,7 @@ def test_a_first_row_whose_words_all_recur_is_data(read):
     [
         ("a;b\n1,234;2\n", "comma in '1,234'", {"decimal": ","}, [[1.234, 2]]),
         ("a;b\n1,234;2\n", "comma in '1,234'", {"thousands": ","}, [[1234, 2]]),
-        ("a;b\n1.234,5;2\n", "thousands=", {"thousands": "."}, [[1234.5, 2]]),
-        ("a;b\n1,5;1.500\n", "thousands=", {"thousands": "."}, [[1.5, 1500]]),
-        ('a,b\n"1,234.5",2\n', "thousands=", {"thousands": ","}, [[1234.5, 2]]),
+        ("a;b\n1,5;1.25\n", "comma in '1,5'", {"decimal": "."}, [["1,5", 1.25]]),
         ("id,2001,2002\n1,5,1\n", "data or the header", {"header": 0}, [[1, 5, 1]]),
         ("Sizes\n5,1\n7,2\n", "data or the header", {"header": None}, [[5, 1], [7, 2]]),
         ("site,2001,2002\na,5,1\n", "data or the header", {"header": 0}, [["a", 5, 1]]),
@@ -99,6 +98,7 @@ def test_a_first_row_whose_words_all_recur_is_data(read):
         ("x\ty\nb\t1\n".encode("utf-16-le"), "utf-16-le", {"encoding": "utf-16-le"}, [["b", 1]]),
     ],
 )
+@pytest.mark.filterwarnings("ignore")
 def test_an_unclear_file_names_the_option_that_settles_it(text, message, options, rows, read):
     with pytest.raises(ValueError, match=message):
         read(text)
@@ -139,8 +139,33 @@ def test_apostrophes_do_not_join_rows(read):
     assert read("name,x\n" + "".join(f"{name},1\n" for name in names))["name"].tolist() == names
 
 
-def test_dates_with_points_do_not_hide_decimal_commas(read):
-    assert read("day;x\n01.02.2020;1,5\n").to_numpy().tolist() == [["01.02.2020", 1.5]]
+@pytest.mark.parametrize("text", ["1.234,5;2", "1234,5;2", '"1,234.5";2'])
+def test_marks_in_numbers_are_read_where_only_one_reading_fits(text, read):
+    assert read(f"a;b\n{text}\n").to_numpy().tolist() == [[1234.5, 2]]
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y %H:%M", "%d-%m-%Y %H:%M:%S", "%d %b %Y"]
+)
+def test_dates_are_read_where_only_one_reading_fits(form, read):
+    days = pd.Series(pd.date_range("2020-01-01", "2020-01-13"), name="day")
+    frame = read(days.to_frame().assign(x=1.5).to_csv(sep=";", decimal=",", date_format=form))
+    assert (frame["day"].tolist(), {*frame["x"]}) == (days.tolist(), {1.5})
+
+
+def test_dates_that_fit_both_ways_are_pointed_out(read):
+    with pytest.warns(UserWarning, match="'01/02/2024' in row 0, and nothing tells day from month"):
+        assert read("day,x\n01/02/2024,1\n01/03/2024,2\n")["day"][0] == "01/02/2024"
+
+
+def test_truth_values_long_ids_and_signs(read):
+    frame = read("a,b,c,d\nTRUE,1234567890123456789,1234567890123456789,+5\nfalse,2,,-1e3\n")
+    assert frame.iloc[0].tolist() == [True, 1234567890123456789, "1234567890123456789", 5]
+
+
+def test_an_open_quote_does_not_swallow_the_rows_below(read):
+    with pytest.raises(ValueError, match="Line 3 opens a quote"):
+        read('x,note\n1,a\n2,"b\n3,c\n')
 
 
 def test_a_row_of_totals_is_pointed_out(read):
@@ -208,6 +233,8 @@ def test_a_bad_option_is_named(options, read):
     [
         ("dense/golub.csv.gz", (72, 7130)),
         ("dense/BCI.csv", (50, 225)),
+        ("dense/sat.trn", (4435, 37)),
+        ("subspace/subspace-hierarchy.csv", (450, 4)),
         ("dense/pendigits.tra", (7494, 17)),
         ("baskets/house-votes-84.data", (435, 17)),
         ("shapes/atom.data.gz", (800, 3)),
@@ -228,7 +255,7 @@ def line_of(name, values):
 def test_excel_s_own_csv_is_read_and_another_code_page_can_be_named(read):
     with pytest.warns(UserWarning, match="as Windows text"):
         assert_frame_equal(read(CLEAN.encode("cp1252")), FRAME)
-    assert read("город,x\nОмск,1\n".encode("cp1251"), encoding="cp1251")["город"][0] == "Омск"
+    assert read("город,x\nЯлы,1\n".encode("cp1251"), encoding="cp1251")["город"][0] == "Ялы"
 
 
 def test_numbers_in_the_header_never_become_a_row(read):
