@@ -1,5 +1,5 @@
 """Generators of data with known clusters."""
 
-import lazy_loader
+from graphclust.lazy import names_of_stub
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = names_of_stub(__name__)
