@@ -57,10 +57,8 @@ def exactly(value):
         fields += " node_rows row_names params spacing " + " ".join(FACTS)
         return type(value), [exactly(getattr(value, name)) for name in fields.split()]
     if isinstance(value, Clustering):
-        fields = (
-            "graph labels node_labels members models row_attributes row_names params"
+        fields = "graph labels node_labels members models row_attributes row_names params"
         fields += " names edits"
-        )
         fields += " levels dendrogram" * hasattr(value, "levels")
         return type(value), [exactly(getattr(value, name)) for name in fields.split()]
     if isinstance(value, Dendrogram):
