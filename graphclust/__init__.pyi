@@ -19,6 +19,7 @@ from .builders.proximity import proximity_graph as proximity_graph
 from .builders.radius import radius_graph as radius_graph
 from .builders.snn import snn_graph as snn_graph
 from .builders.subspace.graph import subspace_graph as subspace_graph
+from .io.anndata import write_anndata as write_anndata
 from .io.baskets import read_baskets as read_baskets
 from .io.cluto import read_cluto as read_cluto
 from .io.edges import read_edges as read_edges
