@@ -3,7 +3,7 @@
 from graphclust.runtime.blas import one_blas_thread
 from graphclust.runtime.checks import Seed, check_choice, check_integer, check_number, check_seed
 from graphclust.runtime.files import safe_writer
-from graphclust.runtime.kernels import kernel, summing_kernel
+from graphclust.runtime.kernels import in_place, inner_kernel, kernel, summing_kernel
 from graphclust.runtime.memory import MemoryLimitError, require_memory
 from graphclust.runtime.parallel import ProcessLock, run_in_chunks, run_tasks
 from graphclust.runtime.progress import progress_bar
@@ -21,6 +21,8 @@ __all__ = [
     "configure",
     "current_settings",
     "ignoring_warnings",
+    "in_place",
+    "inner_kernel",
     "kernel",
     "one_blas_thread",
     "progress_bar",

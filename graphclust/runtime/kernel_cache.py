@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.runtime import rtsys
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -39,6 +40,12 @@ class KernelCache(FunctionCache):
     """The cache of one kernel. Saving to it removes what other versions left behind."""
 
     _impl_class: Any = _Entries
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first import all that it needs to compile, which takes longer than loading.
+        rtsys.initialize(target_context)
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)  # type: ignore[attr-defined]
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # with a full disk, the next process compiles again
