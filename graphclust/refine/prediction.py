@@ -14,6 +14,12 @@ from graphclust.refine.placement import nearest_rows, place_rows, vote, winners_
 from graphclust.runtime.arrays import Ints, Matrix
 
 
+def predicted(result: Clustering, X: Any) -> Ints:
+    """See `Clustering.predict`."""
+    labels = labels_of_new(result, prepared(result, X))
+    return labels if result.fence is None else np.where(result.fence(X), NOISE, labels)
+
+
 def prepared(result: Clustering, X: Any) -> Matrix:
     """Prepare new rows as the result's own were prepared."""
     graph = result.graph

@@ -26,10 +26,12 @@ from graphclust.model.immutable import FrozenMap, as_columns
 from graphclust.model.members import Members
 from graphclust.model.views import brief, counted, html_card
 from graphclust.runtime import check_integer
-from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, frozen
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, Matrix, frozen
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from graphclust.refine.outliers import OutlierScorer
 
 Rule = Callable[["Clustering", Matrix], Ints]
 
@@ -86,6 +88,8 @@ class Clustering(Recorded):
         How the method labels new rows, as ``rule(result, prepared_rows)``. None is a vote.
     origin : Clustering or None
         The result before its labels were changed, which `predict` starts from.
+    fence : callable or None
+        Marks the new rows that `drop_outliers` would have dropped.
     call : Call or None
         The function or estimator that made this result, with its options and input.
     original_ids : ndarray of int
@@ -105,6 +109,7 @@ class Clustering(Recorded):
     edits: tuple[str, ...] = ()
     rule: Rule | None = None
     origin: "Clustering | None" = None
+    fence: Callable[[Any], Bools] | None = None
 
     def __init__(
         self,
@@ -304,10 +309,32 @@ class Clustering(Recorded):
 
     @cached_property
     def outlier_scores(self) -> Floats:
-        """How poorly each row belongs: about 1 for a typical row, and more for an outlier."""
-        from graphclust.refine.outliers import outlier_scores
+        """How poorly each row belongs: about 1 for a typical row, and over 2.5 for an outlier.
 
-        return frozen(outlier_scores(self))
+        It is a z-score of how far a row is from its 40 nearest rows, against what is usual nearby
+        and in its cluster. Edits do not change it. For a graph without data it is 4 times the
+        share of a node's weight that does not go to its own cluster.
+        """
+        from graphclust.refine.outliers import scores_by_edges
+
+        scorer = (self.origin or self)._scorer
+        return frozen(scores_by_edges(self) if scorer is None else scorer.scores)
+
+    @cached_property
+    def _scorer(self) -> "OutlierScorer | None":
+        from graphclust.refine.outliers import scorer_of
+
+        return scorer_of(self)
+
+    def drop_outliers(self, share: float | None = None, *, threshold: float | None = None) -> Self:
+        """Make noise of the rows whose `outlier_scores` pass ``threshold``, by default 2.5.
+
+        Or give the ``share`` of all rows to drop, such as 0.05. From then on, `predict` gives -1
+        to new rows that score as high.
+        """
+        from graphclust.refine.outliers import without_outliers
+
+        return without_outliers(self, share, threshold)
 
     def predict(self, X: Any) -> Ints:
         """Return the cluster of each new row, or -1. Rows are prepared as the fitted ones were.
@@ -315,9 +342,9 @@ class Clustering(Recorded):
         The method's own rule places a row: the nearest center or core, the cell or box that holds
         it, or else a vote of its ten nearest rows. Then the row follows the edits.
         """
-        from graphclust.refine.prediction import labels_of_new, prepared
+        from graphclust.refine.prediction import predicted
 
-        return labels_of_new(self, prepared(self, X))
+        return predicted(self, X)
 
     def with_rule(self, rule: Rule | None) -> Self:
         """Return the same result, with its method's own way to label new rows."""
