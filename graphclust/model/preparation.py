@@ -44,7 +44,8 @@ class PreparedColumn:
     is_logged : bool
         Whether its logarithm was taken.
     is_noise : bool
-        Whether it showed no structure: it depends on no other column and has one mode.
+        Whether it showed no structure: it has one mode and depends on no other column, or it is
+        discrete and would only cut the groups of the numbers into slices.
     n_gaps : int
         The number of missing values.
     """

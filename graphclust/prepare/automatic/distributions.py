@@ -13,6 +13,7 @@ MANY_COMPONENTS = 8  # so many columns do not come in order of their spread by c
 N_QUANTILES = 100
 FEW_VALUES = 12  # a column with no more is a rating or a code, and has no shape
 LOG_GAIN = 0.03  # in log-likelihood per row, that a logarithm must bring
+LOG_STEPS = 4  # of a count, that are added to it before its logarithm is taken
 SMALLEST_GROUP = 5
 
 
@@ -79,7 +80,9 @@ def log_offsets(ordered: Floats) -> Floats:
     is_skewed = points.mean(axis=0) - points[N_QUANTILES // 2] > 0.05 * points.std(axis=0)
     tried = np.flatnonzero(is_amount & is_skewed & (points[0] < points[-1]))
     points, offsets = points[:, tried], np.zeros(ordered.shape[1])
-    shifts = points[N_QUANTILES // 10]
+    steps = np.diff(points, axis=0)  # between small counts, a logarithm would open wide gaps
+    step = np.where(steps > 0, steps, np.inf).min(axis=0)
+    shifts = np.maximum(points[N_QUANTILES // 10], LOG_STEPS * step)
     logs = np.log(points + shifts)
     gains = _mixture_fit(logs) - logs.mean(axis=0) - _mixture_fit(points)
     offsets[tried] = np.where(gains > LOG_GAIN, shifts, 0)
@@ -124,8 +127,6 @@ def valley_depth(values: Floats) -> float:
     levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if len(levels) <= FEW_VALUES:
         return 0.0
-    if _has_far_group(levels):
-        return 1.0
     counts = np.minimum(counts, np.sort(counts)[-2])  # a pile of zeros is no second mode
     # Interpolating between the values keeps rounded numbers from looking like a comb.
     below, depth = np.cumsum(counts) - counts / 2, 0.0
@@ -139,8 +140,8 @@ def valley_depth(values: Floats) -> float:
     return depth
 
 
-def _has_far_group(levels: Floats) -> bool:
+def has_far_group(values: Floats) -> bool:
     """Tell whether a wide gap has several close values on each side, too few for a histogram."""
-    k = SMALLEST_GROUP
+    k, levels = SMALLEST_GROUP, np.unique(values[~np.isnan(values)])
     spans, gaps = levels[k - 1 :] - levels[: 1 - k], np.diff(levels)[k - 1 : 1 - k]
     return bool((gaps > np.maximum(levels.std(), 2 * np.maximum(spans[:-k], spans[k:]))).any())

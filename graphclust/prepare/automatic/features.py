@@ -8,7 +8,7 @@ from graphclust.model.preparation import PreparedColumn
 from graphclust.prepare.automatic.scores import Scores, fit_scores
 from graphclust.prepare.automatic.weights import weigh
 from graphclust.prepare.steps import map_rows
-from graphclust.runtime.arrays import Floats, evenly
+from graphclust.runtime.arrays import Bools, Floats, Ints, evenly
 
 N_DONORS = 256
 NOT_BLANK = 1e-30
@@ -16,21 +16,30 @@ NOT_BLANK = 1e-30
 
 @dataclass(frozen=True)
 class Features:
-    """Weighted scores. A gap takes the value of the nearest of the ``donors`` that has one.
+    """Weighted scores without gaps.
 
-    A mean would instead pile such rows up between the groups. Only a row of nothing but gaps
-    becomes all zeros.
+    A row whose ``noise`` scores have a length beyond ``unusual`` keeps them at full weight, so
+    that outliers and groups too rare for the sample still stand apart. The weight rises between
+    the two lengths given.
+
+    A gap takes the value of the nearest of the ``donors`` that has one; a mean would pile such
+    rows up between the groups. Only a row of nothing but gaps becomes all zeros.
     """
 
     scores: Scores
     weights: Floats
+    noise: Ints
+    unusual: Floats
     donors: Floats
 
     def __call__(self, data: Floats) -> Floats:
         return map_rows(self._encode, data, len(self.weights), np.float32)
 
     def _encode(self, rows: Floats) -> Floats:
-        features = self.scores(rows) * self.weights
+        scores = self.scores(rows)
+        features, noise = scores * self.weights, scores[:, self.noise]
+        lifts = np.interp(_lengths(noise), self.unusual, [0, 1], left=0)
+        features[:, self.noise] += noise * np.outer(lifts, 1 - self.weights[self.noise])
         is_gap = np.isnan(features)
         features[is_gap] = 0
         is_known = ~is_gap.all(axis=1)
@@ -40,7 +49,7 @@ class Features:
             features[block] = self._filled(features[block], is_gap[block])
         return features
 
-    def _filled(self, rows: Floats, is_gap: Floats) -> Floats:
+    def _filled(self, rows: Floats, is_gap: Bools) -> Floats:
         lacks, donors = np.isnan(self.donors), np.nan_to_num(self.donors)
         # A donor's own gap costs what a random value would. Unlike BLAS, einsum rounds each row
         # alike wherever it stands.
@@ -75,6 +84,14 @@ def fit_features(
             is_logged=bool(scores.offsets[starts[number]]),
             is_noise=bool(is_noise[number]),
         )
-    weights = np.repeat(weights, widths)
-    donors = (evenly(values, N_DONORS) * weights)[:, weights > 0]
-    return Features(scores.select(weights > 0), weights[weights > 0], donors), columns
+    is_kept = np.repeat(weights > 0, widths)
+    weights, values = np.repeat(weights, widths)[is_kept], values[:, is_kept]
+    noise = np.flatnonzero(np.repeat(is_noise, widths)[is_kept])
+    high, higher = np.quantile(_lengths(values[:, noise]), [0.9, 0.99])
+    unusual = higher + (higher - high) * np.array([1, 2])
+    donors = evenly(values, N_DONORS) * weights
+    return Features(scores.select(is_kept), weights, noise, unusual, donors), columns
+
+
+def _lengths(rows: Floats) -> Floats:
+    return np.sqrt(np.nansum(np.square(rows), axis=1))

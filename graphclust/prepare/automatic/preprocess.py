@@ -8,6 +8,7 @@ import numpy as np
 
 from graphclust.measures import get_measure
 from graphclust.model import Source, is_graph
+from graphclust.model.fingerprint import fingerprint_rows
 from graphclust.model.immutable import as_column
 from graphclust.model.preparation import Preparation, PreparedColumn, Role
 from graphclust.prepare.automatic import frames
@@ -114,6 +115,8 @@ def _of_matrix(source: Source, columns: list[PreparedColumn] | None = None) -> S
         return source.with_fields(preparation=unchanged)
     names = _names(Table(source.data, None, source.column_names))
     columns = columns or [PreparedColumn(name, "number", 1.0, 1) for name in names]
+    if is_in_memory:
+        sample = _sample(source, rounded=True)
     features, columns = fit_features(sample, columns, is_one_unit=is_one_unit)
     if is_one_unit and not any(column.is_noise for column in columns):
         return source.with_fields(preparation=unchanged)
@@ -136,7 +139,7 @@ def _of_frame(table: Table, keep: list[Any]) -> Source:
     source = Source(coded, get_measure("euclidean"), reader, **fields)
     widths = [readers[place].width if place in readers else 0 for place in range(len(names))]
     columns = list(map(frames.described, values, names, roles, widths))
-    sample = _sample(source)
+    sample = _sample(source, rounded=True)
     is_one_unit = all(roles[place] == "number" for place in used) and share_a_unit(sample)
     features, columns = fit_features(sample, columns, is_one_unit=is_one_unit)
     kept = [place for place, column in enumerate(columns) if column.width]
@@ -163,8 +166,8 @@ def _with_features(
 
 
 def _are_dense_counts(sample: Floats, data: Floats) -> bool:
-    """Tell whether a dense matrix is wide, mostly zeros, and otherwise counts beyond 0 and 1."""
-    if sample.shape[1] < FEWEST_COUNTED or np.mean(sample == 0) < 0.5 or sample.max() < 2:
+    """Tell whether a dense matrix is wide, mostly zeros, and otherwise counts beyond 0, 1 and 2."""
+    if sample.shape[1] < FEWEST_COUNTED or np.mean(sample == 0) < 0.5 or sample.max() <= 2:
         return False
     return are_counts(sample) and are_counts(data)
 
@@ -174,10 +177,18 @@ def _as_tfidf(source: Source) -> Source:
     return followed_by(source, TfIdf.fit(source.data), **changes)
 
 
-def _sample(source: Source) -> Floats:
-    """Return rows that are chosen by their content, whatever their order."""
+def _sample(source: Source, *, rounded: bool = False) -> Floats:
+    """Return rows that are chosen by their content, whatever their order.
+
+    If ``rounded``, float32 and float64 give the same rows, at the cost of a pass over all.
+    """
     size = int(np.clip(SAMPLE_VALUES // source.n_columns, FEWEST_SAMPLED, SAMPLE_ROWS))
-    return source.data[evenly(source.order, size)].astype(np.float64)
+    order = source.order
+    if rounded and source.data.dtype == np.float64:
+        with np.errstate(over="ignore"):
+            prints = fingerprint_rows(source.data.astype(np.float32))
+        order = order[np.argsort(prints[order], kind="stable")]
+    return source.data[evenly(order, size)].astype(np.float64)
 
 
 def _names(table: Table) -> list[Any]:

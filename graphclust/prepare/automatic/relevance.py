@@ -15,10 +15,11 @@ WEAK_EVIDENCE = 0.02  # the same, for being held to do so probably
 
 
 class Dependence(NamedTuple):
-    """For each column, a sum of squared correlations, and the chance that noise would show it."""
+    """How each column depends on the others."""
 
-    strengths: Floats
-    p_values: Floats
+    strengths: Floats  # a sum of squared correlations
+    p_values: Floats  # the chance that noise would show as much
+    unnested: Floats  # the sum without pairs of which one restates the other, as city and state
 
 
 def binned(values: Floats) -> Ints:
@@ -36,9 +37,9 @@ def dependence(codes: Ints) -> Dependence:
     known = np.ma.masked_less(codes, 0)
     in_pairs = pair_dependence(codes)
     in_total = total_correlation((known - known.mean(axis=0)).filled(0.0))
-    return Dependence(
-        np.maximum(in_pairs.strengths, in_total.strengths),
-        np.minimum(in_pairs.p_values, in_total.p_values),
+    return in_pairs._replace(
+        strengths=np.maximum(in_pairs.strengths, in_total.strengths),
+        p_values=np.minimum(in_pairs.p_values, in_total.p_values),
     )
 
 
@@ -62,12 +63,13 @@ def pair_dependence(codes: Ints) -> Dependence:
     own, n_levels = by_column(special.xlogy(margins, margins), 0), by_column(1.0 * (margins > 0), 0)
     both = by_column(by_column(special.xlogy(joint, joint), 0), 1)
     g_statistic = 2 * (both - own - own.T + special.xlogy(totals, totals))
+    is_nested = both >= np.minimum(own, own.T) * (1 - 1e-9)
     freedom, totals = np.maximum((n_levels - 1) * (n_levels.T - 1), 1), np.maximum(totals, 1)
     g_statistic /= 1 + (n_levels + 1) * (n_levels.T + 1) / (6 * totals)  # Williams' correction
     p_values = n_columns * special.chdtrc(freedom, np.maximum(g_statistic, 0))
     np.fill_diagonal(p_values, 1)
     terms = np.where(p_values < WEAK_EVIDENCE, -np.expm1((freedom - g_statistic) / n_rows), 0)
-    return Dependence(terms.sum(axis=1), p_values.min(axis=1))
+    return Dependence(terms.sum(axis=1), p_values.min(axis=1), (terms * ~is_nested).sum(axis=1))
 
 
 def total_correlation(scores: Floats) -> Dependence:
@@ -88,4 +90,5 @@ def total_correlation(scores: Floats) -> Dependence:
     chance = (n_columns - 1) / (n_rows - 1)
     scale = np.maximum(1 + (totals.sum() - 2 * totals) / (n_columns - 1) - chance, 1)
     p_values = special.chdtrc((n_columns - 1) / scale, (n_rows - 1) * totals / scale)
-    return Dependence(np.where(p_values < WEAK_EVIDENCE, totals - chance, 0), p_values)
+    strengths = np.where(p_values < WEAK_EVIDENCE, totals - chance, 0)
+    return Dependence(strengths, p_values, strengths)

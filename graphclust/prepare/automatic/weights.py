@@ -7,6 +7,7 @@ from graphclust.prepare.automatic.distributions import (
     FEW_VALUES,
     MOST_COORDINATES,
     are_components,
+    has_far_group,
     n_values,
     valley_depth,
 )
@@ -23,8 +24,12 @@ MOST_PAIRED = 256  # columns, up to which each pair is tested
 FEWEST_ROWS = 30  # below which a lack of evidence says nothing against a column
 SCREENED_ROWS = 256
 HARMLESS_NOISE = 0.1  # as a share of the variance of the other columns
-# Noise keeps this many times the others' variance, over the rows: with more rows, less is missed.
-DOUBT = 30
+# With more rows the tests miss less, so noise keeps (DOUBT / rows)² times the others' variance.
+DOUBT = 80
+# A discrete column cuts each group that it does not follow into slices, however little it weighs.
+# So it needs this share of the strongest number's dependence,
+FAINT = 0.1
+FOLLOWING = 0.75  # and this share where the numbers alone show groups with empty valleys between
 
 
 def may_hide_noise(sample: Floats) -> bool:
@@ -59,9 +64,8 @@ def weigh(scores: Floats, starts: Ints, roles: Array, *, is_one_unit: bool) -> t
         shares = strengths / (strengths.max() or 1)
     # A vector's variance is spread over many columns, so it gets that of all the others together.
     shares[is_vector] = max(1, shares[~is_vector].sum())
-    # Discrete noise would cut every cluster into slices, however little it weighed.
     is_kept = is_noise & ~is_discrete & ~(is_vector | is_noise).all()
-    allowed = DOUBT / n_rows * (shares * variances)[~is_noise].sum()
+    allowed = (DOUBT / n_rows) ** 2 * (shares * variances)[~is_noise].sum()
     share = min(allowed / (variances[is_kept].sum() or 1), shares[~is_noise].min())
     shares[is_noise] = share * is_kept[is_noise]
     return np.sqrt(shares), is_noise & (shares < 1)
@@ -69,17 +73,30 @@ def weigh(scores: Floats, starts: Ints, roles: Array, *, is_one_unit: bool) -> t
 
 def _strengths(scores: Floats, starts: Ints, roles: Array, is_discrete: Bools) -> Floats:
     """Add how much each column depends on the others to how deep a valley it has, or give 0."""
-    found = _dependence(scores, starts, roles)
+    found, numbers = _dependence(scores, starts, roles), scores[:, starts]
     is_certain = found.p_values < FALSE_ALARMS
-    is_tried = np.isin(roles, ("number", "date")) & ~is_discrete
-    depths = np.zeros(len(starts))
-    for place in np.flatnonzero(is_tried & (~is_certain | (len(starts) <= MOST_PAIRED))):
-        depths[place] = valley_depth(scores[:, starts[place]])
+    is_continuous = np.isin(roles, ("number", "date")) & ~is_discrete
+    depths, has_group = np.zeros(len(starts)), np.zeros(len(starts), dtype=bool)
+    for j in np.flatnonzero(is_continuous & (~is_certain | (len(starts) <= MOST_PAIRED))):
+        depths[j], has_group[j] = valley_depth(numbers[:, j]), has_far_group(numbers[:, j])
     # Weak evidence is enough for a number, but only beside a column with certain structure.
     has_structure = depths.any() or found.p_values.min() * len(starts) < 5 * FALSE_ALARMS
-    is_accepted = has_structure & (is_certain | ~is_discrete)
-    strengths = np.sqrt(found.strengths * is_accepted)
-    return strengths / (strengths.max() or 1) + depths
+    strengths = found.strengths * (has_structure & (is_certain | ~is_discrete))
+    if is_discrete.any() and is_continuous.any():
+        clarity = max(depths.max(), _joint_depth(numbers[:, is_continuous & (strengths > 0)]))
+        strongest = max(found.unnested[is_continuous].max(), FOLLOWING * clarity)
+        is_slicing = found.unnested < FOLLOWING * clarity * strongest
+        is_faint = strengths < FAINT * strengths[is_continuous].max()
+        strengths[is_discrete & (is_slicing | is_faint)] = 0
+    return np.sqrt(strengths / (strengths.max() or 1)) + np.maximum(depths, has_group)
+
+
+def _joint_depth(numbers: Floats) -> float:
+    """Return the depth of the deepest valley along the three leading principal axes."""
+    if numbers.shape[1] < 2:
+        return 0.0
+    filled = np.nan_to_num(numbers)
+    return max(map(valley_depth, (filled @ principal_axes(filled, 3)[0]).T))
 
 
 def _dependence(scores: Floats, starts: Ints, roles: Array) -> Dependence:

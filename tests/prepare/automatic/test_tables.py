@@ -1,0 +1,177 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial import KDTree
+from sklearn.datasets import load_wine
+from sklearn.metrics import adjusted_rand_score
+
+from graphclust import as_source, preprocess
+
+
+def segments(seed=0, n=300):
+    r = np.random.default_rng(seed)
+    truth = r.integers(3, size=n)
+    frame = {
+        "age": np.array([25, 45, 65])[truth] + r.normal(size=n) * 3,
+        "salary": np.array([30e3, 90e3, 55e3])[truth] + r.normal(size=n) * 4e3,
+        "sex": r.choice(list("MF"), n),
+        "region": r.choice(list("NESW"), n),
+    }
+    return pd.DataFrame(frame), truth, r
+
+
+def customers(seed=0, n=300):
+    frame, truth, r = segments(seed, n)
+    topics = ["goal match league coach team", "vote senate law party bill", "oven salt dough jam"]
+    frame = frame.assign(
+        customer_id=[f"C{row}" for row in range(n)],
+        spend=np.exp(truth + r.normal(size=n)),
+        joined=(pd.Timestamp(0) + pd.to_timedelta(truth * 99 + r.integers(50, size=n), "D")),
+        note=[" ".join(r.choice(topics[label].split(), 7)) for label in truth],
+        vector=list(np.eye(3)[truth] + r.normal(size=(n, 3)) / 9),
+        country="NO",
+    )
+    frame.loc[::11, "age"] = np.nan
+    return frame, truth
+
+
+def ward_score(X, truth):
+    labels = fcluster(linkage(preprocess(X).data, "ward"), len(set(truth)), "maxclust")
+    return adjusted_rand_score(truth, labels)
+
+
+def columns_of(X, **options):
+    return {column.name: column for column in preprocess(X, **options).preparation.columns}
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_columns_without_structure_do_not_drown_the_others(seed):
+    frame, truth, r = segments(seed)
+    noise = {f"noise{j}": r.lognormal(size=300) * 10 ** (j % 5) for j in range(15)}
+    assert ward_score(frame, truth) > 0.95
+    assert ward_score(frame.assign(**noise), truth) > 0.95
+    assert list(preprocess(frame).column_names) == ["age", "salary"]
+
+
+def test_a_few_columns_are_found_among_hundreds():
+    r, truth = np.random.default_rng(0), np.arange(300) % 3
+    X = np.hstack([np.tile(np.eye(3), 2)[truth] * 6, np.zeros((300, 400))])
+    assert ward_score(X + r.normal(size=X.shape) * np.r_[[1] * 6, [3] * 400], truth) > 0.95
+
+
+def test_categories_that_would_only_slice_clear_groups_are_left_out():
+    frame, truth, r = segments(n=900)
+    city = r.integers(8, size=900)
+    frame = frame.assign(
+        sex=r.random(900) < 0.3 + 0.2 * truth, city=city.astype(str), state=(city // 3).astype(str)
+    )
+    assert list(preprocess(frame).column_names) == ["age", "salary"]
+
+
+def test_categories_that_agree_carry_the_groups_beside_noisy_numbers():
+    frame, truth, r = segments()
+    told = {f"q{j}": np.where(r.random(300) < 0.9, truth, 3).astype(str) for j in range(4)}
+    frame = frame.assign(age=r.normal(size=300), salary=r.normal(size=300) * 1e4, **told)
+    assert ward_score(frame, truth) > 0.9
+
+
+def test_a_group_too_rare_for_the_sample_stays_apart_in_a_column_of_noise():
+    X = np.random.default_rng(0).normal(size=(100_000, 8))
+    X[::2, 0] += 10
+    X[:20, 1] += 10
+    source = preprocess(X)
+    assert source.preparation.columns[1].is_noise
+    assert KDTree(source.data[20:]).query(source.data[:20])[0].min() > 2
+
+
+def test_each_kind_of_column_is_recognized_and_reported():
+    frame, truth = customers()
+    source = preprocess(frame)
+    assert str(source.preparation) == (
+        "standardized: age, salary, spend; gaps filled: age; logarithm: spend; dates: joined; "
+        "texts: note; vectors: vector; left out (no structure): sex, region; "
+        "left out (id): customer_id; left out (constant): country"
+    )
+    assert source.row_names[7] == "C7"
+    assert np.array_equal(source.original["salary"], frame.salary)
+    assert ward_score(frame, truth) == 1
+
+
+def test_unlike_units_of_an_array_are_evened_out():
+    assert ward_score(*load_wine(return_X_y=True)) > 0.78
+
+
+def test_an_id_is_told_by_its_values_and_not_by_their_order():
+    frame, _, r = segments()
+    frame = frame.assign(n=r.permutation(300), people=np.sort(r.choice(10**6, 300, replace=False)))
+    assert [columns_of(frame)[name].role for name in ("n", "people")] == ["id", "number"]
+    assert columns_of(frame, keep=["n"])["n"].role == "number"
+
+
+def test_amounts_and_dates_written_as_text_give_the_same_rows():
+    frame = customers()[0][["age", "salary", "joined"]].round(2)
+    written = frame.assign(
+        age=frame.age.map(str).replace("nan", "?"),
+        salary=frame.salary.map("${:,.2f}".format),
+        joined=frame.joined.dt.strftime("%Y-%m-%d"),
+    )
+    assert np.allclose(preprocess(written).data, preprocess(frame).data, atol=1e-5)
+    assert np.allclose(preprocess(written).transform(written[:1]), preprocess(frame).data[:1])
+
+
+def test_gaps_are_filled_from_similar_rows_and_a_row_of_gaps_is_blank():
+    frame, truth, _ = segments()
+    frame.loc[:59, "age"], frame.loc[60] = np.nan, None
+    source = preprocess(frame)
+    ages = source.data[:, 0]
+    centers = np.array([ages[61:][truth[61:] == label].mean() for label in range(3)])
+    assert np.array_equal(np.abs(ages[:60, None] - centers).argmin(axis=1), truth[:60])
+    assert np.flatnonzero(source.is_blank).tolist() == [60]
+
+
+def test_a_row_at_the_mean_is_not_blank():
+    assert not preprocess([[1, 100], [2, 200], [3, 300]]).is_blank.any()
+
+
+def test_new_rows_may_have_their_columns_in_any_order_and_others_besides():
+    frame, _ = customers()
+    source = preprocess(frame)
+    new = frame.iloc[:12, ::-1].drop(columns="customer_id").assign(extra=1)
+    assert np.allclose(source.transform(new), source.data[:12], atol=1e-6)
+    assert np.allclose(source.transform(new[:1]), source.data[:1], atol=1e-6)
+    with pytest.raises(ValueError, match="lacks column 'salary'"):
+        source.transform(new.drop(columns="salary"))
+    with pytest.raises(ValueError, match="'salary' must hold numbers"):
+        source.transform(new.assign(salary="high"))
+
+
+@pytest.mark.parametrize("n", [300, 6000])
+def test_row_order_never_matters(n):
+    frame, _ = customers(n=n)
+    order = np.random.default_rng(1).permutation(n)
+    assert np.array_equal(preprocess(frame.iloc[order]).data, preprocess(frame).data[order])
+
+
+def test_float32_and_float64_agree():
+    frame, _, r = segments(n=20_000)
+    X = np.column_stack([frame.age, frame.salary, r.lognormal(size=(20_000, 3))])
+    assert np.allclose(preprocess(X).data, preprocess(X.astype(np.float32)).data, atol=1e-4)
+
+
+def test_a_named_metric_compares_the_columns_as_they_are():
+    X = load_wine().data
+    assert np.array_equal(as_source(X, metric="euclidean").data, X)
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        ([np.inf] + [1.5] * 299, "infinity in row 0, column 'odd'"),
+        ([["a"], ["b", "c"]] * 150, "'odd' holds lists"),
+        ([{"a": 1}] * 300, "'odd' holds containers"),
+    ],
+)
+def test_a_column_that_cannot_be_compared_is_named(column, message):
+    with pytest.raises(ValueError, match=message):
+        preprocess(segments()[0].assign(odd=column))
