@@ -66,6 +66,11 @@ def first_call(call):
     return partial(in_new_process, f"{rows}; {call}", compiled=False)
 
 
+def later_call(call):
+    rows = "import numpy as np; X = np.random.default_rng(0).normal(size=(300, 10)); X[:99] += 5"
+    return partial(in_new_process, f"{rows}; {call}", compiled=True)
+
+
 def later_rows(method, given):
     """Time one method on the last hundredth of the rows, after a fit on the others."""
     import graphclust as gcl
@@ -128,13 +133,13 @@ CASES = [
         targets={"EVoC": 2.5},
     ),
     Case(
-        "import",
+        "new process, 300 x 10",
         lambda: None,
         {
-            "graphclust": partial(in_new_process, "import graphclust", compiled=True),
-            "sklearn.cluster": partial(in_new_process, "import sklearn.cluster", compiled=True),
+            "graphclust": later_call("import graphclust; graphclust.cluster(X)"),
+            "HDBSCAN": later_call("from sklearn.cluster import HDBSCAN; HDBSCAN().fit(X)"),
         },
-        targets={"sklearn.cluster": 1},
+        targets={"HDBSCAN": 1.5},
     ),
     *(by_shape(n, d) for n in (500, 5_000, 200_000) for d in (2, 50, 384)),
     *(

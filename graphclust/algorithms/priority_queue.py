@@ -6,7 +6,7 @@ its two children.
 
 import numpy as np
 
-from graphclust.runtime import kernel
+from graphclust.runtime import in_place, kernel
 from graphclust.runtime.arrays import Floats, Ints
 
 
@@ -17,6 +17,7 @@ def new_queue(n_items: int) -> tuple[Floats, Ints]:
 
 
 @kernel
+@in_place
 def set_priority(item: int, score: float, scores: Floats, tree: Ints) -> None:
     """Change one score, so that ``tree[1]`` is the best item, the lowest among equals."""
     scores[item] = score

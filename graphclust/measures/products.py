@@ -6,7 +6,7 @@ from scipy import sparse
 from graphclust.measures.base import EmbeddedMeasure
 from graphclust.measures.folding import Parts, fold_block, fold_pairs
 from graphclust.measures.formulas import Angles, SquaredGaps
-from graphclust.runtime import kernel, summing_kernel
+from graphclust.runtime import in_place, kernel, summing_kernel
 from graphclust.runtime.arrays import Floats, Ints, Matrix, csr_parts, frozen
 
 
@@ -116,6 +116,7 @@ def _squared_gaps(left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floa
 
 
 @summing_kernel
+@in_place
 def _dense_squares(left: Floats, rows: Ints, right: Floats, others: Ints, out: Floats) -> None:
     for pair in range(len(out)):
         x, y = left[rows[pair]], right[others[pair]]
@@ -138,6 +139,7 @@ def cosine_distance(product: float, x_square: float, y_square: float) -> float:
 
 
 @summing_kernel
+@in_place
 def _dense_cosine(left: Floats, rows: Ints, right: Floats, others: Ints, out: Floats) -> None:
     for pair in range(len(out)):
         x, y = left[rows[pair]], right[others[pair]]
@@ -151,6 +153,7 @@ def _dense_cosine(left: Floats, rows: Ints, right: Floats, others: Ints, out: Fl
 
 
 @kernel
+@in_place
 def _sparse_cosine(
     left: Parts, rows: Ints, right: Parts, others: Ints, spread: Floats, out: Floats
 ) -> None:

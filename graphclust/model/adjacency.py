@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.algorithms.prefetch import prefetch, prefetch_row
-from graphclust.runtime import kernel, run_tasks
+from graphclust.runtime import in_place, kernel, run_tasks
 from graphclust.runtime.arrays import (
     Array,
     Bools,
@@ -159,6 +159,7 @@ def closest_of_each_pair(edges: Adjacency, costs: Floats) -> Ints:
 
 
 @kernel
+@in_place
 def _asymmetry(indptr: Ints, indices: Ints, weight_bits: Array) -> int:
     """Add a hash of each edge that leads up and subtract one of each that leads down.
 
@@ -176,6 +177,7 @@ def _asymmetry(indptr: Ints, indices: Ints, weight_bits: Array) -> int:
 
 
 @kernel
+@in_place
 def _store_both_ways(
     tails: Ints, heads: Ints, given: Floats, next_slot: Ints, indices: Ints, weights: Floats
 ) -> None:
@@ -189,6 +191,7 @@ def _store_both_ways(
 
 
 @kernel
+@in_place
 def _contract(
     starts: Ints, heads: Ints, given: Floats, groups: Ints, nodes: Ints, rule: int,
     offsets: Ints, slots: Ints, degrees: Ints, indices: Ints, weights: Floats,

@@ -10,7 +10,7 @@ from graphclust.model.call import Recorded, records_call
 from graphclust.model.clustering import NOISE, Clustering
 from graphclust.model.graph import Graph, Kind, as_graph
 from graphclust.model.views import counted, html_card
-from graphclust.runtime import check_integer, check_number, kernel
+from graphclust.runtime import check_integer, check_number, in_place, kernel
 from graphclust.runtime.arrays import Floats, Ints, frozen
 
 
@@ -180,6 +180,7 @@ def _totals(merges: Ints, leaf_values: Any) -> Floats:
 
 
 @kernel
+@in_place
 def _add_up(merges: Ints, totals: Floats) -> None:
     n_leaves = len(totals) - len(merges)
     for step in range(len(merges)):
@@ -187,6 +188,7 @@ def _add_up(merges: Ints, totals: Floats) -> None:
 
 
 @kernel
+@in_place
 def _hand_down(merges: Ints, roots: Ints) -> None:
     n_leaves = len(roots) - len(merges)
     for step in range(len(merges) - 1, -1, -1):

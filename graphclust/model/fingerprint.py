@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model.remote import RemoteMatrix
-from graphclust.runtime import kernel, run_in_chunks
+from graphclust.runtime import in_place, inner_kernel, kernel, run_in_chunks
 from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, csr_parts, frozen
 
 
@@ -21,7 +21,7 @@ def fingerprint_rows(data: Matrix) -> Array:
     return prints
 
 
-@kernel
+@inner_kernel
 def _hash_entry(value: float, column: int) -> np.uint64:
     # Zeros add nothing, so it does not matter whether they are stored.
     bits = np.float64(value).view(np.uint64)
@@ -33,6 +33,7 @@ def _hash_entry(value: float, column: int) -> np.uint64:
 
 
 @kernel
+@in_place
 def _hash_dense(start: int, stop: int, data: Floats, prints: Array) -> None:
     for row in range(start, stop):
         total = np.uint64(0)
@@ -42,6 +43,7 @@ def _hash_dense(start: int, stop: int, data: Floats, prints: Array) -> None:
 
 
 @kernel
+@in_place
 def _hash_sparse(
     start: int, stop: int, indptr: Ints, columns: Ints, values: Floats, prints: Array
 ) -> None:

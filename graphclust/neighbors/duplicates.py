@@ -4,7 +4,7 @@ import numpy as np
 
 from graphclust.model import Source
 from graphclust.neighbors.lists import NeighborLists
-from graphclust.runtime import kernel, run_in_chunks
+from graphclust.runtime import in_place, kernel, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, offsets_of, owners_of
 
 
@@ -56,6 +56,7 @@ def edges_of_rows(
 
 
 @kernel
+@in_place
 def _expand(
     start: int, stop: int, near_groups: Ints, near_distances: Floats, own_distances: Floats,
     groups: Ints, listed: Ints, starts: Ints, ids: Ints, distances: Floats,

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphclust.runtime import kernel
+from graphclust.runtime import in_place, kernel
 from graphclust.runtime.arrays import Floats, Ints, frozen
 
 EMPTY = np.iinfo(np.int32).max
@@ -65,6 +65,7 @@ class LowestScores:
 
 
 @kernel
+@in_place
 def _add_scores(falling: Floats, queries: Ints, scores: Floats, limits: Floats) -> None:
     for pair in range(len(queries)):
         query, score = np.uint32(queries[pair]), scores[pair]
@@ -77,6 +78,7 @@ def _add_scores(falling: Floats, queries: Ints, scores: Floats, limits: Floats) 
 
 
 @kernel
+@in_place
 def _offer(ids: Ints, distances: Floats, queries: Ints, new_ids: Ints, new: Floats) -> None:
     last = ids.shape[1] - 1
     for pair in range(len(queries)):

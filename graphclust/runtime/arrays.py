@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from graphclust.runtime.kernels import kernel
+from graphclust.runtime.kernels import in_place, kernel
 
 Array: TypeAlias = NDArray[Any]
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -74,6 +74,7 @@ def group_by(keys: Ints, n_keys: int) -> tuple[Ints, Ints]:
 
 
 @kernel
+@in_place
 def _place(keys: Ints, next_slot: Ints, order: Ints) -> None:
     for position in range(len(keys)):
         order[next_slot[keys[position]]] = position

@@ -83,3 +83,14 @@ os.wait()
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_child_forked_while_another_thread_compiles_can_compile(package):
     assert run(FORK, package).stdout == "8\n"
+
+
+LOADING = """
+import gc, sys
+from graphclust.user import scaled
+print(scaled(3), gc.isenabled(), "numba.np.arraymath" in sys.modules)
+"""
+
+
+def test_a_cached_kernel_loads_without_the_compiler_and_the_collector_stays_on(package):
+    assert [run(LOADING, package).stdout for _ in range(2)] == ["6 True True\n", "6 True False\n"]

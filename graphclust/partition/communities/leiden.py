@@ -20,6 +20,7 @@ from graphclust.runtime import (
     check_seed,
     configure,
     current_settings,
+    in_place,
     kernel,
     run_in_chunks,
     run_tasks,
@@ -169,6 +170,7 @@ def _connected(edges: Adjacency, labels: Ints) -> Ints:
 
 
 @kernel
+@in_place
 def _link(
     indptr: Ints,
     indices: Ints,
@@ -191,6 +193,7 @@ def _link(
 
 
 @kernel
+@in_place
 def _weight_inside(
     start: int, stop: int, indptr: Ints, indices: Ints, weights: Floats, labels: Ints
 ) -> float:

@@ -14,7 +14,7 @@ import numpy as np
 
 from graphclust.algorithms.prefetch import prefetch, prefetch_row
 from graphclust.model import Adjacency
-from graphclust.runtime import current_settings, kernel, progress_bar, run_tasks
+from graphclust.runtime import current_settings, in_place, kernel, progress_bar, run_tasks
 from graphclust.runtime.arrays import Array, Bools, Floats, Ints, frozen
 
 # The tasks of a round do not see each other's moves, so fewer rounds would need more sweeps.
@@ -141,6 +141,7 @@ class LocalMoves:
 
 
 @kernel
+@in_place
 def _visit(
     indptr: Ints, indices: Ints, weights: Floats, volumes: Array,
     nodes: Ints, fences: Ints, labels: Ints, table: Any, marks: Bools, linked: Ints,
@@ -203,6 +204,7 @@ def _visit(
 
 
 @kernel
+@in_place
 def _merge(
     nodes: Ints, moved: Ints, volumes: Array, labels: Ints, table: Any, marks: Bools
 ) -> None:

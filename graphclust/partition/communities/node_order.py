@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphclust.model import Graph
-from graphclust.runtime import kernel
+from graphclust.runtime import in_place, kernel
 from graphclust.runtime.arrays import Floats, Ints, frozen
 
 FITS_IN_CACHE = 40_000  # nodes
@@ -30,6 +30,7 @@ def local_groups(graph: Graph) -> Ints:
 
 
 @kernel
+@in_place
 def _walk(
     indptr: Ints, indices: Ints, weights: Floats, groups: Ints, firsts: Ints,
     is_open: Ints, places: Ints, path: Ints, n_placed: int, depth: int, next_root: int,

@@ -13,7 +13,7 @@ import numpy as np
 
 from graphclust.algorithms.priority_queue import new_queue, set_priority
 from graphclust.model import Adjacency
-from graphclust.runtime import kernel, progress_bar, require_memory
+from graphclust.runtime import in_place, inner_kernel, kernel, progress_bar, require_memory
 from graphclust.runtime.arrays import Array, Floats, Ints
 
 Rule = Literal["average", "complete", "goodness"]
@@ -90,6 +90,7 @@ def merge_greedily(
 
 
 @kernel
+@in_place
 def _advance(
     scoring: Scoring,
     edges: Array,
@@ -152,14 +153,14 @@ def _advance(
     return True
 
 
-@kernel
+@inner_kernel
 def _divisor(scoring: Scoring, a: float, b: float) -> float:
     if scoring[0] == GOODNESS:
         return (a + b) ** scoring[1] - a ** scoring[1] - b ** scoring[1]
     return a * b if scoring[0] == AVERAGE else 1.0
 
 
-@kernel
+@inner_kernel
 def _meld(entries: Array, a: int, b: int) -> int:
     """Unite two skew heaps, and return the entry on top."""
     top = parent = NONE
@@ -176,12 +177,12 @@ def _meld(entries: Array, a: int, b: int) -> int:
         entries[parent].right = entries[parent].left
 
 
-@kernel
+@inner_kernel
 def _bucket(a: int, b: int, n_buckets: int) -> int:
     return ((a * b + (a ^ b)) * 0x2545F4914F6CDD1D >> 32) & (n_buckets - 1)
 
 
-@kernel
+@inner_kernel
 def _attach(
     half: int,
     edges: Array,
@@ -219,7 +220,7 @@ def _attach(
     return edge
 
 
-@kernel
+@inner_kernel
 def _detach(
     old: int, new: int, edges: Array, halves: Array, clusters: Array, buckets: Ints, loose: Ints
 ) -> int:

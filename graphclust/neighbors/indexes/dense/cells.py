@@ -9,7 +9,7 @@ from scipy import sparse
 from graphclust.neighbors.indexes.base import Rows
 from graphclust.neighbors.indexes.dense.scan import tiles_of
 from graphclust.neighbors.indexes.dense.sketch import Sketch, as_probes
-from graphclust.runtime import kernel, run_in_chunks
+from graphclust.runtime import in_place, kernel, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, group_by, starts_of_runs
 from graphclust.runtime.memory import scratch_array
 
@@ -170,6 +170,7 @@ def _in_tour_order(centers: Floats) -> tuple[Floats, Floats]:
 
 
 @kernel
+@in_place
 def _lower(setbacks: Floats, homes: Ints, scores: Floats, bases: Floats) -> None:
     for row in range(len(homes)):
         lowest, score, base = setbacks[homes[row]], scores[row], bases[row]
@@ -178,6 +179,7 @@ def _lower(setbacks: Floats, homes: Ints, scores: Floats, bases: Floats) -> None
 
 
 @kernel
+@in_place
 def _scores_to_gaps(
     scores: Floats, bases: Floats, homes: Ints, setbacks: Floats, slopes: Floats
 ) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from graphclust.measures.base import EmbeddedMeasure
 from graphclust.neighbors.indexes.base import Rows
-from graphclust.runtime import one_blas_thread, summing_kernel
+from graphclust.runtime import in_place, one_blas_thread, summing_kernel
 from graphclust.runtime.arrays import Floats, frozen
 
 SAMPLE_ROWS = 2048
@@ -129,6 +129,7 @@ def _useful_axes(sample: Floats, steps: Floats) -> Floats | None:
 
 
 @summing_kernel
+@in_place
 def _center(block: Floats, center: Floats, scale: float, out: Floats, squares: Floats) -> None:
     for row in range(len(block)):
         total = 0.0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.runtime import kernel
+from graphclust.runtime import in_place, kernel
 from graphclust.runtime.arrays import Floats, Ints
 
 LEAF_SIZE = 24
@@ -37,6 +37,7 @@ def build_tree(points: Floats) -> Tree:
 
 
 @kernel
+@in_place
 def _split_nodes(tree: Tree, depths: Ints) -> int:
     points, ids = tree.points, tree.ids
     tree.stops[0], n_nodes, node = len(points), 1, 0
