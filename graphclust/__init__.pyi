@@ -28,6 +28,8 @@ from .io.graphml import write_graphml as write_graphml
 from .io.hmetis import read_hmetis as read_hmetis
 from .io.labels import write_labels as write_labels
 from .io.matrices import read_matrix as read_matrix
+from .io.saved import load as load
+from .io.saved import save as save
 from .io.table import read_table as read_table
 from .io.texts import read_texts as read_texts
 from .itemsets.engine import ItemsetBudgetError as ItemsetBudgetError

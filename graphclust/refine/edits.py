@@ -18,7 +18,8 @@ SAME_CLUSTER = 0.8  # the share of their rows that two clusters have in common t
 def renamed(result: Result, names: Mapping[Any, str | None] | Sequence[str | None]) -> Result:
     """See `Clustering.rename`."""
     if hasattr(names, "items"):
-        given = {result.id_of(cluster): name for cluster, name in names.items()}
+        pairs = ((c, None if name != name else name) for c, name in names.items())  # NaN is None
+        given = {result.id_of(cluster): name for cluster, name in pairs}
     elif isinstance(names, str) or not isinstance(names, Iterable):
         raise TypeError(f'names must be a dict such as {{0: "sport"}}, or a list, got {names!r}.')
     elif len(names := list(names)) != result.n_clusters:

@@ -17,9 +17,9 @@ def checked_names(names: Sequence[str | None], n_ids: int) -> tuple[str | None, 
     """Return one name per id, or None. No two clusters may share a name."""
     if len(names) not in (0, n_ids):
         raise ValueError(f"names needs one name or None per id ({n_ids}), got {len(names)}.")
+    if odd := [name for name in names if not isinstance(name, str | None)]:
+        raise TypeError(f"A cluster's name must be a text or None, got {odd[0]!r}.")
     for name, count in Counter(name for name in names if name is not None).items():
-        if not isinstance(name, str):
-            raise TypeError(f"A cluster's name must be a text or None, got {name!r}.")
         if not name.strip():
             raise ValueError("A cluster's name cannot be blank. None takes a name away.")
         if count > 1:

@@ -200,10 +200,12 @@ class Clustering(Recorded):
 
     # Names
 
-    @property
+    @cached_property
     def display_names(self) -> tuple[str, ...]:
         """What to call each id: its name, or else "cluster 3"."""
-        return tuple(name or f"cluster {id_}" for id_, name in enumerate(self.names))
+        taken, plain = set(self.names), (f"cluster {id_}" for id_ in range(self.n_ids))
+        free = (f"{text} (unnamed)" if text in taken else text for text in plain)
+        return tuple(name or text for name, text in zip(self.names, free, strict=True))
 
     def names_of(self, labels: Any) -> Array:
         """Return the display name of each label, such as those from `predict`. Noise gets None."""
@@ -232,7 +234,8 @@ class Clustering(Recorded):
     def with_names(self, names: Sequence[str | None]) -> Self:
         """Return the same result with a name, or None, for each id."""
         copy = self._copy()
-        vars(copy).pop("clusters", None)
+        for stale in "clusters", "display_names":
+            vars(copy).pop(stale, None)
         copy._set_names(checked_names(names, self.n_ids))
         return copy
 
