@@ -16,6 +16,7 @@ from graphclust.runtime.arrays import Ints, inverse_of, owners_of
 from graphclust.viz.colors import label_colors
 
 NEIGHBORS = 15
+FAR = 1e9  # between two nodes without an edge, where there is no data to measure in
 
 
 def write_anndata(result: Any, adata: Any, *, key: str = "graphclust") -> None:
@@ -42,7 +43,7 @@ def write_anndata(result: Any, adata: Any, *, key: str = "graphclust") -> None:
     result = as_clustering(result)
     rows = _rows_of_cells(result, adata)
     graph = _neighbor_graph(result)
-    connectivities, distances = (sparse.csr_matrix(m) for m in _matrices(graph, rows))
+    connectivities, distances = (sparse.csr_matrix(m) for m in _matrices(graph, rows, result.labels[rows]))
 
     ids = np.unique(result.labels)
     ids = np.append(ids[ids != NOISE], ids[ids == NOISE])
@@ -94,7 +95,7 @@ def _neighbor_graph(result: Clustering) -> Graph:
     return graph.select_edges(graph.weights > 0)
 
 
-def _matrices(graph: Graph, rows: Ints) -> tuple[sparse.csr_array, sparse.csr_array]:
+def _matrices(graph: Graph, rows: Ints, labels: Ints) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Return the strength and the length of each edge, between cells in the order of ``rows``."""
     strengths = sparse.csr_array(graph.to_scipy()[rows], dtype=np.float64)
     strengths.indices = inverse_of(rows)[strengths.indices].astype(strengths.indptr.dtype)
@@ -104,9 +105,11 @@ def _matrices(graph: Graph, rows: Ints) -> tuple[sparse.csr_array, sparse.csr_ar
     if strengths.data.max(initial=0) > 1:  # UMAP skips edges far weaker than the very strongest
         strongest = strengths.max(axis=1).toarray()
         strengths.data /= np.maximum(strongest[tails], strongest[heads])
-    lengths = strengths.copy()
+    if (labels[tails] == labels[heads]).all() and np.ptp(labels):
+        # PAGA fails unless some distance is stored between two clusters.
+        tails, heads = np.append(tails, labels.argmin()), np.append(heads, labels.argmax())
     if graph.source is None:
-        lengths.data = 1 / strengths.data
+        lengths = np.append(1 / strengths.data, np.full(len(tails) - strengths.nnz, FAR))
     else:
-        lengths.data = graph.source.in_columns.distances(rows[tails], rows[heads])
-    return strengths.astype(np.float32), lengths
+        lengths = graph.source.in_columns.distances(rows[tails], rows[heads])
+    return strengths.astype(np.float32), sparse.csr_array((lengths, (tails, heads)), strengths.shape)
