@@ -43,7 +43,9 @@ def write_anndata(result: Any, adata: Any, *, key: str = "graphclust") -> None:
     result = as_clustering(result)
     rows = _rows_of_cells(result, adata)
     graph = _neighbor_graph(result)
-    connectivities, distances = (sparse.csr_matrix(m) for m in _matrices(graph, rows, result.labels[rows]))
+    connectivities, distances = (
+        sparse.csr_matrix(m) for m in _matrices(graph, rows, result.labels[rows])
+    )
 
     ids = np.unique(result.labels)
     ids = np.append(ids[ids != NOISE], ids[ids == NOISE])
@@ -112,4 +114,6 @@ def _matrices(graph: Graph, rows: Ints, labels: Ints) -> tuple[sparse.csr_array,
         lengths = np.append(1 / strengths.data, np.full(len(tails) - strengths.nnz, FAR))
     else:
         lengths = graph.source.in_columns.distances(rows[tails], rows[heads])
-    return strengths.astype(np.float32), sparse.csr_array((lengths, (tails, heads)), strengths.shape)
+    return strengths.astype(np.float32), sparse.csr_array(
+        (lengths, (tails, heads)), strengths.shape
+    )

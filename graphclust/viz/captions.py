@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from graphclust.analysis.description.subject import Contrast, subject_of
+from graphclust.analysis.inputs import labels_of_clusters
+from graphclust.analysis.titles import cluster_titles
 from graphclust.model import NOISE, Clustering
 from graphclust.model.views import counted
 
@@ -27,15 +28,35 @@ def shortened(value: object, width: int) -> str:
     return text if len(text) <= width else text[: width - 1].rstrip() + "…"
 
 
+def short_titles(result: Clustering, width: int, n_words: int = 3) -> list[str]:
+    """Return the title of each id. An automatic one loses whole words until it fits."""
+    titles = []
+    for title, name in zip(cluster_titles(result, n_words), result.names, strict=True):
+        while name is None and len(title) > width and ", " in title:
+            title = title.rpartition(", ")[0]
+        titles.append(shortened(title, width))
+    return titles
+
+
+def numbered_titles(result: Clustering, width: int) -> list[str]:
+    """Return what a legend calls each id, such as ``3: tea, milk``, and last "noise" for -1."""
+    pairs = zip(labels_of_clusters(result), short_titles(result, width), strict=True)
+    return [*(f"{label}: {title}" if title else str(label) for label, title in pairs), "noise"]
+
+
+def line_names(result: Clustering) -> list[str]:
+    """Return each id's name or else its label, for pictures that show its features themselves."""
+    pairs = zip(result.names, labels_of_clusters(result), strict=True)
+    return [*(shortened(name or label, 28) for name, label in pairs), "noise"]
+
+
+def largest_ids(result: Clustering, most: int) -> list[int]:
+    """Return the ids of the largest clusters, in rising order."""
+    largest = np.argsort(-result.sizes[result.ids], kind="stable")[:most]
+    return sorted(result.ids[largest].tolist())
+
+
 def own_terms(result: Clustering) -> str | None:
-    """Return the key under which the method has listed each cluster's terms or items, if any."""
-    keys = [key for key in ("terms", "items") if all(key in model for model in result.models)]
-    return keys[0] if keys and result.models else None
-
-
-def leading_terms(result: Clustering, n_clusters: int, count: int) -> list[list[str]]:
-    """Return the terms or items of the first clusters, or else the columns that set them apart."""
-    if key := own_terms(result):
-        return [list(map(str, model[key][:count])) for model in result.models[:n_clusters]]
-    contrast = Contrast(result, subject_of(result), count)
-    return [[feature.text for feature in contrast.features(label)] for label in range(n_clusters)]
+    """Return the key under which the method has listed clusters' terms or items, if any."""
+    keys = (key for key in ("terms", "items") if any(key in model for model in result.models))
+    return next(keys, None)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphclust.algorithms.cut_scores import node_weights
-from graphclust.analysis.cuts import ScoringGraph, judge_for, neighbor_judge, weights_between
+from graphclust.analysis.cuts import judge_for, neighbor_judge, weights_between
 from graphclust.analysis.description.columns import WIDE, Columns
 from graphclust.analysis.description.features import Feature
 from graphclust.analysis.description.markers import RankTest, marker_table
@@ -132,10 +132,7 @@ class Description(Sequence[Profile]):
         self.result, self._source, self._labels = result, source, labels_of_clusters(result)
         self.contrast, self._ids = Contrast(result, subject, n_features), result.ids.tolist()
         self._parts = [features.of for features in self.contrast.found]
-        if source is None:
-            self._typical = _best_connected(result, judge_for(result, None), n_typical)
-        else:
-            self._typical = typical_rows(source, result.members, n_typical)
+        self._typical = typical_of(result, source, n_typical)
 
     def __len__(self) -> int:
         return self.result.n_clusters
@@ -363,9 +360,11 @@ def describe(
         return Description(clustering, compared, subject, n_features, n_typical)
 
 
-def _best_connected(result: Clustering, judge: ScoringGraph, count: int) -> list[Ints]:
-    """Return the rows of each cluster whose nodes have most weight inside it."""
-    inside = node_weights(judge.edges, result.node_labels)[0]
+def typical_of(result: Clustering, source: Source | None, count: int) -> list[Ints]:
+    """Return the most central rows of each id or, without data, those of most weight inside it."""
+    if source is not None:
+        return typical_rows(source, result.members, count)
+    inside = node_weights(judge_for(result, None).edges, result.node_labels)[0]
     nodes, members = result.graph.members, result.members
     of_rows = np.bincount(nodes.rows, inside[nodes.owners], nodes.n_rows).astype(float)
     return lowest_by_owner(

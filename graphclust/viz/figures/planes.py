@@ -7,11 +7,12 @@ from scipy.ndimage import gaussian_filter
 
 from graphclust.builders.grid.boxes import column_labels, node_boxes
 from graphclust.builders.grid.cells import dense_values
-from graphclust.model import NOISE, Clustering, Source
+from graphclust.model import NOISE, Clustering
 from graphclust.runtime.arrays import Floats, Ints
-from graphclust.viz import canvas
 from graphclust.viz.captions import headline, shortened, shown_of
 from graphclust.viz.colors import plot_colors
+from graphclust.viz.figures import canvas
+from graphclust.viz.figures.labeling import Labels
 from graphclust.viz.layout import cluster_anchors, sample_rows, wants_one_scale
 
 MOST_CELLS = 10_000
@@ -72,9 +73,9 @@ def draw_density(ax: Axes, result: Clustering) -> None:
     _finish(ax, result, points, labels, note)
 
 
-def label_plane(ax: Axes, source: Source, columns: Ints, points: Floats) -> None:
+def label_plane(ax: Axes, columns: list[str], points: Floats) -> None:
     """Name the axes after their columns. With one column, the other axis only spreads the rows."""
-    names = [shortened(name, 40) for name in np.array(column_labels(source), object)[columns]]
+    names = [shortened(name, 40) for name in columns]
     ax.set_xlabel(names[0], **canvas.LITERAL)
     if len(columns) == 1:
         ax.set_yticks([])
@@ -97,8 +98,8 @@ def _draw_rows(
     points = values[:, axes].astype(np.float64)
     if len(axes) == 1:
         points = np.column_stack([points, np.random.default_rng(0).random(len(rows))])
-    canvas.draw_dots(ax, points, labels, largest)
-    label_plane(ax, source, candidates[axes], points)
+    canvas.draw_dots(ax, points, labels, canvas.dot_areas(ax, len(points), largest))
+    label_plane(ax, np.array(column_labels(source), object)[candidates[axes]].tolist(), points)
     return candidates[axes], points, labels
 
 
@@ -113,10 +114,9 @@ def _most_telling(values: Floats, labels: Ints) -> Ints:
 
 
 def _finish(ax: Axes, result: Clustering, points: Floats, labels: Ints, note: str) -> None:
-    ax.autoscale_view()
-    if result.n_clusters > 1:
-        central = cluster_anchors(points, labels)
-        canvas.draw_badges(ax, labels[central], points[central])
     n_columns = result.graph.require_source().n_columns
     left_out = shown_of(len(points), len(result.labels), "rows"), shown_of(2, n_columns, "columns")
     canvas.set_heading(ax, headline(result), note, *left_out)
+    if result.n_clusters > 1:
+        central, names = cluster_anchors(points, labels), [name or "" for name in result.names]
+        Labels(ax).clusters(labels[central], points[central], [shortened(n, 30) for n in names])

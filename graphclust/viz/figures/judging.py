@@ -8,9 +8,9 @@ from matplotlib.ticker import MaxNLocator
 
 from graphclust.analysis.diagnosis import Diagnosis
 from graphclust.analysis.evaluation import Evaluation
-from graphclust.viz import canvas
 from graphclust.viz.captions import shortened, shown_of
 from graphclust.viz.colors import PALETTE, plot_colors
+from graphclust.viz.figures import canvas
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,11 +9,11 @@ from matplotlib.patches import Rectangle
 from graphclust.analysis.profiles import cluster_means
 from graphclust.builders.grid.boxes import column_labels
 from graphclust.builders.grid.cells import dense_values
-from graphclust.model import NOISE, Clustering, Members
+from graphclust.model import Clustering, Members
 from graphclust.runtime.arrays import Floats, starts_of_runs
-from graphclust.viz import canvas
-from graphclust.viz.captions import headline, shortened, shown_of
+from graphclust.viz.captions import headline, line_names, shortened, shown_of
 from graphclust.viz.colors import plot_colors
+from graphclust.viz.figures import canvas
 from graphclust.viz.layout import sample_rows
 
 MOST_LINES = 600  # rows or columns of an image
@@ -23,8 +23,8 @@ MOST_SCALES = 5
 
 def draw_matrix(ax: Axes, result: Clustering) -> None:
     """Draw the rows sorted by cluster, and each column beside the others that peak in the same."""
-    source, rows = result.graph.require_source(), sample_rows(result, MOST_LINES)
-    rows = rows[np.argsort(result.labels[rows] % (result.n_clusters + 1), kind="stable")]
+    source, rows = result.graph.require_source().in_columns, sample_rows(result, MOST_LINES)
+    rows = rows[np.argsort(result.labels[rows] % (result.n_ids + 1), kind="stable")]
     values, labels = source.data[rows], result.labels[rows]
     if not source.is_sparse:  # a gap is drawn like its column's least value
         values = np.where(np.isnan(values), np.fmin.reduce(values), values).astype(np.float64)
@@ -44,8 +44,8 @@ def draw_matrix(ax: Axes, result: Clustering) -> None:
     ax.barh(starts, stripe, sizes, -1.3 * stripe, align="edge", color=colors)
     ax.set(xlim=(-1.3 * stripe, len(columns)), ylim=(len(rows), 0))
     is_named = sizes >= len(rows) * canvas.SMALL / canvas.size_in_points(ax)[1]
-    names = ["noise" if label == NOISE else str(label) for label in labels[starts][is_named]]
-    ax.set_yticks((starts + sizes / 2)[is_named], names)
+    names = np.array(line_names(result), object)[labels[starts][is_named]].tolist()
+    ax.set_yticks((starts + sizes / 2)[is_named], names, **canvas.LITERAL)
     if len(columns) <= MOST_NAMED_COLUMNS:
         names = [shortened(n, 20) for n in np.array(column_labels(source), object)[columns[order]]]
         ax.set_xticks(np.arange(len(columns)) + 0.5, names, rotation=90, **canvas.LITERAL)

@@ -4,13 +4,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
+from matplotlib.transforms import ScaledTranslation
 
 from graphclust.model import NOISE, Clustering, Dendrogram, Members
 from graphclust.model.views import counted
-from graphclust.runtime.arrays import Floats, Ints
-from graphclust.viz import canvas
-from graphclust.viz.captions import shortened
+from graphclust.runtime.arrays import Floats, Ints, starts_of_runs
+from graphclust.viz.captions import numbered_titles, shortened
 from graphclust.viz.colors import plot_colors
+from graphclust.viz.figures import canvas
 
 MIXED = -2  # the label of a branch that no cluster dominates
 LOG_SPAN = 20  # similarities that span this factor go on a log scale
@@ -18,7 +19,7 @@ LOG_SPAN = 20  # similarities that span this factor go on a log scale
 
 def draw_dendrogram(ax: Axes, tree: Dendrogram, result: Clustering | None) -> None:
     """Draw as many of the last merges as leave room for labels, colored by ``result``."""
-    n_tips = min(tree.n_leaves, max(8, int(canvas.size_in_points(ax)[1] / canvas.SMALL)))
+    n_tips = min(tree.n_leaves, max(8, int(canvas.size_in_points(ax)[1] / (1.15 * canvas.SMALL))))
     n_hidden = tree.n_leaves - n_tips
     tips, tip_of_leaf = np.unique(tree.roots_after(n_hidden), return_inverse=True)
     rows = tree.graph.members.merged(np.append(tip_of_leaf, NOISE)[tree.leaves], n_tips)
@@ -46,6 +47,8 @@ def draw_dendrogram(ax: Axes, tree: Dendrogram, result: Clustering | None) -> No
 
     names = [_tip_name(tree, rows, tip) for tip in order]
     ax.set_yticks(range(n_tips), names, **canvas.LITERAL)
+    if result is not None and result.n_clusters > 1:
+        _name_clusters(ax, result, labels[order], max(canvas.text_size(name)[0] for name in names))
     ax.autoscale_view()
     ax.set_ylim(n_tips - 0.3, -0.7)
     if tree.kind != "distance" and _is_squashed(heights):
@@ -60,6 +63,25 @@ def draw_dendrogram(ax: Axes, tree: Dendrogram, result: Clustering | None) -> No
         f"the last {len(merges)} of {len(tree.merges):,} merges" if n_hidden else "",
         "dotted branches never meet" if is_apart.any() else "",
     )
+
+
+def _name_clusters(ax: Axes, result: Clustering, labels: Ints, indent: float) -> None:
+    """Mark each run of tips of one cluster with a bar, and write its title beside the longest."""
+    starts = np.flatnonzero(starts_of_runs(labels))
+    sizes = np.diff(starts, append=len(labels))
+    shift = ScaledTranslation(-(indent + 9) / 72, 0, ax.figure.dpi_scale_trans)
+    style: canvas.Style = {"transform": ax.get_yaxis_transform() + shift, "clip_on": False}
+    middles = {}
+    for run in np.argsort(sizes, kind="stable"):
+        if (label := int(labels[starts[run]])) >= 0:
+            ends = starts[run] - 0.35, starts[run] + sizes[run] - 0.65
+            ax.plot([0, 0], ends, color=plot_colors(label), lw=3, solid_capstyle="butt", **style)
+            middles[label] = sum(ends) / 2
+    titles = numbered_titles(result, 28)
+    ax.yaxis.remove_overlapping_locs = False
+    names = [titles[label] for label in middles]
+    ax.set_yticks(list(middles.values()), names, minor=True, **canvas.LITERAL)
+    ax.tick_params("y", which="minor", length=0, pad=indent + 15, labelsize=canvas.SMALL)
 
 
 def _finite_heights(tree: Dendrogram, n_hidden: int) -> tuple[float, Floats]:

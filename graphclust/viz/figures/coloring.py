@@ -1,0 +1,135 @@
+"""Rows colored by a column: a legend for categories, and a color bar for amounts."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from graphclust.analysis.description.columns import columns_of_about, columns_of_source
+from graphclust.model import NOISE, Clustering
+from graphclust.model.members import order_by_name
+from graphclust.runtime.arrays import Array, Floats, Ints
+from graphclust.viz.captions import numbered_titles, shortened
+from graphclust.viz.colors import PALETTE, plot_colors
+from graphclust.viz.figures import canvas
+
+USUAL = (1, 99)  # percentiles between which the colors run
+LOG_SPAN = 100  # positive amounts that span this factor, and are skewed, go on a log scale
+
+
+class Coloring(NamedTuple):
+    """A value for each row. With ``levels`` it is a position among them, or -1 for none."""
+
+    name: str
+    values: Array
+    levels: list[str] | None = None
+
+
+def coloring_of(result: Clustering, color: Any) -> Coloring:
+    """Read the ``color`` of `plot`: the name of a column, a value per row, or another result."""
+    import pandas as pd
+
+    if isinstance(color, str):
+        values, may_be_codes = _named_column(result, color)
+        return _classified(color, pd.Series(values), may_be_codes)
+    other, n_rows = getattr(color, "clustering_", color), len(result.labels)
+    is_result = isinstance(other, Clustering)
+    values = other.labels if is_result else color
+    if np.shape(values) != (n_rows,):
+        raise ValueError(
+            f"color needs the name of a column or one value per row ({n_rows:,}), got shape "
+            f"{np.shape(values)}."
+        )
+    source = result.graph.source
+    wanted = source.index if result.row_names is None and source else result.row_names
+    names = other.row_names if is_result else color.index if isinstance(color, pd.Series) else None
+    order = order_by_name(names, wanted)
+    column = pd.Series(values).iloc[slice(None) if order is None else order]
+    if is_result:
+        return Coloring("", column.to_numpy(), numbered_titles(other, 24)[:-1])
+    return _classified("" if column.name is None else str(column.name), column, True)
+
+
+def _named_column(result: Clustering, name: str) -> tuple[Array, bool]:
+    """Find a column, and tell whether its whole numbers could be codes of classes."""
+    about, graph, source = result.about, result.graph, result.graph.source
+    tables: list[Mapping[str, Array]] = [
+        about.table if about else {},
+        (source.in_columns.original or {}) if source else {},
+        result.row_attributes,
+        graph.node_attributes if graph.node_rows is None else {},
+    ]
+    for table in tables:
+        if name in table and table[name].ndim == 1:
+            return table[name], True
+    if name == "outlier_scores":
+        return result.outlier_scores, False
+    known = [key for table in tables for key in table]
+    parts = (columns_of_about(about) if about else ()) + (
+        columns_of_source(source) if source else ()
+    )
+    for part in parts:
+        words = [] if part.names is None else list(map(str, part.names.tolist()))
+        if name in words:
+            values = part.values(np.array([words.index(name)]))[:, 0]
+            return (values != 0 if part.kind == "items" else values), part.kind == "table"
+        known += words
+    close = get_close_matches(name, set(known))
+    advice = f"Did you mean {' or '.join(map(repr, close))}?" if close else "Pass its values."
+    raise ValueError(f"color={name!r} is no column of this result's data or about. {advice}")
+
+
+def _classified(name: str, column: Any, may_be_codes: bool) -> Coloring:
+    import pandas as pd
+
+    column = column.infer_objects()
+    if column.dtype.kind == "M":
+        return Coloring(name, column.dt.tz_localize(None).to_numpy())
+    if column.dtype.kind == "m":
+        return Coloring(f"{name} (days)".strip(), (column / pd.Timedelta(days=1)).to_numpy())
+    if column.dtype.kind in "iuf":
+        is_whole = may_be_codes and (column.dropna() % 1 == 0).all()
+        if not is_whole or column.nunique() > len(PALETTE):
+            return Coloring(name, column.to_numpy(np.float64, na_value=np.nan))
+        column = column.astype("Int64")
+    codes, found = pd.factorize(column, sort=True)
+    counts = np.bincount(codes + 1, minlength=len(found) + 1)[1:]
+    kept = np.sort(np.argsort(-counts, kind="stable")[: len(PALETTE)])
+    places = np.full(len(found) + 1, NOISE)
+    places[kept] = np.arange(len(kept))
+    return Coloring(name, places[codes], [shortened(found[code], 28) for code in kept])
+
+
+def draw_colored(ax: Axes, points: Floats, coloring: Coloring, rows: Ints, areas: Floats) -> None:
+    """Scatter some rows, and explain their colors beside the picture. Gaps are gray."""
+    name, values = shortened(coloring.name, 40), coloring.values[rows]
+    if coloring.levels is not None:
+        canvas.draw_dots(ax, points, values, areas)
+        canvas.draw_legend(ax, values, [*coloring.levels, "other or none"], name)
+        return
+    is_date = values.dtype.kind == "M"
+    numbers = dates.date2num(values) if is_date else values
+    is_known = np.isfinite(numbers)
+    known = numbers[is_known] if is_known.any() else np.zeros(1)
+    low, high = np.percentile(known, USUAL)
+    low, high = (low, high) if low < high else (known.min(), max(known.max(), known.min() + 1e-9))
+    is_log = low > 0 and high > LOG_SPAN * low and np.median(known) < high / 10
+    scale = ScalarMappable((LogNorm if is_log else Normalize)(low, high, clip=True), "viridis")
+    colors = np.tile(plot_colors(NOISE), (len(rows), 1))
+    colors[is_known] = scale.to_rgba(numbers[is_known])[:, :3]
+    order = np.argsort(np.where(is_known, numbers, -np.inf), kind="stable")  # high ones on top
+    canvas.scatter(ax, points[order], colors[order], areas[order])
+    ends = ["neither", "min", "max", "both"][(known.min() < low) + 2 * (known.max() > high)]
+    bar = canvas.draw_color_bar(ax, scale, name, extend=ends)
+    if is_date:
+        bar.locator = dates.AutoDateLocator(maxticks=7)
+        bar.formatter = dates.AutoDateFormatter(bar.locator)
+    elif is_log:
+        bar.locator, bar.formatter = LogLocator(), StrMethodFormatter("{x:,.12g}")
+        bar.minorformatter = NullFormatter()
