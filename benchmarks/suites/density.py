@@ -100,6 +100,26 @@ def dbscan(name, load, eps):
     return versus(f"DBSCAN, {name}", load, "DBSCAN", options, "scikit-learn", peer, 2)
 
 
+def places(n_rows, n_towns=2000):
+    """Latitudes and longitudes: towns some 15 km wide, and a tenth of the rows anywhere."""
+    rng = np.random.default_rng(0)
+    anywhere = rng.uniform([-55, -179], [65, 179], (n_rows, 2))
+    truth = np.where(rng.random(n_rows) < 0.1, -1, rng.integers(n_towns, size=n_rows))
+    in_towns = anywhere[truth] + 0.15 * rng.normal(size=(n_rows, 2))
+    return data.Labelled(np.where(truth[:, None] < 0, anywhere, in_towns), truth)
+
+
+def dbscan_of_places(n_rows, kilometres=5):
+    options = {"min_samples": 10, "metric": "haversine"}
+
+    def peer(case):
+        radians = case._replace(X=np.radians(case.X))
+        return scikit_learn("DBSCAN", radians, eps=kilometres / 6371.0088, **options, n_jobs=-1)
+
+    name, load = f"DBSCAN, {n_rows} places", partial(places, n_rows)
+    return versus(name, load, "DBSCAN", {"eps": kilometres, **options}, "scikit-learn", peer, 2)
+
+
 def denclue(n_rows):
     peer = partial(scikit_learn, "MeanShift", bandwidth=2.0, bin_seeding=True)
     options = {"sigma": 1.0, "shape": "centered"}  # the flat kernel of radius 2 has this spread
@@ -144,6 +164,7 @@ CASES = [
     dbscan("30000 x 20", blobs(30_000, 20), 3.0),
     dbscan("20000 x 2", blobs(20_000, 2), 0.1),
     dbscan("200000 x 2", blobs(200_000, 2), 0.1),
+    dbscan_of_places(1_000_000),
     alone("DBSCAN, 50000 x 2 within eps", blobs(50_000, 2), partial(ours, "DBSCAN", eps=1e3)),
     alone("DBSCAN, 50000 x 50 within eps", blobs(50_000, 50), partial(ours, "DBSCAN", eps=1e3)),
     versus(

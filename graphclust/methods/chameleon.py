@@ -101,4 +101,6 @@ class Chameleon(NeighborEstimator):
         else:
             count = min(self.n_clusters, tree.n_leaves)
             result = tree.cut(count, min_cluster_size=self.min_cluster_size)
-        return result.with_params(method="Chameleon", **searched(X))
+        return result.with_params(
+            method="Chameleon", min_cluster_size=self.min_cluster_size, **searched(X)
+        )

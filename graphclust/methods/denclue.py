@@ -15,16 +15,19 @@ from graphclust.builders.density.attractor import (
 )
 from graphclust.builders.knn import knn_graph
 from graphclust.methods.neighbor_based import NeighborEstimator
-from graphclust.model import Clustering, Dendrogram, Graph, Source
+from graphclust.model import NOISE, Clustering, Dendrogram, Graph, Source
 from graphclust.model.degenerate import LEAST_COVERAGE
-from graphclust.partition.density.cores import LEAST_SEPARATION, core_components
+from graphclust.partition.density.cores import core_components
 from graphclust.partition.linkage.disconnected import is_unedited
-from graphclust.partition.thresholds import Judge, best_n_clusters
+from graphclust.partition.separation import LEAST_GAIN, Separation
+from graphclust.partition.thresholds import best_n_clusters
 from graphclust.runtime import configure
+from graphclust.runtime.arrays import Ints
 
 JUDGED_NEIGHBORS = 10
 GIANT_SHARE = 0.75
-NARROWINGS = 0.9 ** np.arange(1, 6)
+NARROWINGS, WIDENINGS = 0.9 ** np.arange(1, 6), 1.5 ** np.arange(1, 9)
+FRAGMENT_SIZE, FRAGMENT_BORDER = 0.2, 0.1  # under this share of the rows; so many neighbors outside
 
 
 class DENCLUE(NeighborEstimator):
@@ -36,9 +39,9 @@ class DENCLUE(NeighborEstimator):
     Parameters
     ----------
     sigma : float, optional
-        The width of the kernels. The default of `attractor_graph` is narrowed if it gives one giant
-        cluster. For centered clusters it is widened to the level of ``dendrogram_`` that separates
-        the rows best.
+        The width of the kernels. The default of `attractor_graph` is narrowed if that parts a giant
+        cluster, and widened if it leaves fragments. For centered clusters it is widened to the
+        level of ``dendrogram_`` at which the clusters are best separated.
     min_density, shape
         See `attractor_graph`.
     min_cluster_size : int, default=1
@@ -100,7 +103,7 @@ class DENCLUE(NeighborEstimator):
         source = as_euclidean_source(X)
         found = self._attract(source, self.sigma)
         if self.sigma is None and source.n_rows > 1:
-            found = (self._widened if self.shape == "centered" else self._narrowed)(source, found)
+            found = (self._widened if self.shape == "centered" else self._adjusted)(source, found)
         self.attractors_, self.sigma_ = found.attractors, found.sigma
         result = core_components(found.graph, min_cluster_size=self.min_cluster_size)
         kernel = {"sigma": found.sigma, "min_density": found.min_density}
@@ -117,22 +120,40 @@ class DENCLUE(NeighborEstimator):
         low, high = levels[n_merges], levels[min(n_merges + 1, len(levels) - 1)] / GROWTH
         return self._attract(source, float(np.sqrt(low * max(low, high))))
 
-    def _narrowed(self, source: Source, first: Attraction) -> Attraction:
-        result = core_components(first.graph)
-        if result.sizes.max(initial=0) <= GIANT_SHARE * result.coverage * source.n_rows:
+    def _adjusted(self, source: Source, first: Attraction) -> Attraction:
+        """Narrow the kernels if that parts a giant cluster, or else widen them past fragments."""
+        separation = Separation(_neighbors(source))
+
+        def labels_of(found: Attraction) -> Ints:
+            return core_components(found.graph).labels[source.distinct]
+
+        best, labels = first, labels_of(first)
+        gain = separation.gain(labels)
+        if separation.breaks_cleanly(labels):
             return first
-        judge, best = Judge(_neighbors(source)), first
-        best_score = max(judge.modularity(result.labels[source.distinct]), LEAST_SEPARATION)
-        for sigma in first.sigma * NARROWINGS:
-            found = self._attract(source, sigma)
-            result = core_components(found.graph)
-            score = judge.modularity(result.labels[source.distinct])
-            if score > best_score:
-                best, best_score = found, score
-            elif best is not first or result.coverage < LEAST_COVERAGE:
-                break  # narrower kernels only break the clusters up further
+        if np.mean(labels == 0) > GIANT_SHARE * np.mean(labels != NOISE):
+            needed = max(0, gain) + LEAST_GAIN
+            for sigma in first.sigma * NARROWINGS:
+                finer = labels_of(found := self._attract(source, sigma))
+                if (finer_gain := separation.gain(finer)) > needed:
+                    best, needed = found, finer_gain
+                elif best is first and gain <= LEAST_GAIN and separation.breaks_cleanly(finer):
+                    return found
+                elif best is not first or np.mean(finer != NOISE) < LEAST_COVERAGE:
+                    break
+            if best is not first:
+                return best
+        for sigma in first.sigma * WIDENINGS:
+            is_small = np.bincount(labels + 1)[1:] < FRAGMENT_SIZE * len(labels)
+            has_fragment = (separation.border_shares(labels)[is_small] >= FRAGMENT_BORDER).any()
+            if not has_fragment and (gain >= 0 or source.n_columns > 1):  # a line breaks cleanly
+                break
+            labels = labels_of(found := self._attract(source, sigma))
+            if (wider_gain := separation.gain(labels)) < gain and gain > LEAST_GAIN:
+                break
+            best, gain = found, wider_gain
         return best
 
 
 def _neighbors(source: Source) -> Graph:
-    return knn_graph(source, min(JUDGED_NEIGHBORS, source.n_rows - 1))
+    return knn_graph(source, min(JUDGED_NEIGHBORS, source.n_rows - 1)).to_undirected()

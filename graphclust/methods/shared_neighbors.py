@@ -11,7 +11,7 @@ from graphclust.model import Clustering, Graph, SharedNeighbors
 from graphclust.partition.components import connected_components
 from graphclust.partition.density.cores import density_cores
 from graphclust.partition.n_clusters import check_n_clusters
-from graphclust.partition.thresholds import best_threshold
+from graphclust.partition.thresholds import best_threshold, least_cluster_size
 from graphclust.prepare import Weighting
 from graphclust.runtime import check_integer, check_number
 
@@ -32,8 +32,9 @@ class JarvisPatrick(NeighborEstimator):
     min_shared : int, optional
         One more than the paper's threshold and than ``kt`` in R's ``jpclust``. By default the value
         whose components separate best, since one stray link fuses two clusters.
-    min_cluster_size : int, default=2
-        Smaller components are noise. The paper has 1.
+    min_cluster_size : int, optional
+        Smaller components are noise. By default 2, or a quarter of ``n_neighbors`` if
+        ``min_shared`` is left to be chosen. The paper has 1.
     metric, weighting
         See `as_source`.
     exact, keep_ties
@@ -55,7 +56,7 @@ class JarvisPatrick(NeighborEstimator):
         n_neighbors: int | None = None,
         *,
         min_shared: int | None = None,
-        min_cluster_size: int = 2,
+        min_cluster_size: int | None = None,
         metric: Metric | None = None,
         weighting: Weighting | None = None,
         exact: bool | None = None,
@@ -80,10 +81,11 @@ class JarvisPatrick(NeighborEstimator):
         snn = shared_neighbor_graph(self, X, SHARED_NEIGHBORS)
         if isinstance(snn.weight_type, SharedNeighbors) and snn.weight_type.weight != "count":
             raise ValueError('Jarvis-Patrick needs an SNN graph with weight="count".')
+        min_size = _min_size(self, snn, 2 if min_shared else None)
         if min_shared is None:
             min_shared = math.ceil(best_threshold(snn, snn.weights))
         graph = snn.select_edges(snn.weights >= min_shared).with_params(min_shared=min_shared)
-        result = connected_components(graph, min_cluster_size=self.min_cluster_size)
+        result = connected_components(graph, min_cluster_size=min_size)
         return result.with_params(method="JarvisPatrick", min_shared=min_shared, **searched(graph))
 
 
@@ -99,8 +101,10 @@ class SNNDensity(NeighborEstimator):
         By default 20, or fewer for few rows. A neighbor graph or an SNN graph is used as it is.
     eps : int, optional
         The least number of shared neighbors that counts; one more than in R's ``sNNclust``.
-    min_samples, min_cluster_size
-        See `density_cores`, also for the defaults.
+    min_samples : int, optional
+        See `density_cores`, also for the default of ``eps``.
+    min_cluster_size : int, optional
+        Smaller clusters are noise. By default 1, or a quarter of ``n_neighbors`` without ``eps``.
     metric, weighting
         See `as_source`.
     exact, keep_ties
@@ -128,7 +132,7 @@ class SNNDensity(NeighborEstimator):
         *,
         eps: float | None = None,
         min_samples: int | None = None,
-        min_cluster_size: int = 1,
+        min_cluster_size: int | None = None,
         metric: Metric | None = None,
         weighting: Weighting | None = None,
         exact: bool | None = None,
@@ -154,9 +158,8 @@ class SNNDensity(NeighborEstimator):
     def _cluster(self, X: Any) -> Clustering:
         eps = None if self.eps is None else check_number(self.eps, "eps")
         snn = shared_neighbor_graph(self, X, SHARED_NEIGHBORS)
-        result = density_cores(
-            snn, eps, min_samples=self.min_samples, min_cluster_size=self.min_cluster_size
-        )
+        min_size = _min_size(self, snn, None if eps is None else 1)
+        result = density_cores(snn, eps, min_samples=self.min_samples, min_cluster_size=min_size)
         return result.with_params(method="SNNDensity", **searched(snn))
 
 
@@ -174,8 +177,9 @@ class MutualNeighbors(NeighborEstimator):
         Cut the tree here. If the data's graph has more components, the nearest of them are joined.
     max_value : int, optional
         Or merge only pairs up to this value. By default the one that separates the rows best.
-    min_cluster_size : int, default=1
-        Smaller clusters are noise.
+    min_cluster_size : int, optional
+        Smaller clusters are noise. By default 1, or a quarter of ``n_neighbors`` if the cut is left
+        to be chosen.
     metric, weighting
         See `as_source`.
     exact
@@ -191,11 +195,11 @@ class MutualNeighbors(NeighborEstimator):
     Examples
     --------
     >>> MutualNeighbors(2).fit_predict([[0], [1], [3], [20], [21], [23], [50]])
-    array([0, 0, 0, 1, 1, 1, 2])
+    array([ 0,  0,  0,  1,  1,  1, -1])
     """
 
     _finer = "Lower max_value or n_neighbors"
-    _fuller = "Lower min_cluster_size"
+    _fuller = "Raise n_neighbors or lower min_cluster_size"
     _coarser = "Raise max_value, n_neighbors or min_cluster_size"
 
     def __init__(
@@ -204,7 +208,7 @@ class MutualNeighbors(NeighborEstimator):
         *,
         n_clusters: int | None = None,
         max_value: int | None = None,
-        min_cluster_size: int = 1,
+        min_cluster_size: int | None = None,
         metric: Metric | None = None,
         weighting: Weighting | None = None,
         exact: bool | None = None,
@@ -227,18 +231,24 @@ class MutualNeighbors(NeighborEstimator):
         is_mutual = isinstance(X, Graph) and "gap" in X.edge_attributes and not self.n_neighbors
         tree = mutual_tree(X if is_mutual else neighbor_graph(self, X, MUTUAL_NEIGHBORS))
         self.dendrogram_, graph = tree, tree.graph
-        params = {"method": "MutualNeighbors", **searched(graph)}
+        min_size = _min_size(self, graph, 1 if self.n_clusters or self.max_value else None)
+        params = {"method": "MutualNeighbors", "min_cluster_size": min_size, **searched(graph)}
         if self.n_clusters is not None:
             n_clusters = check_n_clusters(self.n_clusters, graph.n_nodes)
-            return tree.cut(n_clusters, min_cluster_size=self.min_cluster_size).with_params(
-                **params
-            )
+            return tree.cut(n_clusters, min_cluster_size=min_size).with_params(**params)
         value = self.max_value
         if value is None:
             value = max(2, int(-best_threshold(graph, -graph.weights)))
         value = check_integer(value, "max_value", minimum=2)
-        result = tree.cut(height=value, min_cluster_size=self.min_cluster_size)
+        result = tree.cut(height=value, min_cluster_size=min_size)
         return result.with_params(**params, max_value=value)
+
+
+def _min_size(estimator: Any, graph: Graph, default: int | None) -> int:
+    """Return ``min_cluster_size``. A method has no ``default`` where it chooses the threshold."""
+    if estimator.min_cluster_size is not None:
+        return estimator.min_cluster_size
+    return default or least_cluster_size(graph)
 
 
 def shared_neighbor_graph(

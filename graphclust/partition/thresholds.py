@@ -5,57 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphclust.algorithms.union_find import set_labels, unite
-from graphclust.model import NOISE, Clustering, Dendrogram, Graph, SharedNeighbors, records_call
+from graphclust.model import NOISE, Clustering, Dendrogram, Graph, records_call
+from graphclust.partition.separation import Separation
 from graphclust.runtime.arrays import Floats, Ints, group_by
 
-JUDGED_ROWS = 8192
 MOST_THRESHOLDS = 32
-CLEAN_CUT_BONUS = 2.0
-FEW_CLUSTERS_BONUS = 10.0  # over the cube of their number
-STRAY_SHARE = 0.001  # of the edges: a cut through no more is nearly clean
-LEAST_FLAT_SHARE = 0.6  # of their lists that neighbors share: 0.66 in a plane, less beyond
 
 
-class Judge:
-    """Scores partitions of ``graph.groups`` on the edges of a fair sample of the nodes."""
+def least_cluster_size(graph: Graph) -> int:
+    """Return the size below which a piece that a chosen threshold leaves is noise.
 
-    def __init__(self, graph: Graph) -> None:
-        tails = graph.groups[graph.tails]
-        is_judged = tails < JUDGED_ROWS
-        self.tails, self.heads = tails[is_judged], graph.groups[graph.indices[is_judged]]
-
-    def modularity(self, labels: Ints) -> float:
-        """Return the share of edges inside clusters, less the share that chance would put there."""
-        inside, expected = self._shares(labels)
-        return inside - expected
-
-    def separation(self, labels: Ints) -> float:
-        """Return a modularity that favors cuts through few edges, and doubles for none.
-
-        Plain modularity would rather chop a long, even cluster into pieces than keep it whole.
-        """
-        inside, expected = self._shares(labels)
-        return (inside - expected) * (CLEAN_CUT_BONUS if inside == 1 else inside**2)
-
-    def wholeness(self, labels: Ints) -> float:
-        """Return a separation that also favors a nearly clean cut, if it leaves few clusters.
-
-        Chopping those gains most. With many, the bonus would only fuse the ones that touch.
-        """
-        inside, expected = self._shares(labels)
-        bonus = min(2, FEW_CLUSTERS_BONUS * expected**3) * STRAY_SHARE / (STRAY_SHARE + 1 - inside)
-        return (inside - expected) * max(inside**2 * (1 + bonus), CLEAN_CUT_BONUS * (inside == 1))
-
-    def distinctness(self, labels: Ints) -> float:
-        """Return a separation that minds cut edges less, for groups that always touch."""
-        inside, expected = self._shares(labels)
-        return (inside - expected) * (CLEAN_CUT_BONUS if inside == 1 else inside)
-
-    def _shares(self, labels: Ints) -> tuple[float, float]:
-        own, n_edges = labels[self.tails], max(1, len(self.tails))
-        inside = np.count_nonzero((own == labels[self.heads]) & (own != NOISE))
-        volumes = np.bincount(own + 1)[1:]
-        return inside / n_edges, int(volumes @ volumes) / n_edges**2
+    A few rows at the rim of any cluster list only each other, so this is a quarter of a list.
+    """
+    return max(2, graph.search.n_neighbors // 4 if graph.search else 0)
 
 
 def _thresholds_among(strengths: Floats) -> Floats:
@@ -84,15 +46,21 @@ def components_by_threshold(
 
 
 def best_threshold(graph: Graph, strengths: Floats) -> float:
-    """Return the least edge strength to keep, so that the components separate best."""
-    judge, thresholds = Judge(graph), _thresholds_among(strengths[np.isfinite(strengths)])
-    cuts = components_by_threshold(graph, strengths, thresholds)
-    score = judge.separation
-    if isinstance(graph.weight_type, SharedNeighbors) and graph.search is not None:
-        least = LEAST_FLAT_SHARE * (graph.search.n_neighbors + 1)
-        is_flat = graph.n_edges > 0 and graph.weights.mean() >= least
-        score = judge.wholeness if is_flat else judge.distinctness
-    return -max(((score(labels), -value) for value, labels in cuts), default=(0, -1))[1]
+    """Return the least edge strength to keep, so that the components are best separated."""
+    thresholds = _thresholds_among(strengths[np.isfinite(strengths)])
+    if len(thresholds) == 0:
+        return 1.0
+    separation, clean = Separation(graph), {}
+
+    def cuts() -> Iterator[Ints]:
+        for threshold, labels in components_by_threshold(graph, strengths, thresholds):
+            if separation.breaks_cleanly(labels):
+                clean[threshold] = separation.strict_modularity(labels)
+            yield labels
+
+    if (best := separation.best(cuts())) is not None:
+        return float(thresholds[::-1][best])
+    return max(clean, key=clean.__getitem__, default=float(thresholds[0]))
 
 
 @records_call
@@ -116,12 +84,12 @@ def separating_cut(tree: Dendrogram, *, min_cluster_size: int = 1) -> Clustering
 
 
 def best_n_clusters(tree: Dendrogram, graph: Graph) -> int:
-    """Return the number of clusters at which a tree separates the graph best."""
-    judge, leaves = Judge(graph), np.empty(graph.n_groups, dtype=np.int64)
+    """Return the number of clusters at which a tree's clusters are best separated in a graph."""
+    separation, leaves = Separation(graph), np.empty(graph.n_groups, dtype=np.int64)
     leaves[graph.groups] = tree.leaves
     unsupported = np.inf if tree.kind == "distance" else 0
     n_apart = 1 + np.count_nonzero(tree.heights == unsupported)
     more = np.geomspace(1, tree.n_leaves - n_apart + 1, 2 * MOST_THRESHOLDS).round().astype(int)
     counts = np.unique(n_apart - 1 + more)
     cuts = (np.append(tree.roots_after(tree.n_leaves - count), NOISE)[leaves] for count in counts)
-    return int(counts[np.argmax([judge.separation(labels) for labels in cuts])])
+    return int(counts[separation.best(cuts) or 0])

@@ -4,15 +4,16 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from graphclust import Graph, connected_components
-from graphclust.partition.thresholds import Judge, best_threshold, components_by_threshold
+from graphclust.partition.separation import Separation
+from graphclust.partition.thresholds import best_threshold, components_by_threshold
 
 
 def test_modularity_equals_networkxs():
     club = nx.karate_club_graph()
     labels = np.arange(34) % 3
     expected = nx.community.modularity(club, [range(n, 34, 3) for n in range(3)], weight=None)
-    judge = Judge(Graph.from_networkx(club, kind="similarity"))
-    assert judge.modularity(labels) == pytest.approx(expected)
+    separation = Separation(Graph.from_networkx(club, kind="similarity"))
+    assert separation.modularity(labels) == pytest.approx(expected)
 
 
 def test_each_threshold_gives_the_components_of_its_edges():

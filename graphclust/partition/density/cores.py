@@ -7,13 +7,13 @@ import numpy as np
 
 from graphclust.model import NOISE, Clustering, Graph, as_graph, warns_if_degenerate
 from graphclust.partition.components import label_components
-from graphclust.partition.thresholds import Judge, best_threshold, components_by_threshold
+from graphclust.partition.separation import LEAST_GAIN, Separation
+from graphclust.partition.thresholds import best_threshold, components_by_threshold
 from graphclust.runtime import check_integer, check_number
 from graphclust.runtime.arrays import Array, Bools, Floats, Ints, group_by, sums_by
 
 FEWEST_SAMPLES = 3
 EPS_QUANTILES = np.linspace(0.2, 1, 33)
-LEAST_SEPARATION = 0.05  # below it, a smaller eps only crumbles the data
 
 
 @warns_if_degenerate(finer="Raise min_samples or tighten eps", fuller="Lower min_samples")
@@ -142,13 +142,23 @@ def choose_eps(knn: Graph, min_samples: int, below: float = np.inf) -> float:
         return float(knn.weights.max(initial=0))
     knee = reaches[np.argmax(np.linspace(reaches[0], reaches[-1], len(reaches)) - reaches)]
     radii = np.append(np.quantile(reaches, EPS_QUANTILES, method="lower"), knee)
-    strengths, judge = _joining_strengths(simple, -simple.weights, min_samples), Judge(simple)
-    cuts = components_by_threshold(simple, strengths, np.unique(-radii))
-    scores = {-threshold: judge.separation(labels) for threshold, labels in cuts}
-    best = max(scores, key=scores.__getitem__)
-    # The score tends to like pieces, so a smaller radius must win by far.
-    needed = scores[knee] * (2 if best < knee else 1)
-    return best if scores[best] > max(needed, LEAST_SEPARATION) else float(knee)
+    strengths = _joining_strengths(simple, -simple.weights, min_samples)
+    separation, scores, gains, counts = Separation(simple), {}, {}, {}
+    for threshold, labels in components_by_threshold(simple, strengths, np.unique(-radii)):
+        radius, sizes = -threshold, np.bincount(labels[simple.groups])
+        scores[radius], gains[radius] = (
+            separation.strict_modularity(labels),
+            separation.gain(labels),
+        )
+        counts[radius] = np.count_nonzero(sizes >= min_samples)
+    best, widest = max(scores, key=scores.__getitem__), max(scores)
+    # Modularity favors many pieces, so a smaller radius must score twice as high.
+    if scores[best] <= max(scores[knee] * (2 if best < knee else 1), LEAST_GAIN):
+        best = float(knee)
+    if max(gains.values()) > max(0, gains[widest]) + LEAST_GAIN or gains[best] > LEAST_GAIN:
+        return best
+    # No radius parts the rows more than chance would, so widen it until the chance pieces are gone.
+    return min(r for r, count in counts.items() if r >= max(best, knee) and count <= counts[widest])
 
 
 def count_edges(graph: Graph, counted: Bools) -> Ints:

@@ -8,7 +8,8 @@ from graphclust.model import NOISE, Clustering, Graph, as_graph, warns_if_degene
 from graphclust.partition.components import label_components
 from graphclust.partition.density.cores import attach, count_edges, of_rows
 from graphclust.partition.density.topic_centers import settle_topics
-from graphclust.partition.thresholds import Judge, components_by_threshold
+from graphclust.partition.separation import Separation
+from graphclust.partition.thresholds import components_by_threshold
 from graphclust.runtime import check_integer, check_number, configure
 from graphclust.runtime.arrays import Array, Bools, Floats, Ints
 
@@ -148,9 +149,9 @@ def _exceeded(values: Floats | Ints, share: float) -> float:
 
 def _choose_merge(graph: Graph, can_merge: Bools, shares: Floats) -> float:
     values = np.unique([_exceeded(graph.weights, share) for share in shares])
-    judge, strengths = Judge(graph), np.where(can_merge, graph.weights, -np.inf)
+    separation, strengths = Separation(graph), np.where(can_merge, graph.weights, -np.inf)
     cuts = components_by_threshold(graph, strengths, np.nextafter(values, np.inf))
-    return float(values[::-1][np.argmax([judge.modularity(labels) for _, labels in cuts])])
+    return float(values[::-1][np.argmax([separation.modularity(labels) for _, labels in cuts])])
 
 
 def _roles(labels: Ints, cores: Ints, is_representative: Bools, is_noise: Bools) -> Array:
