@@ -128,6 +128,9 @@ def valley_depth(values: Floats) -> float:
     if len(levels) <= FEW_VALUES:
         return 0.0
     counts = np.minimum(counts, np.sort(counts)[-2])  # a pile of zeros is no second mode
+    # The counts of codes, such as those of shops, jump about by more than sampling explains.
+    # Under sampling alone, these squared differences have a median of 2.3.
+    dispersion = max(1, np.median(np.diff(np.sqrt(counts), 3) ** 2) / 2.3)
     # Interpolating between the values keeps rounded numbers from looking like a comb.
     below, depth = np.cumsum(counts) - counts / 2, 0.0
     for n_bins in (6, 12, 24):
@@ -135,13 +138,30 @@ def valley_depth(values: Floats) -> float:
         peaks = np.minimum(
             np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1]
         )
-        is_real = peaks - heights > 3.5 * np.sqrt(peaks + heights)
+        is_real = peaks - heights > 3.5 * np.sqrt((peaks + heights) * dispersion)
         depth = max(depth, (1 - heights[is_real] / peaks[is_real]).max(initial=0))
     return depth
 
 
 def has_far_group(values: Floats) -> bool:
-    """Tell whether a wide gap has several close values on each side, too few for a histogram."""
-    k, levels = SMALLEST_GROUP, np.unique(values[~np.isnan(values)])
+    """Tell whether some close values lie far from the rest, even if too few for a histogram."""
+    levels = np.unique(values[~np.isnan(values)])
+    places = _wide_gaps(levels, SMALLEST_GROUP)
+    return bool(len(places) and (levels[places] - levels[places - 1]).max() > levels.std())
+
+
+def spread_within_modes(values: Floats) -> float:
+    """Return the standard deviation within the stretches that wide, empty gaps set apart."""
+    values = values[~np.isnan(values)]
+    levels = np.unique(values)
+    borders = levels[_wide_gaps(levels, max(2 * SMALLEST_GROUP, len(levels) // 20))]
+    modes = np.searchsorted(borders, values, side="right")
+    return float((values - (np.bincount(modes, values) / np.bincount(modes))[modes]).std())
+
+
+def _wide_gaps(levels: Floats, k: int) -> Ints:
+    """Return the levels after each gap that is twice as wide as ``k`` levels on either side."""
+    if len(levels) < 2 * k:
+        return np.empty(0, dtype=int)
     spans, gaps = levels[k - 1 :] - levels[: 1 - k], np.diff(levels)[k - 1 : 1 - k]
-    return bool((gaps > np.maximum(levels.std(), 2 * np.maximum(spans[:-k], spans[k:]))).any())
+    return k + np.flatnonzero(gaps > 2 * np.maximum(spans[:-k], spans[k:]))

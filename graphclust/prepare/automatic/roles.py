@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphclust.model.preparation import Role
-from graphclust.prepare.automatic.distributions import FEW_VALUES
+from graphclust.prepare.automatic.scores import MOST_LEVELS
 from graphclust.prepare.originals import as_numbers
 from graphclust.runtime.arrays import Array, Floats, Ints
 
@@ -63,12 +63,10 @@ def is_serial(whole: Floats) -> bool:
 def _are_written_numbers(values: Array) -> bool:
     """Tell whether objects are many different numbers, but for a mark of gaps such as "?"."""
     distinct = np.fromiter(set(values.tolist()) - {None}, object)
-    return (
-        len(distinct) > FEW_VALUES
-        and all(  # a few first, which settles it for texts
-            np.isnan(as_numbers(part)).sum() <= MOST_GAP_MARKS for part in (distinct[:20], distinct)
-        )
-    )
+    if len(distinct) <= MOST_LEVELS or not any(isinstance(value, str) for value in distinct):
+        return False
+    parts = distinct[:MOST_LEVELS], distinct  # a few first, which settles it for texts
+    return all(np.isnan(as_numbers(part)).sum() <= MOST_GAP_MARKS for part in parts)
 
 
 def _role_of_objects(values: Array, is_kept: bool) -> Role:

@@ -9,6 +9,7 @@ from graphclust.prepare.automatic.distributions import (
     are_components,
     has_far_group,
     n_values,
+    spread_within_modes,
     valley_depth,
 )
 from graphclust.prepare.automatic.relevance import (
@@ -22,10 +23,11 @@ from graphclust.runtime.arrays import Array, Bools, Floats, Ints, evenly
 
 MOST_PAIRED = 256  # columns, up to which each pair is tested
 FEWEST_ROWS = 30  # below which a lack of evidence says nothing against a column
+NARROWEST_MODE = 0.25  # standard deviations, so that far groups do not squeeze near ones together
 SCREENED_ROWS = 256
 HARMLESS_NOISE = 0.1  # as a share of the variance of the other columns
 # With more rows the tests miss less, so noise keeps (DOUBT / rows)² times the others' variance.
-DOUBT = 80
+DOUBT = 100
 # A discrete column cuts each group that it does not follow into slices, however little it weighs.
 # So it needs this share of the strongest number's dependence,
 FAINT = 0.1
@@ -68,7 +70,11 @@ def weigh(scores: Floats, starts: Ints, roles: Array, *, is_one_unit: bool) -> t
     allowed = (DOUBT / n_rows) ** 2 * (shares * variances)[~is_noise].sum()
     share = min(allowed / (variances[is_kept].sum() or 1), shares[~is_noise].min())
     shares[is_noise] = share * is_kept[is_noise]
-    return np.sqrt(shares), is_noise & (shares < 1)
+    weights = np.sqrt(shares)
+    if not is_one_unit and len(starts) <= MOST_PAIRED:
+        for j in np.flatnonzero(~(is_noise | is_discrete | is_vector)):
+            weights[j] *= max(1, NARROWEST_MODE / spread_within_modes(scores[:, starts[j]]))
+    return weights, is_noise & (shares < 1)
 
 
 def _strengths(scores: Floats, starts: Ints, roles: Array, is_discrete: Bools) -> Floats:

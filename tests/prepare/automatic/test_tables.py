@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial import KDTree
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_wine, make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from graphclust import as_source, preprocess
@@ -175,3 +175,18 @@ def test_a_named_metric_compares_the_columns_as_they_are():
 def test_a_column_that_cannot_be_compared_is_named(column, message):
     with pytest.raises(ValueError, match=message):
         preprocess(segments()[0].assign(odd=column))
+
+
+@pytest.mark.parametrize("heights", [[0, 0, 0, 0], [0, 0, 10, 10]])
+@pytest.mark.parametrize("seed", range(5))
+def test_far_groups_do_not_squeeze_near_ones_together(seed, heights):
+    X, truth = make_blobs(200, centers=np.c_[[0, 30, 300, 330], heights], random_state=seed)
+    data = preprocess(X).data
+    assert (truth[KDTree(data).query(data, 30)[1]] == truth[:, None]).all()
+
+
+def test_numeric_codes_of_uneven_frequency_are_not_taken_for_modes():
+    frame, _, r = segments(n=3000)
+    codes = {f"shop{j}": r.choice(20, 3000, p=r.dirichlet(np.ones(20))) for j in range(10)}
+    columns = columns_of(frame.assign(**codes))
+    assert sum(columns[name].is_noise for name in codes) >= 9
