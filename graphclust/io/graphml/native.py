@@ -22,8 +22,8 @@ from graphclust.io.graphml.manifest import ATTRIBUTE, COPY, ColumnSet, restore_c
 from graphclust.io.graphml.privacy import models_without_rows
 from graphclust.io.graphml.values import from_json, python_scalar, to_json
 from graphclust.model import NOISE, Adjacency, Clustering, Graph, Kind, Members
-from graphclust.model.convert import checked_weights
 from graphclust.model.facts import UNKNOWN_EDGES, facts_from_json, facts_to_json
+from graphclust.model.graph.checks import checked_weights
 from graphclust.model.hypergraph import Hypergraph
 from graphclust.model.leveled import LeveledClustering
 from graphclust.runtime import MemoryLimitError, check_integer, require_memory

@@ -1,6 +1,5 @@
-"""The one graph model that every method builds and cuts."""
+"""`Graph`: its fields, the facts that follow from them, and its operations."""
 
-import sys
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
@@ -9,15 +8,15 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy import sparse
 
-from graphclust.model import convert
-from graphclust.model.adjacency import Adjacency, closest_of_each_pair, sort_edges
+from graphclust.model.adjacency import Adjacency
 from graphclust.model.facts import UNKNOWN_EDGES, Distances, NeighborSearch, WeightType
-from graphclust.model.immutable import Immutable, agreed_values, as_column, as_columns
+from graphclust.model.graph import checks, convert, edge_edits, node_edits
+from graphclust.model.immutable import Immutable, as_column, as_columns
 from graphclust.model.members import Members
 from graphclust.model.source import Source
 from graphclust.model.views import counted, html_card
-from graphclust.runtime import check_choice, check_integer, require_memory, run_in_chunks
-from graphclust.runtime.arrays import Array, Bools, Floats, Ints, frozen, starts_of_runs
+from graphclust.runtime import check_choice, require_memory, run_in_chunks
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, frozen
 
 Kind = Literal["distance", "similarity"]
 
@@ -94,7 +93,7 @@ class Graph(Immutable):
             spacing = {"spacing": np.asarray(self.spacing, dtype=np.float64)}
             self._set(**as_columns(spacing, self.n_nodes, "node"))
         self._set(
-            edges=edges if edges is None or self.directed else convert.checked_symmetric(edges),
+            edges=edges if edges is None or self.directed else checks.checked_symmetric(edges),
             names=None if names is None else as_column(names),
             given_row_names=None if row_names is None else as_column(row_names),
             node_attributes=as_columns(self.node_attributes, self.n_nodes, "node"),
@@ -125,15 +124,9 @@ class Graph(Immutable):
 
         Weights default to 1. Other keywords set the attributes of the same name.
         """
-        tails, heads, weights = convert.checked_edges(n_nodes, tails, heads, weights)
+        tails, heads, weights = checks.checked_edges(n_nodes, tails, heads, weights)
         columns = as_columns(edge_attributes or {}, len(tails), "edge")
-        if directed:
-            given = np.lexsort((weights if kind == "distance" else -weights, tails))
-            edges = Adjacency.from_sorted(tails[given], heads[given], weights[given], n_nodes)
-        else:  # the edges' numbers travel in place of their weights
-            edges = Adjacency.from_pairs(tails, heads, np.arange(float(len(tails))), n_nodes)
-            given = edges.weights.astype(np.int64)
-            edges = edges._replace(weights=weights[given])
+        edges, given = edge_edits.stored(n_nodes, tails, heads, weights, kind, directed)
         return cls(
             edges,
             kind=kind,
@@ -313,7 +306,7 @@ class Graph(Immutable):
 
         In an undirected graph both directions of an edge must get the same weight.
         """
-        weights = convert.checked_weights(weights, len(self.indices))
+        weights = checks.checked_weights(weights, len(self.indices))
         params = {name: value for name, value in self.params.items() if name != "radius"}
         edges = self.adjacency._replace(weights=weights)
         return self.replace(edges=edges, kind=kind, params=params)
@@ -329,49 +322,18 @@ class Graph(Immutable):
                 f"keep needs one True or False per stored edge ({len(self.indices)}), got shape "
                 f"{keep.shape} and dtype {keep.dtype}."
             )
-        return self if keep.all() and not self.is_implicit else self._with_edges(keep)
-
-    def _with_edges(self, chosen: Array, **fields: Any) -> Self:
-        """Keep the stored edges that a mask or an index picks. Their tails must stay in order."""
-        kept = self.tails[chosen], self.indices[chosen], self.weights[chosen]
-        return self.replace(
-            edges=Adjacency.from_sorted(*kept, self.n_nodes),
-            edge_attributes={name: values[chosen] for name, values in self.edge_attributes.items()},
-            weight_type=self.weight_type,
-            **fields,
-        )
+        return self if keep.all() and not self.is_implicit else edge_edits.with_edges(self, keep)
 
     def nearest(self, n_neighbors: int) -> Self:
         """Keep each node's ``n_neighbors`` closest outgoing edges, with no new search."""
-        k = check_integer(n_neighbors, "n_neighbors")
-        if not self.directed:
-            raise ValueError(f"Only a directed neighbor graph can be trimmed, got {self!r}.")
-        if k >= self.degrees.max(initial=0):
-            return self
-        lists, search = self.to_directed(), self.search
-        if search is not None and k <= search.n_neighbors:
-            search = replace(search, n_neighbors=k, keep_ties=False)
-        return lists._with_edges(
-            np.arange(len(self.indices)) - self.indptr[self.tails] < k,
-            search=search,
-            has_whole_lists=self.has_whole_lists and search is not self.search,
-            params={**self.params, "n_neighbors": k},
-        )
+        return edge_edits.nearest(self, n_neighbors)
 
     def to_directed(self) -> Self:
         """Return a directed graph that lists each node's edges closest first.
 
         An undirected edge becomes two, one each way.
         """
-        if self.has_whole_lists:
-            return self
-        tails, costs = self.tails, self._costs
-        if self.directed and ((costs[1:] >= costs[:-1]) | (tails[1:] != tails[:-1])).all():
-            return self
-        order = np.lexsort(
-            (costs, tails) if self.directed else (self.rank[self.indices], costs, tails)
-        )
-        return self._with_edges(order, directed=True)
+        return edge_edits.to_directed(self)
 
     def to_undirected(self) -> Self:
         """Return a simple undirected graph, which has no loops and at most one edge per pair.
@@ -379,15 +341,7 @@ class Graph(Immutable):
         Parallel similarities add up. Of parallel distances, and of an edge and its reverse, the
         closest stays.
         """
-        if self.is_implicit:
-            return self
-        edges = self.adjacency
-        if not self.directed and edges.is_sorted_and_simple and not edges.has_loops:
-            return self
-        graph = self.without_parallel_edges() if self.kind == "similarity" else self
-        best = closest_of_each_pair(graph.adjacency, graph._costs)
-        columns = {name: values[best] for name, values in graph.edge_attributes.items()}
-        return graph._from_listed(best, graph.weights[best], columns, directed=False)
+        return edge_edits.to_undirected(self)
 
     def without_parallel_edges(self) -> Self:
         """Merge the edges that have the same tail and head into one.
@@ -395,36 +349,7 @@ class Graph(Immutable):
         Similarities add up, and of distances the shortest stays. An attribute keeps its value if
         the merged edges agree on it.
         """
-        if self.is_implicit or self.has_whole_lists or self.adjacency.is_sorted_and_simple:
-            return self
-        tails, heads = self.tails, self.indices
-        order = sort_edges(tails, heads, self.n_nodes)
-        order = order[self.once[order]]
-        starts = np.flatnonzero(starts_of_runs(tails[order], heads[order]))
-        if len(starts) == len(order):
-            return self
-        combine = np.add if self.kind == "similarity" else np.minimum
-        weights = combine.reduceat(self.weights[order], starts)
-        columns = {k: agreed_values(v[order], starts) for k, v in self.edge_attributes.items()}
-        return self._from_listed(order[starts], weights, columns, directed=self.directed)
-
-    def _from_listed(
-        self, chosen: Ints, weights: Floats, columns: Mapping[str, Array], *, directed: bool
-    ) -> Self:
-        """Keep some stored edges, among which an undirected one is listed once."""
-        listed = self.n_nodes, self.tails[chosen], self.indices[chosen], weights
-        new = Graph.from_edges(*listed, kind=self.kind, directed=directed, edge_attributes=columns)
-        return self.replace(
-            edges=new.edges,
-            edge_attributes=new.edge_attributes,
-            directed=directed,
-            weight_type=self.weight_type,
-        )
-
-    @property
-    def _costs(self) -> Floats:
-        """The weights, signed so that less is closer."""
-        return self.weights if self.kind == "distance" else -self.weights
+        return edge_edits.without_parallel_edges(self)
 
     def to_similarity(self) -> Self:
         """Turn distances d into ``1 - d`` if the measure is bounded by 1, else ``1 / (1 + d / m)``.
@@ -453,33 +378,7 @@ class Graph(Immutable):
         ``nodes`` is a mask, a list of positions, or a list of names that are not integers. Names
         and attributes come along, and if the nodes are rows, the source keeps just those rows.
         """
-        nodes = convert.checked_nodes(nodes, self.n_nodes, self.names)
-        place = np.full(self.n_nodes, -1)
-        place[nodes] = np.arange(len(nodes))
-        fields: dict[str, Any] = {
-            "names": None if self.names is None else self.names[nodes],
-            "node_attributes": {
-                name: values[nodes] for name, values in self.node_attributes.items()
-            },
-            "spacing": None if self.spacing is None else self.spacing[nodes],
-            "weight_type": self.weight_type,
-            "radius": self.radius,
-        }
-        if self.node_rows is not None:
-            fields["node_rows"] = self.node_rows.merged(place, len(nodes))
-        elif self.source is not None:
-            fields["source"] = self.source.subset(nodes)
-        if self.is_implicit:
-            return self.replace(**fields)
-        tails, heads = place[self.tails], place[self.indices]
-        kept = np.flatnonzero((tails >= 0) & (heads >= 0))
-        within = np.zeros_like(kept) if self.directed else heads[kept]  # lists keep their order
-        kept = kept[sort_edges(tails[kept], within, len(nodes))]
-        return self.replace(
-            edges=Adjacency.from_sorted(tails[kept], heads[kept], self.weights[kept], len(nodes)),
-            edge_attributes={name: values[kept] for name, values in self.edge_attributes.items()},
-            **fields,
-        )
+        return node_edits.subgraph(self, nodes)
 
     def contract(self, labels: Any) -> "Graph":
         """Merge the nodes of each label into one node, which stands for all of their rows.
@@ -490,27 +389,7 @@ class Graph(Immutable):
         keeps its value if the merged nodes agree on it. The source and the row names stay, so
         cutting the new graph labels the original rows.
         """
-        groups, names = convert.checked_groups(getattr(labels, "node_labels", labels), self.n_nodes)
-        tails, heads = groups[self.tails], groups[self.indices]
-        kept = self.once & (tails != heads) & (tails >= 0) & (heads >= 0)
-        order = np.argsort(groups, kind="stable")[np.count_nonzero(groups < 0) :]
-        starts = np.flatnonzero(starts_of_runs(groups[order]))
-        columns = {k: agreed_values(v[order], starts) for k, v in self.node_attributes.items()}
-        listed = len(names), tails[kept], heads[kept], self.weights[kept]
-        return Graph.from_edges(
-            *listed,
-            kind=self.kind,
-            directed=self.directed,
-            names=None if names.tolist() == list(range(len(names))) else names,
-            node_attributes=columns,
-            edge_attributes={name: values[kept] for name, values in self.edge_attributes.items()},
-            node_rows=self.members.merged(groups, len(names)),
-            given_row_names=self.row_names if self.source is None else None,
-            params={**self.params, "builder": "contract"},
-            source=self.source,
-            weight_type=self.weight_type if self.kind == "distance" else None,
-            has_other_views=self.has_other_views,
-        ).without_parallel_edges()
+        return Graph.from_edges(**node_edits.contracted(self, labels)).without_parallel_edges()
 
     def __repr__(self) -> str:
         size = f"{counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')}"
@@ -523,41 +402,6 @@ class Graph(Immutable):
             if columns:
                 facts[f"{label} attributes"] = list(columns)
         return html_card(repr(self), facts)
-
-
-def is_graph(value: object) -> bool:
-    """Tell whether a value is a `Graph`, or a graph of networkx or igraph."""
-    return isinstance(value, Graph) or _library_of(value) is not None
-
-
-def as_graph(graph: Any, name: str = "graph") -> Graph:
-    """Return a `Graph` as it is, and convert a graph of networkx or igraph.
-
-    Its edge attribute ``weight``, 1 where absent, is a similarity, unless `Graph.to_networkx` or
-    `Graph.to_igraph` recorded that it is a distance. Parallel similarities add up.
-    """
-    if isinstance(graph, Graph):
-        return graph
-    library = _library_of(graph)
-    if library is None:
-        raise TypeError(
-            f"{name} must be a graphclust Graph, or a networkx or igraph graph, got "
-            f"{type(graph).__name__}. Build one from rows with knn_graph(X), or from a matrix "
-            "with Graph.from_scipy."
-        )
-    read = convert.edges_of_networkx if library == "networkx" else convert.edges_of_igraph
-    converted = Graph.from_edges(**read(graph, None, "weight", default_kind="similarity"))
-    return converted.without_parallel_edges()
-
-
-check_graph = as_graph  # until its callers have moved
-
-
-def _library_of(value: object) -> str | None:
-    for library in ("networkx", "igraph"):  # neither is imported: its graph implies that it is
-        if isinstance(value, getattr(sys.modules.get(library), "Graph", ())):
-            return library
-    return None
 
 
 def _all_pairs(source: Source) -> Adjacency:
