@@ -14,6 +14,8 @@ from graphclust.runtime import settings
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+OLD_MANUAL = ROOT / "tests/manual_0.1.0.txt"
+OLD_PAGE = re.compile(r"^## (\S+).*?(?=^## |\Z)", re.DOTALL | re.MULTILINE)
 FENCED = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
 
 
@@ -34,16 +36,33 @@ def each(pages):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
-@each([page for page in PAGES if EXAMPLE.search(text_of(page))])
-@pytest.mark.filterwarnings("error::graphclust.DegenerateClusteringWarning")
-def test_examples_run(page, tmp_path, monkeypatch, request):
+@pytest.fixture
+def run_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(settings, "_defaults", settings.Settings())  # undoes any set_config
-    request.addfinalizer(lambda: plt.close("all"))
-    text, namespace = text_of(page), {"__name__": "__main__"}
-    for example in EXAMPLE.finditer(text):
-        lines_above = "\n" * text.count("\n", 0, example.start(1))  # for true line numbers
-        exec(compile(lines_above + example[1], str(page), "exec"), namespace)
+
+    def run(page, *span):
+        text, namespace = text_of(page), {"__name__": "__main__"}
+        for example in EXAMPLE.finditer(text, *span):
+            lines_above = "\n" * text.count("\n", 0, example.start(1))  # for true line numbers
+            exec(compile(lines_above + example[1], str(page), "exec"), namespace)
+
+    yield run
+    plt.close("all")
+
+
+@each([page for page in PAGES if EXAMPLE.search(text_of(page))])
+@pytest.mark.filterwarnings("error::graphclust.DegenerateClusteringWarning")
+def test_examples_run(page, run_examples):
+    run_examples(page)
+
+
+@pytest.mark.parametrize(
+    "part", [*OLD_PAGE.finditer(text_of(OLD_MANUAL))], ids=lambda part: part[1]
+)
+@pytest.mark.filterwarnings("error::graphclust.DegenerateClusteringWarning")
+def test_examples_of_the_first_release_still_run(part, run_examples):
+    run_examples(OLD_MANUAL, *part.span())
 
 
 @each([*PAGES, *sorted(ROOT.glob("notebooks/*.ipynb"))])
