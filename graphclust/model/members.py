@@ -128,3 +128,9 @@ def order_by_name(given: Any, wanted: Array | None) -> Ints | None:
         return None
     order = have.get_indexer(want)
     return order if np.array_equal(np.sort(order), np.arange(len(have))) else None
+
+
+def matched_by_name(values: Any, names: Array | None) -> Any:
+    """Put a Series or frame in the order of ``names`` if its index holds them. Others stay."""
+    order = order_by_name(values.index, names) if hasattr(values, "iloc") else None
+    return values if order is None else values.iloc[order]

@@ -149,7 +149,8 @@ class Source(Immutable):
         if self.base is not None and self.is_blank.any():  # all blank rows project to one point
             return fingerprint_rows(rows) == self._identity[3][self.groups[self.is_blank.argmax()]]
         fills_gaps = self.base is None and self.preparation and self.preparation.fills_gaps
-        if self.measure.name != "cosine" and not fills_gaps:
+        are_texts = self.base is None and self.texts is not None
+        if self.measure.name != "cosine" and not (fills_gaps or are_texts):
             return np.zeros(rows.shape[0], dtype=bool)
         return rows.per_row(_is_zero) if isinstance(rows, RemoteMatrix) else _is_zero(rows)
 

@@ -146,3 +146,38 @@ def test_neighbors_among_other_rows():
     assert_array_equal(graph.source.data, FRAME)
     texts = gcl.knn_graph(["green tea", "fast road"], 1, among=["road cars", "tea leaf", "sky"])
     assert texts.source.texts[texts.indices].tolist() == ["tea leaf", "road cars"]
+
+
+def test_a_series_in_another_order_is_matched_to_the_nodes_by_name():
+    graph = gcl.Graph.from_edges(4, [0, 1, 2], [1, 2, 3], kind="similarity", names=list("abcd"))
+    groups = pd.Series([1, 0, 1, 0], index=list("dacb"))
+    assert graph.subgraph(groups == 0).names.tolist() == ["a", "b"]
+    assert graph.subgraph(pd.Series(list("dcba"))).names.tolist() == list("dcba")
+    assert [rows.tolist() for rows in graph.contract(groups).members] == [[0, 1], [2, 3]]
+    result = gcl.Clustering(
+        graph.replace(node_attributes={"of": groups}), groups, row_attributes={"of": groups}
+    )
+    for column in (result.labels, result.row_attributes["of"], result.graph.node_attributes["of"]):
+        assert column.tolist() == [0, 0, 1, 1]
+
+
+def test_the_rows_of_a_square_frame_are_matched_to_its_columns():
+    frame = pd.DataFrame([[0, 1, 5], [1, 0, 2], [5, 2, 0]], index=[*"abc"], columns=[*"abc"])
+    graph = gcl.Graph.from_scipy(frame.iloc[[2, 0, 1]], kind="distance")
+    assert graph.to_scipy().toarray().tolist() == frame.to_numpy().tolist()
+
+
+def test_negative_distances_keep_their_order_as_similarities():
+    graph = gcl.Graph.from_edges(4, [0, 1, 2], [1, 2, 3], [-3, -1, 3], kind="distance")
+    assert graph.to_similarity().weights[graph.once] == pytest.approx([1, 2 / 3, 0.4])
+
+
+def test_a_weight_with_a_capital_is_the_weight():
+    assert gcl.as_graph(nx.Graph([(0, 1, {"Weight": 9})])).weights.tolist() == [9, 9]
+
+
+@pytest.mark.parametrize("model", [gcl.PDDP(2), gcl.KMeans(2, metric="euclidean")], ids=repr)
+def test_texts_without_a_word_are_noise_under_any_measure(model):
+    texts = ["red wine", "red wine glass", "fast car", "fast car race", "", "of the"]
+    assert (model.fit_predict(texts) == -1).tolist() == [False] * 4 + [True] * 2
+    assert model.predict(["the", "wine"]).tolist() == [-1, model.labels_[0]]

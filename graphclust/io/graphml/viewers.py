@@ -23,11 +23,7 @@ _CYTOSCAPE_COLUMNS = ("SUID", "selected", "shared name", "shared interaction")
 
 def strengths_of(graph: Graph) -> Floats | None:
     """Return a similarity for each stored edge, none of them 0; or None if the weights are that."""
-    weights = graph.weights
-    if graph.kind == "distance":
-        if weights.min(initial=0) < 0:
-            graph = graph.with_weights(np.maximum(weights, 0), kind="distance")
-        weights = graph.to_similarity().weights
+    weights = graph.to_similarity().weights
     is_weak = np.abs(weights) < LEAST_STRENGTH
     if graph.kind == "similarity" and not is_weak.any():
         return None

@@ -23,7 +23,7 @@ from graphclust.model.clustering.labels import (
 from graphclust.model.clustering.tables import cluster_table, row_table
 from graphclust.model.graph import Graph, as_graph
 from graphclust.model.immutable import FrozenMap, as_columns
-from graphclust.model.members import Members
+from graphclust.model.members import Members, matched_by_name
 from graphclust.model.views import brief, counted, html_card
 from graphclust.runtime import check_integer
 from graphclust.runtime.arrays import Array, Bools, Floats, Ints, Matrix, frozen
@@ -127,7 +127,13 @@ class Clustering(Recorded):
     ) -> None:
         min_cluster_size = check_integer(min_cluster_size, "min_cluster_size", minimum=0)
         graph = as_graph(graph)
-        node_labels = checked_ids(node_labels, graph.n_nodes, "node_labels")
+        node_labels = checked_ids(
+            matched_by_name(node_labels, graph.names), graph.n_nodes, "node_labels"
+        )
+        labels = matched_by_name(labels, graph.row_names)
+        attributes = {
+            k: matched_by_name(v, graph.row_names) for k, v in (row_attributes or {}).items()
+        }
         if graph.is_of_points and not verbatim:
             node_labels = node_labels[graph.require_source().distinct][graph.groups]
         labels, members = lift(graph, node_labels, labels, members, min_cluster_size)
@@ -149,7 +155,7 @@ class Clustering(Recorded):
             node_labels=new_id[node_labels],
             members=members.merged(new_id, len(kept)),
             models=tuple(FrozenMap(models[old]) for old in kept.tolist()) if len(models) else (),
-            row_attributes=as_columns(row_attributes or {}, len(labels), "row"),
+            row_attributes=as_columns(attributes, len(labels), "row"),
             params=dict(params or {}),
             original_ids=kept,
         )

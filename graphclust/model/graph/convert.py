@@ -121,7 +121,8 @@ def _transposed(records: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
 
 
 def _split_weights(columns: dict[str, list[Any]], weight: str) -> dict[str, Any]:
-    weights = columns.pop(weight, None)
+    spellings = (name for name in columns if str(name).lower() == weight)  # Gephi's is "Weight"
+    weights = columns.pop(weight if weight in columns else next(spellings, weight), None)
     if weights is not None:
         weights = [1.0 if value is None else value for value in weights]
     return {"weights": weights, "edge_attributes": columns}

@@ -12,7 +12,7 @@ from graphclust.model.adjacency import Adjacency
 from graphclust.model.facts import UNKNOWN_EDGES, Distances, NeighborSearch, WeightType
 from graphclust.model.graph import checks, convert, edge_edits, node_edits
 from graphclust.model.immutable import Immutable, as_column, as_columns
-from graphclust.model.members import Members
+from graphclust.model.members import Members, matched_by_name
 from graphclust.model.source import Source
 from graphclust.model.views import counted, html_card
 from graphclust.runtime import check_choice, require_memory, run_in_chunks
@@ -92,11 +92,13 @@ class Graph(Immutable):
         if self.spacing is not None:
             spacing = {"spacing": np.asarray(self.spacing, dtype=np.float64)}
             self._set(**as_columns(spacing, self.n_nodes, "node"))
+        names = None if names is None else as_column(names)
+        attributes = {key: matched_by_name(v, names) for key, v in self.node_attributes.items()}
         self._set(
             edges=edges if edges is None or self.directed else checks.checked_symmetric(edges),
-            names=None if names is None else as_column(names),
+            names=names,
             given_row_names=None if row_names is None else as_column(row_names),
-            node_attributes=as_columns(self.node_attributes, self.n_nodes, "node"),
+            node_attributes=as_columns(attributes, self.n_nodes, "node"),
             edge_attributes=as_columns(self.edge_attributes, n_stored, "stored edge"),
             params=dict(self.params),
         )
@@ -145,8 +147,9 @@ class Graph(Immutable):
         DataFrame, an infinite distance or a similarity of 0 means no edge. Unless ``directed``
         says otherwise, a symmetric matrix gives an undirected graph.
         """
-        if names is None and hasattr(matrix, "columns"):
-            names = list(matrix.columns)
+        if hasattr(matrix, "columns"):
+            matrix = matched_by_name(matrix, matrix.columns)
+            names = list(matrix.columns) if names is None else names
         edges, directed = convert.adjacency_of_matrix(matrix, kind, directed)
         if not directed:
             return cls(edges, kind=kind, names=names)
@@ -354,15 +357,16 @@ class Graph(Immutable):
     def to_similarity(self) -> Self:
         """Turn distances d into ``1 - d`` if the measure is bounded by 1, else ``1 / (1 + d / m)``.
 
-        Here m is the median positive distance.
+        Here m is the median positive distance. If some are negative, all count from the least.
         """
         if self.kind == "similarity":
             return self
         if self.bounded and self.weights.max(initial=0) <= 1:
             return self.with_weights(1 - self.weights, kind="similarity")
-        positive = self.weights[self.weights > 0]
+        lengths = self.weights - self.weights.min(initial=0)
+        positive = lengths[lengths > 0]
         typical = np.median(positive) if len(positive) else 1.0
-        return self.with_weights(1 / (1 + self.weights / typical), kind="similarity")
+        return self.with_weights(1 / (1 + lengths / typical), kind="similarity")
 
     def to_distance(self) -> Self:
         """Turn similarities s into ``top - s``, where top is 1 or the largest s if that is more."""

@@ -7,6 +7,7 @@ import numpy as np
 from graphclust.model.adjacency import Adjacency, sort_edges
 from graphclust.model.graph.checks import checked_groups, checked_nodes
 from graphclust.model.immutable import agreed_values
+from graphclust.model.members import matched_by_name
 from graphclust.runtime.arrays import starts_of_runs
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ G = TypeVar("G", bound="Graph")
 
 def subgraph(graph: G, nodes: Any) -> G:
     """See `Graph.subgraph`."""
+    if getattr(nodes, "dtype", None) == np.bool_:
+        nodes = matched_by_name(nodes, graph.names)
     nodes = checked_nodes(nodes, graph.n_nodes, graph.names)
     place = np.full(graph.n_nodes, -1)
     place[nodes] = np.arange(len(nodes))
@@ -46,7 +49,8 @@ def subgraph(graph: G, nodes: Any) -> G:
 
 def contracted(graph: "Graph", labels: Any) -> dict[str, Any]:
     """Return the arguments of `Graph.from_edges` for `Graph.contract`, with parallel edges."""
-    groups, names = checked_groups(getattr(labels, "node_labels", labels), graph.n_nodes)
+    labels = matched_by_name(getattr(labels, "node_labels", labels), graph.names)
+    groups, names = checked_groups(labels, graph.n_nodes)
     tails, heads = groups[graph.tails], groups[graph.indices]
     kept = graph.once & (tails != heads) & (tails >= 0) & (heads >= 0)
     order = np.argsort(groups, kind="stable")[np.count_nonzero(groups < 0) :]
