@@ -8,11 +8,11 @@ from graphclust.model import NOISE, Clustering
 from graphclust.model.views import counted
 
 
-def headline(result: Clustering) -> str:
+def headline(result: Clustering, noun: str = "row") -> str:
     """Return, for example, ``3 clusters of 150 rows, 4 of them noise``."""
     n_noise = np.count_nonzero(result.labels == NOISE)
     noise = f", {n_noise:,} of them noise" if n_noise else ""
-    return f"{counted(result.n_clusters, 'cluster')} of {counted(len(result.labels), 'row')}{noise}"
+    return f"{counted(result.n_clusters, 'cluster')} of {counted(len(result.labels), noun)}{noise}"
 
 
 def shown_of(n_shown: int, n_all: int, things: str) -> str:
@@ -36,6 +36,10 @@ def short_titles(result: Clustering, width: int, n_words: int = 3) -> list[str]:
             title = title.rpartition(", ")[0]
         titles.append(shortened(title, width))
     return titles
+
+
+def given_titles(result: Clustering, width: int) -> list[str]:
+    return [shortened(name or "", width) for name in result.names]
 
 
 def numbered_titles(result: Clustering, width: int) -> list[str]:

@@ -218,3 +218,99 @@ def test_the_last_merges_of_a_similarity_tree_are_spread_out():
 def test_the_edges_that_only_record_merges_are_not_drawn():
     ax = drawn(gcl.Agglomerative(2, linkage="average").fit(MOONS))
     assert not ax.findobj(lambda artist: artist.get_gid() in ("edges", "links"))
+
+
+@pytest.fixture(scope="module")
+def pets():
+    """An edited result with a gap among its ids, of two columns in unlike units, and its table."""
+    rng, kind = np.random.default_rng(0), np.repeat([0, 1, 2, 3], [120, 90, 60, 30])
+    table = pd.DataFrame({"age": rng.normal(3 * kind, 0.3), "grams": rng.normal(900 * kind, 90)})
+    more = {"coat": np.array(["$^$", "long", None, "bald"])[kind], "seen": pd.Timestamp("2020")}
+    about = table.assign(**more).assign(seen=lambda t: t.seen + pd.to_timedelta(kind, "D"))
+    result = gcl.cluster(gcl.preprocess(table), 4, about=about)
+    return result.merge([0, 1], name="$^$ cats").rename({3: "dogs"}), about
+
+
+def colors_by_row(ax, table):
+    dots = part(ax, "rows")
+    return dots.get_facecolors()[
+        np.argsort(dots.get_offsets()[:, 0])[table.age.rank().astype(int) - 1]
+    ]
+
+
+def test_a_map_has_the_users_units_and_names_that_do_not_overlap(pets):
+    ax = drawn(pets[0])
+    assert_allclose(np.sort(part(ax, "rows").get_offsets()[:, 1]), np.sort(pets[1].grams))
+    assert {"$^$ cats", "dogs", "0", "2", "3"} <= set(words(ax))
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert [box.count_overlaps(boxes) for box in boxes if box.width] == [1] * 6
+
+
+@pytest.mark.parametrize("column", ["grams", "seen", "coat"])
+def test_color_follows_a_column_by_name_or_by_index(pets, column):
+    result, table = pets
+    ax = drawn(result, color=column)
+    colors = colors_by_row(ax, table)
+    assert_array_equal(colors, colors_by_row(drawn(result, color=table[column][::-1]), table))
+    if column == "coat":
+        assert len(np.unique(colors, axis=0)) == 4
+        assert {"$^$", "long", "bald", "other or none"} <= set(words(ax))
+    else:  # viridis grows greener throughout
+        assert (np.diff(colors[np.argsort(table[column].to_numpy()), 1]) >= 0).all()
+        assert column in words(ax.child_axes[0])
+
+
+def test_a_bad_color_names_the_fix(pets):
+    with pytest.raises(ValueError, match="Did you mean 'grams'"):
+        gcl.plot(pets[0], color="gram")
+    with pytest.raises(ValueError, match=r"one value per row \(300\)"):
+        gcl.plot(pets[0], color=[1, 2])
+    with pytest.raises(ValueError, match="Only the map"):
+        gcl.plot(pets[0], kind="matrix", color="age")
+
+
+@pytest.mark.parametrize("kind", ["columns", "topics", "levels", "dendrogram", "matrix", "density"])
+def test_every_picture_of_an_edited_result_has_its_names(pets, kind):
+    shown = " ".join(words(drawn(pets[0], kind=kind)))
+    assert "$^$ cats" in shown
+    assert "dogs" in shown
+
+
+def test_a_heat_map_shows_medians_in_the_users_units(pets):
+    result, table = pets
+    shown = words(drawn(gcl.describe(result)))
+    assert f"{table.grams[result.labels == 3].median():,.0f}" in shown
+    assert {"04 Jan\n2020", "coat=bald", "100%"} <= set(shown)
+
+
+def test_the_dots_of_a_dot_plot_have_the_area_of_each_share():
+    baskets = [["tea", "milk"], ["tea"], ["tea"], ["tea"], ["beer"], ["beer", "tea"]]
+    ax = drawn(gcl.describe([0, 0, 0, 0, 1, 1], baskets), kind="columns")
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["tea", "milk", "beer"]
+    areas = part(ax, "dots").get_sizes()
+    assert_allclose(areas / areas.max(), [1, 0.25, 0, 0.5, 0, 1])
+
+
+def test_the_bars_of_each_level_are_the_sizes_of_its_clusters(blobs):
+    model = gcl.Agglomerative(4, linkage="average").fit(blobs[0])
+    ax = drawn(model, kind="levels")
+    for bars, count in zip(ax.containers, [2, 4, 8, 16], strict=True):
+        sizes = sorted(round(300 * bar.get_height()) for bar in bars)
+        assert sizes == sorted(model.dendrogram_.cut(count).sizes)
+
+
+def test_each_cluster_shows_images_of_its_own_rows(blobs):
+    result = gcl.KMeans(4).fit(blobs[0]).clustering_
+    ax = drawn(
+        result.with_about(result.labels[:, None, None] * np.ones((300, 3, 2))), kind="images"
+    )
+    assert len(ax.images) > 12
+    for image in ax.images:
+        assert_allclose(3 * image.get_array(), np.mean(image.get_extent()[2:]), atol=1e-6)
+
+
+def test_a_large_network_shows_its_edges_and_its_hub_by_name():
+    network = nx.relabel_nodes(nx.barabasi_albert_graph(700, 9, seed=0), "n{}".format)
+    ax = drawn(gcl.leiden(gcl.Graph.from_networkx(network, kind="similarity")))
+    assert len(part(ax, "edges").get_segments()) == network.number_of_edges()
+    assert max(network, key=network.degree) in words(ax)

@@ -89,13 +89,17 @@ class Contrast:
         is_group_of_items = "items" in model and self.subject.is_clustered
         if not parts or is_group_of_items or (needs_names and not has_words):
             return own
-        features = self.found[0].leading(label, self.n_features)
+        features = self.found[0].leading(label, 2 * self.n_features)
         if not features or (own and not has_words):
             return own
         if parts[0].kind == "table" and "features" not in model:
             least = LEAST_SHARE * abs(features[0].score)
             features = tuple(feature for feature in features if abs(feature.score) >= least)
-        return [feature.text for feature in features]
+        words = [feature.text for feature in features]
+        if parts[0].kind == "terms":  # "award" adds nothing to "awards"
+            stems = [word.removesuffix("s") for word in words]
+            words = [word for place, word in enumerate(words) if stems[place] not in stems[:place]]
+        return words[: self.n_features]
 
     def rule(self, label: int) -> Rule | None:
         if label not in self._rules:

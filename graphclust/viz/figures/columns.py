@@ -17,16 +17,16 @@ from graphclust.viz.captions import headline, shortened, shown_of
 from graphclust.viz.figures import canvas
 from graphclust.viz.figures.listings import label_lines
 
-DOT_SPACING, CELL_WIDTH = 1.5 * canvas.SMALL, 5.0 * canvas.SMALL  # points
+DOT_SPACING, CELL_WIDTH = 1.5 * canvas.SMALL, 4.6 * canvas.SMALL  # points
 WIDEST_SCORE = 2  # standard deviations, at which the colors of a heat map end
-MOST_IMAGES = 12
+MOST_IMAGES = 16
 
 
 def draw_columns(ax: Axes, contrast: Contrast) -> None:
     """Draw a heat map of a table's telling columns, or a dot plot of genes, terms or items."""
     result, features = contrast.result, contrast.found[-1]
     ids, is_table = label_lines(ax, result, 1.7), features.of.kind == "table"
-    room = 0.75 * canvas.size_in_points(ax)[0] / (CELL_WIDTH if is_table else DOT_SPACING)
+    room = 0.9 * canvas.size_in_points(ax)[0] / (CELL_WIDTH if is_table else DOT_SPACING)
     places = _telling(features, ids, contrast.n_features, max(3, int(room)))
     columns = features.columns[places]
     levels = np.full(len(places), NO_LEVEL) if features.levels is None else features.levels[places]
@@ -84,7 +84,7 @@ def _draw_cells(
         for place in np.flatnonzero(~np.isnan(usual)):
             value = features.of.in_units(columns[place], float(usual[place]))
             text = f"{value:.0%}" if is_share[place] else _in_a_cell(value)
-            color = "white" if abs(shades[line, place]) > 0.65 * WIDEST_SCORE else canvas.INK
+            color = "white" if abs(shades[line, place]) > 0.55 * WIDEST_SCORE else canvas.INK
             ax.text(place, line, text, **canvas.LABEL | {"color": color})
     bar = canvas.draw_color_bar(ax, scale, "against all rows")
     bar.set_ticks([-WIDEST_SCORE, 0, WIDEST_SCORE], labels=["lower", "alike", "higher"])
@@ -103,13 +103,13 @@ def _draw_dots(ax: Axes, values: Floats, members: Members, ids: list[int]) -> st
     shares, means = (cluster_means(v, members)[ids] for v in ((values != 0) * 1.0, values))
     shades = means / np.maximum(np.abs(means).max(axis=0), 1e-300)
     steps = canvas.size_in_points(ax) * 0.75 / means.shape[::-1]
-    fullest = np.ceil(4 * shares.max()) / 4 or 1
+    fullest = next(top for top in (0.05, 0.1, 0.25, 0.5, 1) if shares.max() <= top + 1e-9)
     area = min(*steps, 16) ** 2 / fullest
     scale = ScalarMappable(Normalize(0, 1), "Reds")
     lines, places = np.indices(means.shape).reshape(2, -1)
     style: canvas.Style = {"edgecolors": canvas.INK, "linewidths": 0.3, "gid": "dots"}
     ax.scatter(places, lines, area * shares.ravel(), scale.to_rgba(shades.ravel()), **style)
-    keys = fullest * np.array([1, 0.5, 0.2])
+    keys = fullest * np.array([1, 0.6, 0.2])
     dots = [
         Line2D([], [], marker="o", ls="", color="gray", mew=0, ms=(area * k) ** 0.5) for k in keys
     ]

@@ -10,8 +10,9 @@ from graphclust.builders.grid.boxes import column_labels
 from graphclust.model import NOISE, Clustering, Graph
 from graphclust.model.hypergraph import Hypergraph
 from graphclust.model.views import counted
-from graphclust.runtime.arrays import Floats, Ints, evenly
+from graphclust.runtime.arrays import Array, Floats, Ints, evenly
 from graphclust.viz.captions import (
+    given_titles,
     headline,
     line_names,
     numbered_titles,
@@ -39,6 +40,7 @@ MOST_NAMED, MOST_HUBS = 200, 24  # nodes; of more than the first, only the hubs 
 NETWORK_EDGES = 30_000
 TITLE = 32  # characters
 COUNTED_EDGES = 500_000
+MOST_LINKED = 15  # clusters; the lines between more would hide them
 LEAST_LINK = 0.02  # share of the smaller cluster's edges
 MOST_ITEMS, HYPEREDGES_PER_ITEM = 150, 3
 
@@ -50,44 +52,54 @@ def draw_graph(ax: Axes, result: Clustering, coloring: Coloring | None = None) -
     is_network = graph.source is None and _has_row_edges(graph)
     degrees = graph.to_undirected().degrees[rows] if _has_row_edges(graph) else np.ones(len(rows))
     if is_network and degrees.any():
-        areas *= 0.6 * np.clip(degrees / degrees.mean(), 0.3, 12) ** 0.8
+        areas *= 0.8 * np.clip(degrees / degrees.mean(), 0.4, 12) ** 0.8
     if coloring is None:
         canvas.draw_dots(ax, points, labels, areas)
     else:
         draw_colored(ax, points, coloring, rows, areas)
 
-    central, notes = (
-        cluster_anchors(points, labels),
-        [shown_of(len(rows), len(result.labels), "rows")],
-    )
+    note = ""
     if is_network:
-        notes += [_draw_edges(ax, result, rows, points, coloring), "larger nodes have more edges"]
+        ax.collections[-1].set(edgecolor="white", linewidth=0.3)
+        note = _draw_edges(ax, result, rows, points, is_tinted=coloring is None)
     # An edge of a tree of merges joins any one row of each side, so it would show nothing.
     elif coloring is None and not graph.is_implicit and "merge" not in graph.edge_attributes:
         if max(graph.n_nodes, graph.n_edges) <= MOST_EDGES and len(rows) == len(result.labels):
-            _draw_edges(ax, result, rows, points, None)
-        elif _draw_cluster_links(ax, result, labels[central], points[central]):
-            notes.append("lines sum the edges between clusters")
-    canvas.set_heading(ax, headline(result), *notes)
+            _draw_edges(ax, result, rows, points, is_tinted=True)
+        elif result.n_clusters <= MOST_LINKED:
+            note = _draw_cluster_links(ax, result, points, labels)
+    noun, sizes = ("node", "larger nodes have more edges") if is_network else ("row", "")
+    left_out = shown_of(len(rows), len(result.labels), f"{noun}s")
+    canvas.set_heading(ax, headline(result, noun), sizes, left_out, note)
+    _write_names(ax, result, rows, points, degrees, has_cluster_colors=coloring is None)
 
-    is_small = len(rows) <= MOST_NAMED and result.row_names is not None
-    has_legend = is_small and coloring is None and result.n_clusters <= canvas.MOST_LISTED
+
+def _write_names(
+    ax: Axes,
+    result: Clustering,
+    rows: Ints,
+    points: Floats,
+    degrees: Array,
+    *,
+    has_cluster_colors: bool,
+) -> None:
+    """Name the clusters, and then as many rows as fit: all of a few, or the hubs of a network."""
+    labels, names, is_network = result.labels[rows], result.row_names, result.graph.source is None
+    is_small = len(rows) <= MOST_NAMED and names is not None
+    has_legend = is_small and has_cluster_colors and result.n_clusters <= canvas.MOST_LISTED
     if has_legend and result.n_clusters > 1:
         canvas.draw_legend(ax, labels, numbered_titles(result, TITLE))
-    writer = Labels(ax)
+    writer = Labels(ax, points)
     if result.n_clusters > 1 and not has_legend:
-        titles = short_titles(result, TITLE)
-        if is_network and result.about is None:  # the hubs are named where they stand
-            titles = [
-                title if name else "" for title, name in zip(titles, result.names, strict=True)
-            ]
-        writer.clusters(labels[central], points[central], titles)
-    if result.row_names is not None and (is_small or is_network):
+        has_hubs = is_network and result.about is None  # they are named where they stand
+        titles = given_titles(result, TITLE) if has_hubs else short_titles(result, TITLE)
+        writer.clusters(labels, titles, has_colors=has_cluster_colors)
+    if names is not None and (is_small or (is_network and result.about is None)):
         order = np.argsort(-degrees, kind="stable")
         if not is_small:  # the hub of each large cluster, and then the others
             is_first = (turns_of(labels[order]) == 0) & (degrees[order] > degrees.mean())
             order = np.append(order[is_first][: MOST_HUBS // 2], order[~is_first])[:MOST_HUBS]
-        writer.names(points[order], [shortened(name, 22) for name in result.row_names[rows[order]]])
+        writer.names(points[order], [shortened(name, 22) for name in names[rows[order]]])
 
 
 def _placed(ax: Axes, result: Clustering) -> tuple[Ints, Floats]:
@@ -126,7 +138,7 @@ def draw_hypergraph(ax: Axes, result: Clustering) -> None:
     ax.scatter(x, y, c=plot_colors(labels[~is_item]), **squares)
     canvas.draw_dots(ax, points[is_item], labels[is_item])
     _hide_axes(ax)
-    if result.n_clusters > 1:
+    if any(result.names):
         canvas.draw_legend(ax, labels[is_item], line_names(result))
     canvas.set_heading(
         ax,
@@ -135,7 +147,9 @@ def draw_hypergraph(ax: Axes, result: Clustering) -> None:
         shown_of(part.n_items, whole.n_items, "items"),
         shown_of(part.n_hyperedges, whole.n_hyperedges, "hyperedges"),
     )
-    Labels(ax).names(points[is_item], [shortened(name, 22) for name in part.item_names])
+    Labels(ax, points[is_item]).names(
+        points[is_item], [shortened(name, 22) for name in part.item_names]
+    )
 
 
 def _hide_axes(ax: Axes) -> None:
@@ -148,7 +162,7 @@ def _has_row_edges(graph: Graph) -> bool:
 
 
 def _draw_edges(
-    ax: Axes, result: Clustering, rows: Ints, points: Floats, coloring: Coloring | None
+    ax: Axes, result: Clustering, rows: Ints, points: Floats, *, is_tinted: bool
 ) -> str:
     """Draw the edges among the rows that are drawn, or an even sample of them, and say so."""
     graph, row_points = result.graph, np.full((len(result.labels), 2), np.nan)
@@ -157,7 +171,7 @@ def _draw_edges(
         return ""
     tails, heads = graph.tails[graph.once], graph.indices[graph.once]
     edges = evenly(np.flatnonzero(~np.isnan(nodes[tails, 0] + nodes[heads, 0])), NETWORK_EDGES)
-    labels = result.node_labels if coloring is None else np.full(graph.n_nodes, NOISE)
+    labels = result.node_labels if is_tinted else np.full(graph.n_nodes, NOISE)
     _draw_tinted(ax, nodes, labels, tails[edges], heads[edges])
     return shown_of(len(edges), len(tails), "edges")
 
@@ -165,13 +179,14 @@ def _draw_edges(
 def _draw_tinted(ax: Axes, points: Floats, labels: Ints, tails: Ints, heads: Ints) -> None:
     """An edge within a cluster takes its color, and one that was cut is gray."""
     colors = plot_colors(np.where(labels[tails] == labels[heads], labels[tails], NOISE))
-    alpha = float(np.clip(12 / np.sqrt(max(1, len(tails))), 0.08, 0.5))
+    alpha = float(np.clip(10 / np.sqrt(max(1, len(tails))), 0.05, 0.5))
     style = {"colors": colors, "alpha": alpha, "linewidths": 0.6, "zorder": 0.5, "gid": "edges"}
     canvas.draw_lines(ax, points, tails, heads, **style)
 
 
-def _draw_cluster_links(ax: Axes, result: Clustering, clusters: Ints, anchors: Floats) -> bool:
-    graph, n = result.graph, len(clusters)
+def _draw_cluster_links(ax: Axes, result: Clustering, points: Floats, labels: Ints) -> str:
+    central = cluster_anchors(points, labels)
+    graph, clusters, anchors, n = result.graph, labels[central], points[central], len(central)
     places = np.full(result.n_ids + 1, n)  # the rest, and noise
     places[clusters] = np.arange(n)
     edges = np.random.default_rng(0).integers(max(1, len(graph.indices)), size=COUNTED_EDGES)
@@ -184,9 +199,9 @@ def _draw_cluster_links(ax: Axes, result: Clustering, clusters: Ints, anchors: F
     shares = np.triu(counts[:, :n] / np.minimum.outer(volumes, volumes), 1)
     strongest = np.argsort(-shares, axis=None)[: min(2 * n, np.count_nonzero(shares >= LEAST_LINK))]
     widths = np.minimum(0.4 + 25 * shares.flat[strongest], 5)
-    style = {"colors": canvas.INK, "alpha": 0.45, "linewidths": widths, "zorder": 3, "gid": "links"}
+    style = {"colors": canvas.INK, "alpha": 0.3, "linewidths": widths, "zorder": 1, "gid": "links"}
     canvas.draw_lines(ax, anchors, *np.divmod(strongest, max(1, n)), **style)
-    return len(strongest) > 0
+    return "lines sum the edges between clusters" if len(strongest) else ""
 
 
 def _strongest_part(whole: Hypergraph, node_labels: Ints) -> tuple[Hypergraph, Ints]:

@@ -1,5 +1,6 @@
 """The picture of how the clusters of one level divide into those of the next."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -11,12 +12,13 @@ from graphclust.model import NOISE, Clustering, Dendrogram
 from graphclust.model.degenerate import no_degenerate_warnings
 from graphclust.model.views import counted
 from graphclust.runtime.arrays import Floats, Ints
-from graphclust.viz.captions import short_titles
+from graphclust.viz.captions import short_titles, shortened
 from graphclust.viz.colors import plot_colors
 from graphclust.viz.figures import canvas
 
 MOST_LEVELS, MOST_CLUSTERS = 4, 100
 BAR, GAPS = 0.04, 0.15  # of a column's width, and of its height in all
+PURE, MIXED = 0.8, 0.35  # the share of a bar that one cluster needs to color it, and else its gray
 LEAST_FLOW = 0.002  # of all rows
 
 
@@ -26,26 +28,21 @@ def draw_levels(ax: Axes, result: Clustering, tree: Dendrogram) -> None:
     All take the color of the cluster of ``result`` that most of their rows are in.
     """
     cuts, n_rows = _cuts(result, tree), len(result.labels)
-    width, height = canvas.size_in_points(ax)
-    room = int(0.85 * width / len(cuts) / canvas.CHARACTER)
     columns: list[tuple[Ints, Floats]] = []  # the place of each row's bar, and each bar's top
     for level, cut in enumerate(cuts):
         ids, places = _ordered(cut.labels, columns[-1][0] if columns else None)
-        shares = np.bincount(places) / n_rows
-        gap = GAPS / max(len(ids) - 1, 3)
+        sizes, gap = np.bincount(places), GAPS / max(len(ids) - 1, 3)
+        shares, mains = sizes / n_rows, _commonest(places, result.labels, len(ids))
         tops = np.cumsum(shares + gap) - shares - gap + (GAPS - gap * (len(ids) - 1)) / 2
         columns.append((places, tops))
-        colors = plot_colors(_commonest(places, result.labels, len(ids)))
+        colors = plot_colors(mains)
+        colors[np.bincount(places, mains[places] == result.labels) < PURE * sizes] = MIXED
         ax.bar(level, shares, BAR, tops, align="edge", color=colors, zorder=2, gid=f"level {level}")
-        titles = short_titles(cut, max(room - 8, 8))
-        free_from = -np.inf
-        for id_, share, middle in zip(ids.tolist(), shares, tops + shares / 2, strict=True):
-            if middle >= free_from and share + gap >= 0.5 * canvas.SMALL / height:
-                own = "noise" if id_ == NOISE else titles[id_] or f"cluster {id_}" * (cut is result)
-                size = f"{round(share * n_rows):,}"
-                text = f"{own} ({size})" if own else size
-                ax.text(level + BAR + 0.015, middle, text, **canvas.LABEL | {"ha": "left"})
-                free_from = middle + 1.2 * canvas.SMALL / height * (1 + GAPS)
+        titles = [*short_titles(cut, 60), "noise"]
+        words = [titles[id_] or f"cluster {id_}" * (cut is result) for id_ in ids.tolist()]
+        _write_beside(
+            ax, level, len(cuts), zip(words, sizes, tops + shares / 2, shares + gap, strict=True)
+        )
     for level, (left, right) in enumerate(pairwise(columns)):
         _draw_bands(ax, level, left, right, result.labels)
     counts = [
@@ -55,8 +52,23 @@ def draw_levels(ax: Axes, result: Clustering, tree: Dendrogram) -> None:
     ax.set(xlim=(-0.02, len(cuts)), ylim=(1 + GAPS + 0.01, -0.01), yticks=[])
     canvas.set_frame(ax)
     canvas.set_heading(
-        ax, f"Levels of {counted(n_rows, 'row')}", "bands are the rows that two share"
+        ax, f"Levels of {counted(n_rows, 'row')}", "colors are the clusters of this result"
     )
+
+
+def _write_beside(ax: Axes, level: int, n_levels: int, bars: Iterable[Any]) -> None:
+    """Write each bar's title and size, in as many lines as its share of the height has room for."""
+    width, height = canvas.size_in_points(ax)
+    room, line = int(width / n_levels / canvas.CHARACTER), 1.2 * canvas.SMALL / height
+    free_from = -np.inf
+    for title, size, middle, share in bars:
+        n_lines, rows = int(share / line), counted(int(size), "row")
+        lines = [shortened(part, room) for part in title.split(", ") if part]
+        lines = [title] if title and len(title) <= room else lines
+        lines = [*lines[: n_lines - 1], rows] if n_lines > 1 else lines[:1] or [rows]
+        if middle - len(lines) * line / 2 >= free_from and share >= line / 2:
+            ax.text(level + BAR + 0.02, middle, "\n".join(lines), **canvas.LABEL | {"ha": "left"})
+            free_from = middle + len(lines) * line / 2
 
 
 def _cuts(result: Clustering, tree: Dendrogram) -> list[Clustering]:

@@ -9,11 +9,11 @@ from graphclust.builders.grid.boxes import column_labels, node_boxes
 from graphclust.builders.grid.cells import dense_values
 from graphclust.model import NOISE, Clustering
 from graphclust.runtime.arrays import Floats, Ints
-from graphclust.viz.captions import headline, shortened, shown_of
+from graphclust.viz.captions import given_titles, headline, shortened, shown_of
 from graphclust.viz.colors import plot_colors
 from graphclust.viz.figures import canvas
 from graphclust.viz.figures.labeling import Labels
-from graphclust.viz.layout import cluster_anchors, sample_rows, wants_one_scale
+from graphclust.viz.layout import sample_rows, wants_one_scale
 
 MOST_CELLS = 10_000
 PIXELS = 240  # along each side of a density surface
@@ -118,5 +118,4 @@ def _finish(ax: Axes, result: Clustering, points: Floats, labels: Ints, note: st
     left_out = shown_of(len(points), len(result.labels), "rows"), shown_of(2, n_columns, "columns")
     canvas.set_heading(ax, headline(result), note, *left_out)
     if result.n_clusters > 1:
-        central, names = cluster_anchors(points, labels), [name or "" for name in result.names]
-        Labels(ax).clusters(labels[central], points[central], [shortened(n, 30) for n in names])
+        Labels(ax, points).clusters(labels, given_titles(result, 30))

@@ -69,7 +69,7 @@ def _name_clusters(ax: Axes, result: Clustering, labels: Ints, indent: float) ->
     """Mark each run of tips of one cluster with a bar, and write its title beside the longest."""
     starts = np.flatnonzero(starts_of_runs(labels))
     sizes = np.diff(starts, append=len(labels))
-    shift = ScaledTranslation(-(indent + 9) / 72, 0, ax.figure.dpi_scale_trans)
+    shift = ScaledTranslation(-(indent + 11) / 72, 0, ax.figure.dpi_scale_trans)
     style: canvas.Style = {"transform": ax.get_yaxis_transform() + shift, "clip_on": False}
     middles = {}
     for run in np.argsort(sizes, kind="stable"):
@@ -81,7 +81,7 @@ def _name_clusters(ax: Axes, result: Clustering, labels: Ints, indent: float) ->
     ax.yaxis.remove_overlapping_locs = False
     names = [titles[label] for label in middles]
     ax.set_yticks(list(middles.values()), names, minor=True, **canvas.LITERAL)
-    ax.tick_params("y", which="minor", length=0, pad=indent + 15, labelsize=canvas.SMALL)
+    ax.tick_params("y", which="minor", length=0, pad=indent + 14, labelsize=canvas.SMALL)
 
 
 def _finite_heights(tree: Dendrogram, n_hidden: int) -> tuple[float, Floats]:
