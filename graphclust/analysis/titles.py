@@ -25,11 +25,21 @@ def cluster_titles(result: Clustering, n_words: int = 3) -> list[str]:
     names = result.names
     if all(names[id_] for id_ in result.ids):
         return [name or "" for name in names]
-    contrast = Contrast(result, subject_of(result), n_words, _sample(result))
-    hubs = _hubs(result, n_words)
+    titles = titles_from(sampled_contrast(result, n_words), n_words)
+    return [name or title for name, title in zip(names, titles, strict=True)]
+
+
+def sampled_contrast(result: Clustering, n_features: int) -> Contrast:
+    return Contrast(result, subject_of(result), n_features, _sample(result))
+
+
+def titles_from(contrast: Contrast, n_words: int, *, with_hubs: bool = True) -> list[str]:
+    """Return for each id its leading words, whether or not it has a name."""
+    result = contrast.result
+    hubs = _hubs(result, n_words) if with_hubs else [[]] * result.n_ids
     return [
-        name or ", ".join(contrast.words(label, needs_names=True)[:n_words] or hubs[label])
-        for label, name in enumerate(names)
+        ", ".join(contrast.words(label, needs_names=True)[:n_words] or hubs[label])
+        for label in range(result.n_ids)
     ]
 
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from graphclust.model import Adjacency
 from graphclust.partition.communities.louvain import move_nodes
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime import kernel, run_in_chunks
+from graphclust.runtime.arrays import Floats, Ints, frozen, inverse_of
 
 PARTNERS = 32  # neighbors drawn for each node, in proportion to their weight
 PUSHES = 4  # per node and step
 FEWEST_STEPS, MOST_STEPS, NODE_STEPS = 120, 500, 2_500_000
-COARSEST = 12  # nodes
+COARSEST, CHUNK = 12, 2**16  # nodes
 GRAVITY = 0.001  # keeps loose components near the rest
 MOST_SPACED = 600  # nodes that are drawn large enough to hide each other
 
@@ -30,28 +31,73 @@ def force_layout(edges: Adjacency) -> Floats:
 
 
 def _settled(edges: Adjacency, rng: np.random.Generator, most_steps: int) -> Floats:
+    """Return the x and the y of the nodes, as two lines."""
     n_nodes = edges.n_nodes
-    edges = edges._replace(weights=np.where(edges.tails == edges.indices, 0.0, edges.weights))
     order = rng.permutation(n_nodes)
+    places = frozen(inverse_of(order), np.int32)
     points = _start(edges, order, rng)[:, order].astype(np.float32, order="C")
-    places = np.argsort(order)
+    if n_nodes < 2:
+        return points
     # In shuffled order, any run of nodes is a random sample that needs no gathering.
-    partners = np.ascontiguousarray(places[_partners(edges)[order]].T)
-    n_steps = int(np.clip(NODE_STEPS // max(1, n_nodes), FEWEST_STEPS, most_steps))
-    for rate in np.linspace(1, 0, n_steps if n_nodes > 1 else 0, endpoint=False, dtype=np.float32):
-        pull = points.take(partners[rng.integers(PARTNERS)], axis=1) - points
-        move = pull / (1 + _squares(pull)) - GRAVITY * points
-        twice = np.concatenate([points, points], axis=1)
-        for shift in rng.integers(1, n_nodes, PUSHES):
-            push = points - twice[:, shift : shift + n_nodes]
-            squares = _squares(push)
-            move += push * (0.5 / ((0.05 + squares) * (1 + squares)))
-        points += rate * move
+    partners = np.empty((n_nodes, PARTNERS), dtype=np.int32)
+    run_in_chunks(_draw_partners, n_nodes, *Adjacency.of(*edges), places, partners, chunk=CHUNK)
+    partners, moved = np.ascontiguousarray(partners.T), np.empty_like(points)
+    n_steps = int(np.clip(NODE_STEPS // n_nodes, FEWEST_STEPS, most_steps))
+    turns, shifts = (
+        rng.integers(PARTNERS, size=n_steps),
+        rng.integers(1, n_nodes, (n_steps, PUSHES)),
+    )
+    for step, rate in enumerate(np.linspace(1, 0, n_steps, endpoint=False).tolist()):
+        forces = points, partners[turns[step]], shifts[step], rate, moved
+        if n_nodes <= CHUNK:  # starting threads would take longer than the step
+            _step(0, n_nodes, *forces)
+        else:
+            run_in_chunks(_step, n_nodes, *forces, chunk=CHUNK)
+        points, moved = moved, points
     return points[:, places]
+
+
+@kernel
+def _step(
+    start: int, stop: int, points: Floats, partners: Ints, shifts: Ints, rate: float, moved: Floats
+) -> None:
+    """Draw each node to its partner, and push it from the nodes that lie ``shifts`` further on."""
+    xs, ys, n_nodes = points[0], points[1], points.shape[1]
+    one, speed, gravity = np.float32(1), np.float32(rate), np.float32(GRAVITY)
+    for node in range(start, stop):
+        across, up = xs[partners[node]] - xs[node], ys[partners[node]] - ys[node]
+        pull = one / (one + across * across + up * up)
+        moved[0, node] = xs[node] + speed * (pull * across - gravity * xs[node])
+        moved[1, node] = ys[node] + speed * (pull * up - gravity * ys[node])
+    for shift in shifts:
+        wrap = min(max(n_nodes - shift, start), stop)
+        for first, last, by in ((start, wrap, shift), (wrap, stop, shift - n_nodes)):
+            own, others = slice(first, last), slice(first + by, last + by)
+            _push(xs[own], ys[own], xs[others], ys[others], speed, moved[0, own], moved[1, own])
+
+
+@kernel
+def _push(
+    xs: Floats,
+    ys: Floats,
+    from_xs: Floats,
+    from_ys: Floats,
+    speed: float,
+    to_xs: Floats,
+    to_ys: Floats,
+) -> None:
+    strength, core, one = np.float32(0.5 * speed), np.float32(0.05), np.float32(1)
+    for node in range(len(xs)):
+        across, up = xs[node] - from_xs[node], ys[node] - from_ys[node]
+        square = across * across + up * up
+        push = strength / ((core + square) * (one + square))
+        to_xs[node] += push * across
+        to_ys[node] += push * up
 
 
 def _start(edges: Adjacency, order: Ints, rng: np.random.Generator) -> Floats:
     """Put each node near where its community lies in a layout of the communities."""
+    edges = edges._replace(weights=np.where(edges.tails == edges.indices, 0.0, edges.weights))
     n_nodes, volumes = edges.n_nodes, edges.strengths
     jitter = rng.normal(size=(2, n_nodes))
     if n_nodes <= COARSEST or not volumes.any():
@@ -64,15 +110,27 @@ def _start(edges: Adjacency, order: Ints, rng: np.random.Generator) -> Floats:
     return coarse[:, groups] + 0.1 * jitter
 
 
-def _partners(edges: Adjacency) -> Ints:
-    """Draw `PARTNERS` neighbors of each node. One without any is its own partner."""
-    partners = np.repeat(np.arange(edges.n_nodes), PARTNERS).reshape(-1, PARTNERS)
-    strengths = edges.strengths
-    is_linked = strengths > 0
-    shares = edges.weights / np.where(is_linked, strengths, 1)[edges.tails]
-    counts = np.diff(np.rint(np.cumsum(shares) * PARTNERS), prepend=0).astype(np.int64)
-    partners[is_linked] = np.repeat(edges.indices, counts).reshape(-1, PARTNERS)
-    return partners
+@kernel
+def _draw_partners(
+    start: int,
+    stop: int,
+    indptr: Ints,
+    indices: Ints,
+    weights: Floats,
+    places: Ints,
+    partners: Ints,
+) -> None:
+    """Give each neighbor its share of a node's turns. A node without any is its own partner."""
+    for node in range(start, stop):
+        total, so_far, filled = 0.0, 0.0, 0
+        for edge in range(indptr[node], indptr[node + 1]):
+            total += weights[edge] * (indices[edge] != node)
+        partners[places[node]] = places[node]
+        for edge in range(indptr[node], indptr[node + 1] if total > 0 else 0):
+            so_far += weights[edge] * (indices[edge] != node)
+            until = int(np.rint(PARTNERS * so_far / total))
+            partners[places[node], filled:until] = places[indices[edge]]
+            filled = until
 
 
 def _spaced(points: Floats) -> Floats:
@@ -87,7 +145,3 @@ def _spaced(points: Floats) -> Floats:
         np.add.at(points, left, steps)
         np.subtract.at(points, right, steps)
     return points
-
-
-def _squares(steps: Floats) -> Floats:
-    return steps[0] * steps[0] + steps[1] * steps[1]

@@ -1,5 +1,6 @@
 """Where nodes and rows go in a picture. No position depends on the labels."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -45,23 +46,54 @@ def node_positions(graph: Graph | Clustering) -> Floats:
         points = nodes_among_rows(graph, graph.require_source().data.astype(np.float64))
         if points is not None:
             return points
-    return _neighbor_layout(graph.require_source()) if graph.is_implicit else _graph_layout(graph)
+    return _graph_layout(_neighbor_graph(graph.require_source()) if graph.is_implicit else graph)
+
+
+class RowLayout:
+    """The rows of a result, or a sample of ``most`` of them, with their points and neighbors."""
+
+    def __init__(self, result: Clustering, most: int) -> None:
+        self.graph, self.rows = result.graph, sample_rows(result, most)
+        if self.graph.source is None:
+            self.rows = self.rows[np.isin(self.rows, self.graph.members.rows)]
+
+    @property
+    def points(self) -> Floats:
+        """The data itself if it has two columns, and otherwise `graph_points`."""
+        if is_planar(source := self.graph.source) and source is not None:
+            return source.data[self.rows].astype(np.float64)
+        return self.graph_points
+
+    @cached_property
+    def graph_points(self) -> Floats:
+        """Points that follow from the links between the rows alone."""
+        graph, rows = self.graph, self.rows
+        if graph.source is None:
+            return _averaging(graph.members.to_scipy().T)[rows] @ node_positions(graph)
+        if graph.n_nodes <= MOST_NODES_PER_DRAWN * len(rows) and links_neighbors(graph):
+            return _graph_layout(graph)[rows]
+        return _graph_layout(self._searched)
+
+    @property
+    def neighbors(self) -> tuple[Graph, Ints] | None:
+        """A graph that links near rows, and the row of each of its nodes."""
+        graph = self.graph
+        if graph.source is not None and not links_neighbors(graph):
+            return self._searched, self.rows
+        return (graph, np.arange(graph.n_nodes)) if graph.node_rows is None else None
+
+    @cached_property
+    def _searched(self) -> Graph:
+        source = self.graph.require_source()
+        return _neighbor_graph(
+            source.subset(self.rows) if len(self.rows) < source.n_rows else source
+        )
 
 
 def map_rows(result: Clustering, most: int) -> RowMap:
     """Place the rows of a result, or a sample of ``most`` of them."""
-    graph, source, rows = result.graph, result.graph.source, sample_rows(result, most)
-    if source is None:
-        rows = rows[np.isin(rows, graph.members.rows)]
-        means = _averaging(graph.members.to_scipy().T)
-        return RowMap(rows, means[rows] @ node_positions(graph))
-    if is_planar(source):
-        return RowMap(rows, source.data[rows].astype(np.float64))
-    if graph.n_nodes <= MOST_NODES_PER_DRAWN * most and links_neighbors(graph):
-        return RowMap(rows, _graph_layout(graph)[rows])
-    if len(rows) < source.n_rows:
-        source = source.subset(rows)
-    return RowMap(rows, _neighbor_layout(source))
+    layout = RowLayout(result, most)
+    return RowMap(layout.rows, layout.points)
 
 
 def sample_rows(result: Clustering, most: int) -> Ints:
@@ -145,11 +177,11 @@ def _graph_layout(graph: Graph) -> Floats:
     return force_layout(affinities(graph))[graph.groups]
 
 
-def _neighbor_layout(source: Source) -> Floats:
+def _neighbor_graph(source: Source) -> Graph:
     n_neighbors = min(NEIGHBORS, len(source.distinct) // 3)
     if n_neighbors == 0:
-        return np.column_stack([source.groups, np.zeros(source.n_rows)])
-    return _graph_layout(knn_graph(source, n_neighbors, duplicates="once", min_recall=0.8))
+        return Graph.from_edges(source.n_rows, [], [], kind="similarity", source=source)
+    return knn_graph(source, n_neighbors, duplicates="once", min_recall=0.8)
 
 
 def _averaging(matrix: sparse.csr_array) -> sparse.csr_array:

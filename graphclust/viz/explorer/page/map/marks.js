@@ -1,0 +1,86 @@
+// What is drawn over the dots: edges, pictures and names of rows, the open row, and a lasso.
+
+import { neighborsOf } from "../data/rows.js";
+import { pictureOf } from "../panels/pictures.js";
+import { rowsInSight } from "./hits.js";
+
+const [MOST_PICTURED, MOST_NAMED] = [2500, 80]; // rows in sight
+const [PICTURE_SIZE, LINE_HEIGHT, NAME_LENGTH] = [30, 14, 24];
+
+/** Return a test that lets a box through if no earlier one overlaps it. */
+export function freeSpace() {
+  const taken = [];
+  return (left, top, width, height) => {
+    const meets = ([x, y, w, h]) =>
+      left < x + w && x < left + width && top < y + h && y < top + height;
+    return !taken.some(meets) && taken.push([left, top, width, height]) > 0;
+  };
+}
+
+function strokeLines(pen, lines, opacity) {
+  pen.globalAlpha = opacity;
+  pen.beginPath();
+  for (const [from, to] of lines) {
+    pen.moveTo(...from);
+    pen.lineTo(...to);
+  }
+  pen.stroke();
+  pen.globalAlpha = 1;
+}
+
+function drawRing(pen, pixel, radius) {
+  pen.beginPath();
+  pen.arc(...pixel, radius, 0, 2 * Math.PI);
+  pen.stroke();
+}
+
+function drawCloseUp(pen, { scene, selection }, camera) {
+  const most = scene.pictures ? MOST_PICTURED : MOST_NAMED;
+  const isShown = scene.pictures ? camera.zoom > 2 : scene.names;
+  const claim = freeSpace();
+  for (const { row, across, down } of isShown ? rowsInSight(scene, camera, most) : []) {
+    if (selection && !selection.mask[row]) continue;
+    if (scene.pictures) {
+      const scale = PICTURE_SIZE / Math.max(scene.pictures.width, scene.pictures.height);
+      const [width, height] = [scale * scene.pictures.width, scale * scene.pictures.height];
+      const [left, top] = [across - width / 2, down - height / 2];
+      if (claim(left, top, width + 8, height + 8)) {
+        pen.drawImage(pictureOf(scene, row), left, top, width, height);
+      }
+    } else {
+      const name = scene.names[row].slice(0, NAME_LENGTH);
+      if (claim(across + 8, down - LINE_HEIGHT / 2, pen.measureText(name).width, LINE_HEIGHT)) {
+        pen.fillText(name, across + 8, down + 4);
+      }
+    }
+  }
+}
+
+export function drawMarks(canvas, store, camera, { hovered, lasso }) {
+  const { scene, row, pointed } = store;
+  canvas.width = Math.round(camera.width * devicePixelRatio);
+  canvas.height = Math.round(camera.height * devicePixelRatio);
+  const [pen, { color }] = [canvas.getContext("2d"), getComputedStyle(canvas)];
+  const pixelOf = (some) => camera.pixelOf(scene.x[some], scene.y[some]);
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  Object.assign(pen, { strokeStyle: color, fillStyle: color, font: "11px system-ui, sans-serif" });
+
+  const edges = Array.from(scene.edges.tails, (tail, edge) => [tail, scene.edges.heads[edge]]);
+  const lines = edges.map((ends) => ends.map(pixelOf));
+  strokeLines(pen, lines, Math.min(0.25, 4 / Math.sqrt(lines.length)));
+  drawCloseUp(pen, store, camera);
+  if (row !== null) {
+    const others = neighborsOf(scene, row).map(pixelOf);
+    const spokes = others.map((other) => [pixelOf(row), other]);
+    strokeLines(pen, spokes, 0.55);
+    for (const other of others) drawRing(pen, other, 3.5);
+  }
+  pen.lineWidth = 2;
+  for (const some of [row, pointed, hovered]) if (some !== null) drawRing(pen, pixelOf(some), 7);
+  if (lasso) {
+    pen.lineWidth = 1;
+    pen.setLineDash([4, 3]);
+    const sides = lasso.map((corner, place) => [lasso.at(place - 1), corner]);
+    strokeLines(pen, sides, 1);
+  }
+}
