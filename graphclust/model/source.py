@@ -68,6 +68,8 @@ class Source(Immutable):
         Whether the input was a pandas object whose index counts from 0.
     base : Source or None
         The source that this one was projected from, as by whitening. See `in_columns`.
+    counts : csr_array or None
+        The input, if it was a matrix of counts of which ``data`` is the tf-idf.
     """
 
     data: Matrix
@@ -80,6 +82,7 @@ class Source(Immutable):
     original: Mapping[str, Array] | None = None
     has_default_index: bool = False
     base: "Source | None" = None
+    counts: Matrix | None = None
 
     def __post_init__(self) -> None:
         self._set(**vars(self))
@@ -197,6 +200,7 @@ class Source(Immutable):
             original=original,
             has_default_index=False,
             base=None if self.base is None else self.base.subset(rows),
+            counts=None if self.counts is None else self.counts[rows],
         )
 
     def distances(self, rows: Ints, others: Ints) -> Floats:

@@ -1,6 +1,6 @@
 """A source with more rows."""
 
-from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,9 @@ from scipy import sparse
 
 from graphclust.model import Source
 from graphclust.prepare.automatic.frames import TextReader
+from graphclust.prepare.numbers import canonical_csr
 from graphclust.prepare.originals import by_name, read_columns, with_more_rows
-from graphclust.prepare.steps import Chain
+from graphclust.prepare.steps import Chain, TfIdf, steps_of
 from graphclust.prepare.tables import Table, as_table
 from graphclust.runtime.arrays import Array, Matrix
 from graphclust.runtime.memory import scratch_array
@@ -28,32 +29,32 @@ def appended(source: Source, X: Any, rows: Matrix) -> Source:
         dtype = np.result_type(source.data, rows)
         data = scratch_array((n_rows, source.n_columns), dtype, like=source.data)
         np.concatenate([source.data, rows], out=data)
-    table, names, texts = as_table(X), None, None
-    new_names = table.row_names
-    for name, column in (source.original or {}).items():  # the id column that names the rows
-        if (
-            new_names is None
-            and source.row_names is not None
-            and np.array_equal(column, source.row_names)
-        ):
-            new_names = _column_named(name, table)
-    if source.row_names is not None or new_names is not None:
-        old = _or_positions(source.row_names, 0, source.n_rows)
-        names = np.append(old, _or_positions(new_names, source.n_rows, n_rows))
+    table, steps = as_table(X), steps_of(source.transform)
+    changes = {"data": data, "row_names": _row_names(source, table, n_rows)}
     if source.texts is not None:
-        first = source.transform
-        while isinstance(first, Chain):
-            first = first.first
-        texts = np.append(
-            source.texts, (first(X) if isinstance(first, TextReader) else table).values
-        )
-    original = source.original and with_more_rows(source.original, table)
-    base = source.base and appended(source.base, X, source.base.transform(X))
-    return replace(source, data=data, row_names=names, texts=texts, original=original, base=base)
+        texts = steps[0](X) if isinstance(steps[0], TextReader) else table
+        changes["texts"] = np.append(source.texts, texts.values)
+    if source.counts is not None:
+        before = steps[: list(map(type, steps)).index(TfIdf)]
+        counts = canonical_csr(reduce(Chain, before)(X))
+        changes["counts"] = sparse.vstack([source.counts, counts], format="csr")
+    if source.original is not None:
+        changes["original"] = with_more_rows(source.original, table)
+    if source.base is not None:
+        changes["base"] = appended(source.base, X, source.base.transform(X))
+    return source.with_fields(**changes)
 
 
-def _column_named(name: str, table: Table) -> Array | None:
-    return None if table.is_text else by_name(table.column_names, read_columns(table)).get(name)
+def _row_names(source: Source, table: Table, n_rows: int) -> Array | None:
+    old, new = source.row_names, table.row_names
+    if old is not None and new is None and not table.is_text:
+        for name, column in (source.original or {}).items():
+            if np.array_equal(column, old):  # the id column that names the rows
+                new = by_name(table.column_names, read_columns(table)).get(name)
+    if old is None and new is None:
+        return None
+    n_old = source.n_rows
+    return np.append(_or_positions(old, 0, n_old), _or_positions(new, n_old, n_rows))
 
 
 def _or_positions(names: Array | None, start: int, stop: int) -> Array:

@@ -8,6 +8,7 @@ from graphclust.measures import Measure, Metric
 from graphclust.model import Source
 from graphclust.model.immutable import as_column
 from graphclust.prepare.gate import Weighting, as_source, measured
+from graphclust.prepare.originals import with_original
 from graphclust.prepare.statistics import Scaling, leading_axes, origins_and_spreads, uncorrelated
 from graphclust.prepare.steps import Project, Rescale, Select, Step, followed_by
 from graphclust.runtime import check_choice, check_integer, check_number
@@ -163,7 +164,8 @@ def reduce_dimension(
 
 
 def _followed_by(source: Source, step: Step, names: Any, **changes: Any) -> Source:
-    changed = followed_by(source, step, column_names=names, preparation=None, **changes)
+    changes |= {"column_names": names, "preparation": None, "counts": None}
+    changed = followed_by(with_original(source), step, **changes)
     return measured(changed, cast(Measure, source.measure))  # centering may break its requirement
 
 

@@ -11,13 +11,14 @@ from graphclust.prepare.encoder import Encoder, Pick
 from graphclust.prepare.mixed import MixedEncoder, has_categories
 from graphclust.prepare.numbers import (
     as_matrix,
+    canonical_csr,
     check_finite,
     check_not_pairwise,
     check_scale,
     find_value,
 )
 from graphclust.prepare.originals import as_objects, by_name, read_column
-from graphclust.prepare.steps import Chain, Step, TfIdf, followed_by
+from graphclust.prepare.steps import Chain, Step, TfIdf, followed_by, steps_of
 from graphclust.prepare.tables import Table, as_table
 from graphclust.prepare.text.terms import TermCounter
 from graphclust.runtime import check_choice
@@ -58,7 +59,7 @@ def as_source(
         X = as_graph(X).require_source()
     if isinstance(X, Source):
         X.check_unchanged()
-        if weighting is not None and not _is_weighted(X.transform):
+        if weighting is not None and TfIdf not in map(type, steps_of(X.transform)):
             raise ValueError("This data is prepared already. Apply weighting to the raw counts.")
         if measure is None:
             return X
@@ -75,7 +76,7 @@ def as_source(
         if measure is None and weighting is None:
             check_not_pairwise(source.data)
     if table.is_text or weighting == "tfidf":
-        source = followed_by(source, TfIdf.fit(source.data), measure=get_measure("cosine"))
+        source = with_tfidf(source)
     return (source if measure is None else measured(source, measure)).watched()
 
 
@@ -119,11 +120,14 @@ def _needs_codes(table: Table, measure: Measure | None) -> bool:
     return measure.takes_gaps or (measure.takes_categories and has_categories(table))
 
 
-def _is_weighted(transform: Step) -> bool:
-    """Tell whether tf-idf is among the steps of a transform."""
-    if isinstance(transform, Chain):
-        return _is_weighted(transform.first) or _is_weighted(transform.then)
-    return isinstance(transform, TfIdf)
+def with_tfidf(source: Source) -> Source:
+    """Weigh counts by tf-idf and compare them by cosine. Those of a matrix are kept."""
+    counts = source.data if source.is_sparse else canonical_csr(source.data)
+    weighted = followed_by(source, TfIdf.fit(counts), measure=get_measure("cosine"))
+    if source.texts is not None:
+        return weighted
+    entries = counts.data, weighted.data.indices, weighted.data.indptr
+    return weighted.with_fields(counts=sparse.csr_array(entries, shape=counts.shape))
 
 
 def _remeasured(source: Source, measure: Measure) -> Source:

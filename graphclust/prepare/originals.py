@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from graphclust.model import Source
 from graphclust.prepare.numbers import holds_numbers
 from graphclust.prepare.tables import Table
 from graphclust.runtime.arrays import Array, Floats
+from graphclust.runtime.memory import is_on_disk
 
+MOST_KEPT = 256  # columns; wider data is a matrix whose single values nobody reads
 _ISO_DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?"
 _AMOUNT = re.compile(
     r"\s*(-?)[$€£¥]?\s*(-?(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*|0|(?=\.\d))(?:\.\d*)?(?:[eE][-+]?\d\d?)?)"
@@ -34,6 +37,15 @@ def by_name(names: Array | None, columns: Iterable[Array]) -> dict[str, Array]:
             name += "'"
         named[name] = column
     return named
+
+
+def with_original(source: Source) -> Source:
+    """Keep a table's columns before a step changes them, unless they are sparse or on disk."""
+    if source.original is not None or source.is_sparse or source.is_remote:
+        return source
+    if is_on_disk(source.data) or source.n_columns > MOST_KEPT:
+        return source
+    return source.with_fields(original=by_name(source.column_names, source.data.T))
 
 
 def with_more_rows(original: Mapping[str, Array], table: Table) -> dict[str, Array]:

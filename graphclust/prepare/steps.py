@@ -56,6 +56,13 @@ class Chain:
         return self.then(self.first(X))
 
 
+def steps_of(transform: Step) -> list[Step]:
+    """List the single steps of a transform, in the order in which they are applied."""
+    if isinstance(transform, Chain):
+        return steps_of(transform.first) + steps_of(transform.then)
+    return [transform]
+
+
 @dataclass(frozen=True)
 class Rescale:
     """``(x - origins) / divisors``. Sparse rows are only divided."""
@@ -122,8 +129,8 @@ class TfIdf:
     def fit(cls, counts: Matrix) -> Self:
         """Learn ``idf = 1 + log((1 + rows) / (1 + rows that have the column))``."""
         n_rows, n_columns = counts.shape
-        columns = counts.indices if sparse.issparse(counts) else np.nonzero(counts)[1]
-        return cls(1 + np.log((1 + n_rows) / (1 + np.bincount(columns, minlength=n_columns))))
+        n_having = np.bincount(counts.indices, minlength=n_columns)
+        return cls(1 + np.log((1 + n_rows) / (1 + n_having)))
 
     def __call__(self, counts: Matrix) -> Matrix:
         matrix = canonical_csr(counts)

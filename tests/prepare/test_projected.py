@@ -31,3 +31,13 @@ def test_a_named_metric_and_scaling_start_from_the_columns(projected):
 def test_rows_far_from_zero_survive_a_projection_in_float32():
     step = Project(np.full(4, 1e9), np.eye(4, dtype=np.float32))
     assert np.allclose(step(X + 1e9), X, atol=1e-5)
+
+
+def test_counts_and_original_columns_stay_with_the_rows():
+    counts = np.random.default_rng(0).poisson(0.5, size=(9, 6))
+    source = as_source(counts, weighting="tfidf")
+    longer = appended(source, counts[:2], source.transform(counts[:2]))
+    assert np.array_equal(longer.subset(np.array([10, 3])).counts.toarray(), counts[[1, 3]])
+    scaled = scale(X)
+    longer = appended(scaled, -X, scaled.transform(-X))
+    assert np.array_equal(longer.original["2"], np.append(X[:, 2], -X[:, 2]))

@@ -17,11 +17,11 @@ from graphclust.prepare.automatic.features import Features, fit_features
 from graphclust.prepare.automatic.roles import may_be_unused, role_of
 from graphclust.prepare.automatic.weights import may_hide_noise
 from graphclust.prepare.encoder import Pick
-from graphclust.prepare.gate import as_source
+from graphclust.prepare.gate import as_source, with_tfidf
 from graphclust.prepare.numbers import MissingValueError, is_sparse
-from graphclust.prepare.originals import by_name, read_columns
+from graphclust.prepare.originals import by_name, read_columns, with_original
 from graphclust.prepare.remote import as_searchable
-from graphclust.prepare.steps import Chain, TfIdf, followed_by
+from graphclust.prepare.steps import Chain, followed_by
 from graphclust.prepare.tables import Table, as_table
 from graphclust.runtime import one_blas_thread
 from graphclust.runtime.arrays import Array, Floats, evenly
@@ -120,9 +120,7 @@ def _of_matrix(source: Source, columns: list[PreparedColumn] | None = None) -> S
     features, columns = fit_features(sample, columns, is_one_unit=is_one_unit)
     if is_one_unit and not any(column.is_noise for column in columns):
         return source.with_fields(preparation=unchanged)
-    if source.original is None and is_in_memory:
-        source = source.with_fields(original=by_name(source.column_names, source.data.T))
-    return _with_features(source, features, columns, is_one_unit)
+    return _with_features(with_original(source), features, columns, is_one_unit)
 
 
 def _of_frame(table: Table, keep: list[Any]) -> Source:
@@ -173,8 +171,7 @@ def _are_dense_counts(sample: Floats, data: Floats) -> bool:
 
 
 def _as_tfidf(source: Source) -> Source:
-    changes = {"preparation": Preparation("counts"), "measure": get_measure("cosine")}
-    return followed_by(source, TfIdf.fit(source.data), **changes)
+    return with_tfidf(source).with_fields(preparation=Preparation("counts"))
 
 
 def _sample(source: Source, *, rounded: bool = False) -> Floats:

@@ -7,6 +7,7 @@ from sklearn.datasets import load_wine, make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from graphclust import as_source, preprocess
+from graphclust.prepare.automatic.distributions import valley_depth
 
 
 def segments(seed=0, n=300):
@@ -185,8 +186,8 @@ def test_far_groups_do_not_squeeze_near_ones_together(seed, heights):
     assert (truth[KDTree(data).query(data, 30)[1]] == truth[:, None]).all()
 
 
-def test_numeric_codes_of_uneven_frequency_are_not_taken_for_modes():
-    frame, _, r = segments(n=3000)
-    codes = {f"shop{j}": r.choice(20, 3000, p=r.dirichlet(np.ones(20))) for j in range(10)}
-    columns = columns_of(frame.assign(**codes))
-    assert sum(columns[name].is_noise for name in codes) >= 9
+def test_uneven_codes_are_not_taken_for_modes_but_rounded_groups_are():
+    r = np.random.default_rng(0)
+    shops = [1.0 * r.choice(20, 3000, p=r.dirichlet(np.ones(20))) for _ in range(100)]
+    assert np.count_nonzero(list(map(valley_depth, shops))) <= 3
+    assert valley_depth(np.round(r.normal(size=3000) * 1.5 + 9 * r.integers(2, size=3000))) > 0.8
