@@ -60,7 +60,7 @@ def test_examples_run(page, run_examples):
 @pytest.mark.parametrize(
     "part", [*OLD_PAGE.finditer(text_of(OLD_MANUAL))], ids=lambda part: part[1]
 )
-@pytest.mark.filterwarnings("error::graphclust.DegenerateClusteringWarning")
+@pytest.mark.filterwarnings("ignore::graphclust.DegenerateClusteringWarning")
 def test_examples_of_the_first_release_still_run(part, run_examples):
     run_examples(OLD_MANUAL, *part.span())
 

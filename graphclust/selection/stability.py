@@ -65,7 +65,8 @@ class Stability:
         import pandas as pd
 
         index = pd.Index(labels_of_clusters(self.result), name="cluster")
-        return pd.DataFrame(self.jaccards, columns=index).mean().rename("stability")
+        means = pd.DataFrame(self.jaccards, columns=index).mean()
+        return means.iloc[self.result.ids].rename("stability")
 
     def __float__(self) -> float:
         return self.mean
@@ -76,7 +77,7 @@ class Stability:
         return f"Stability(ARI {self.mean:.3f} over {refits}; by cluster {by_cluster})"
 
     def _repr_html_(self) -> str:
-        table = self.per_cluster.to_frame().assign(size=self.result.sizes)
+        table = self.per_cluster.to_frame().assign(size=self.result.sizes[self.result.ids])
         return html_card(f"Stability {self.mean:.3f}", {"ARI of each refit": self.scores}, table)
 
 
@@ -147,13 +148,13 @@ def stabilities(
 ) -> list[Stability]:
     """Measure variants of a method on one input. ``fits`` gives all, or None for one that fails."""
     scores = np.full((len(trials), n_resamples), np.nan)
-    jaccards = [np.full((n_resamples, trial.result.n_clusters), np.nan) for trial in trials]
+    jaccards = [np.full((n_resamples, trial.result.n_ids), np.nan) for trial in trials]
     for draw, (rows, refits) in enumerate(_refits(trials[0], fits, n_resamples, share, seed)):
         for place, ((result, *_), refit) in enumerate(zip(trials, refits, strict=True)):
             if refit is not None and result.n_clusters:
                 labels = result.labels[rows], refit.labels
                 scores[place, draw] = adjusted_rand(*labels)
-                jaccards[place][draw] = best_jaccards(*labels, result.n_clusters)
+                jaccards[place][draw] = best_jaccards(*labels, result.n_ids)
     return list(map(Stability, [trial.result for trial in trials], scores, jaccards))
 
 

@@ -46,7 +46,7 @@ def save(result: Any, path: FilePath) -> None:
         )
     if clustering.graph.source is not None:
         clustering.graph.source.check_unchanged()
-    packer = Packer()
+    packer = Packer(clustering)
     manifest = {
         "format": FORMAT,
         "version": VERSION,

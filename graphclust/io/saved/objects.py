@@ -15,7 +15,7 @@ from scipy import sparse
 from graphclust.io.saved.registry import PLACES, restored, stored_as
 from graphclust.io.saved.values import CONVERSIONS
 from graphclust.measures.function import FunctionMeasure
-from graphclust.model import Call, Dendrogram
+from graphclust.model import Call, Clustering, Dendrogram
 from graphclust.model.immutable import read_only_matrix
 from graphclust.model.remote import RemoteMatrix
 from graphclust.runtime.arrays import Array, frozen
@@ -30,9 +30,10 @@ class UnsavableError(TypeError):
 
 
 class Packer:
-    """Turns values into JSON, and collects the ``objects`` and ``arrays`` that it points at."""
+    """Turns a result into JSON, and collects the ``objects`` and ``arrays`` that it points at."""
 
-    def __init__(self) -> None:
+    def __init__(self, result: Clustering) -> None:
+        self._result = result
         self.objects: list[dict[str, Any]] = []
         self.arrays: list[Array] = []
         self._seen: dict[Hashable, tuple[int, Any]] = {}  # holding a value keeps its id unique
@@ -88,6 +89,8 @@ class Packer:
             raise UnsavableError(_why_not(value))
         if isinstance(value, Call):
             stored[1]["method"] = _name_of_method(value.method)
+        if isinstance(value, Clustering) and value is not self._result:
+            stored[1]["about"] = None  # an earlier step may hold what the user has since taken away
         return stored
 
     def _call(self, call: Call) -> Any:

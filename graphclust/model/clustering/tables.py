@@ -25,6 +25,9 @@ def cluster_table(result: "Clustering") -> "pd.DataFrame":
     for name in dict.fromkeys(name for model in result.models for name in model):
         values = [model.get(name) for model in result.models]
         table[name] = [v if v is None or np.isscalar(v) else brief(v) for v in values]
+    if any(result.names):  # a given name goes before one in the model
+        shown = zip(result.names, table["name"], result.display_names, strict=True)
+        table["name"] = [given or found or plain for given, found, plain in shown]
     if (row_names := _row_names(result)) is not None:
         table["examples"] = [brief(row_names[rows]) for rows in _typical_rows(result)]
     frame = pd.DataFrame(table).rename_axis("cluster")
@@ -37,14 +40,14 @@ def row_table(result: "Clustering") -> "pd.DataFrame":
     table: dict[str, Any] = {"cluster": result.labels}
     if any(result.names):
         table["name"] = result.names_of(result.labels)
-    return pd.DataFrame({**result.row_attributes, **table}, index=_row_names(result))[
-        list({**table, **result.row_attributes})
-    ]
+    others = {name: values for name, values in result.row_attributes.items() if name not in table}
+    return pd.DataFrame(table | others, index=_row_names(result))
 
 
 def _row_names(result: "Clustering") -> Array | None:
-    is_unnamed = result.row_names is None and result.about is not None
-    return result.about.row_names if is_unnamed and result.about else result.row_names
+    if result.row_names is None and result.about is not None:
+        return result.about.row_names
+    return result.row_names
 
 
 def _typical_rows(result: "Clustering") -> Iterator[Ints]:

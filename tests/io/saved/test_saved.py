@@ -86,6 +86,14 @@ def test_the_same_result_gives_the_same_bytes_and_holds_its_data_once(path):
     assert X.nbytes < len(first) < 1.3 * X.nbytes
 
 
+def test_an_about_that_was_taken_away_is_not_in_the_file(path):
+    told = made("DBSCAN").with_about(["a private note"] * N_FITTED)
+    for result in told.merge([0, 1]), gcl.assign_noise(told):
+        assert reloaded(result, path).about.texts[0] == "a private note"
+        gcl.save(result.with_about(None), path)
+        assert b"private" not in path.read_bytes()
+
+
 def test_a_memory_map_is_stored_in_the_file(path, tmp_path):
     np.save(tmp_path / "rows.npy", POINTS)
     model = gcl.KMeans(3).fit(np.load(tmp_path / "rows.npy", mmap_mode="r"))
