@@ -58,8 +58,10 @@ def _of_column(column: Any) -> About:
 
     known = column.dropna()
     first = known.iloc[0] if len(known) else None
-    if pd.api.types.infer_dtype(known) == "string":
-        return About(len(column), texts=np.where(column.isna(), "", as_objects(column)))
+    is_text = np.array([isinstance(value, str) for value in known])
+    if column.dtype != "category" and 2 * is_text.sum() > len(known):  # a title may be a number
+        texts = ("" if value is None else str(value) for value in as_objects(column))
+        return About(len(column), texts=np.fromiter(texts, object, len(column)))
     if hasattr(first, "getbands") or (hasattr(first, "shape") and len(first.shape) > 1):
         return About(len(column), images=_images(column))
     if isinstance(first, list | tuple | set | frozenset | np.ndarray):

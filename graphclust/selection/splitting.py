@@ -4,12 +4,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from graphclust.model import Clustering, Graph, Source
+from graphclust.model import NOISE, Clustering, Graph, Source
 from graphclust.model.degenerate import DegenerateClusteringWarning, no_degenerate_warnings
 from graphclust.model.views import counted
 from graphclust.refine.edits import divided
 from graphclust.runtime import check_integer, warn_caller
-from graphclust.runtime.arrays import Ints
 from graphclust.selection.recipes import as_recipe
 
 Result = TypeVar("Result", bound=Clustering)
@@ -22,7 +21,7 @@ def split(
     id_ = result.id_of(cluster)
     rows = result.members[id_]
     least = 2 if n_clusters is None else check_integer(n_clusters, "n_clusters", minimum=2)
-    part = _part_of(result, rows) if len(rows) else None
+    part = _part_of(result, id_) if len(rows) else None
     n_distinct = len(part.distinct) if isinstance(part, Source) else part.n_groups if part else 0
     if n_distinct < least:
         raise ValueError(
@@ -35,7 +34,9 @@ def split(
         parts = recipe(part)
         if parts.n_clusters < 2 and n_clusters is None and recipe.accepts("n_clusters"):
             parts = recipe.with_options(n_clusters=2)(part)
-    found = np.unique(parts.labels[parts.labels >= 0])
+    is_of_nodes = isinstance(part, Graph) and part.node_rows is not None  # it labels all rows
+    labels = parts.labels[rows] if is_of_nodes else parts.labels
+    found = np.unique(labels[labels != NOISE])
     if len(found) < 2:
         raise ValueError(f"{recipe.name} found no parts in cluster {id_}. Try other options.")
     if n_clusters is not None and len(found) != n_clusters:
@@ -43,16 +44,16 @@ def split(
             f"Cluster {id_} fell into {len(found)} parts, not n_clusters={n_clusters}.",
             DegenerateClusteringWarning,
         )
-    by_size = Clustering(Graph.from_edges(len(rows), [], [], kind="distance"), parts.labels)
+    by_size = Clustering(Graph.from_edges(len(rows), [], [], kind="distance"), labels)
     return divided(result, id_, by_size.labels)
 
 
-def _part_of(result: Clustering, rows: Ints) -> Source | Graph:
+def _part_of(result: Clustering, id_: int) -> Source | Graph:
     """Return the rows, or the edges among them if the result was cut from the user's own graph."""
     graph, made = result.graph, result.origin or result
     while made.call is not None and hasattr(made.call.input, "call"):
         made = made.call.input
     was_given = made.call is not None and made.call.input is not None
-    if graph.node_rows is None and (was_given or not graph.is_of_points):
-        return graph.subgraph(rows)
-    return graph.require_source().subset(rows)
+    if graph.source is None or (graph.node_rows is None and (was_given or graph.has_other_views)):
+        return graph.subgraph(result.node_labels == id_)
+    return graph.source.subset(result.members[id_])

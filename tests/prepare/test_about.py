@@ -26,6 +26,7 @@ def test_about_changes_no_label_and_no_prediction():
 def test_texts_may_have_gaps(result):
     for texts in [None, *NAMES[1:]], pd.Series([np.nan, *NAMES[1:]]), np.array(["", *NAMES[1:]]):
         assert result.with_about(texts).about.texts.tolist() == ["", *NAMES[1:]]
+    assert result.with_about([1984, *NAMES[1:]]).about.texts[0] == "1984"
 
 
 def test_a_frame_is_copied_and_lends_its_index(result):

@@ -71,6 +71,8 @@ def test_a_split_of_a_given_graph_cuts_only_its_edges():
     assert adjusted_rand_score(split.labels, TRUTH + 9 * ~side) == 1
     network = gcl.leiden(nx.planted_partition_graph(3, 20, 0.8, 0.02, seed=0))
     assert adjusted_rand_score(network.merge([0, 1]).split(0, 2).labels, network.labels) == 1
+    pairs = gcl.leiden(network.graph.contract(np.arange(60) // 2))
+    assert adjusted_rand_score(pairs.merge([0, 1]).split(0, 2).labels, network.labels) == 1
 
 
 @pytest.mark.parametrize("name", METHODS)
