@@ -4,6 +4,8 @@ from .analysis.cophenetic import cophenetic_distances as cophenetic_distances
 from .analysis.description.report import describe as describe
 from .analysis.diagnosis import diagnose as diagnose
 from .analysis.overlap import overlap_f1 as overlap_f1
+from .analysis.structure.verdict import find_structure as find_structure
+from .builders.adaptive import adaptive_knn_graph as adaptive_knn_graph
 from .builders.affinity import affinity_graph as affinity_graph
 from .builders.combine import combine_graphs as combine_graphs
 from .builders.density.attractor import attractor_graph as attractor_graph
@@ -19,6 +21,7 @@ from .builders.proximity import proximity_graph as proximity_graph
 from .builders.radius import radius_graph as radius_graph
 from .builders.snn import snn_graph as snn_graph
 from .builders.subspace.graph import subspace_graph as subspace_graph
+from .builders.whitening import whiten as whiten
 from .io.anndata import write_anndata as write_anndata
 from .io.baskets import read_baskets as read_baskets
 from .io.cluto import read_cluto as read_cluto
@@ -40,7 +43,7 @@ from .measures import Minkowski as Minkowski
 from .methods.agglomerative import Agglomerative as Agglomerative
 from .methods.chameleon import Chameleon as Chameleon
 from .methods.cluster.estimator import GraphClustering as GraphClustering
-from .methods.cluster.estimator import cluster as cluster
+from .methods.cluster.function import cluster as cluster
 from .methods.dbscan import DBSCAN as DBSCAN
 from .methods.denclue import DENCLUE as DENCLUE
 from .methods.divisive import PDDP as PDDP
@@ -76,6 +79,10 @@ from .neighbors.search import RecallError as RecallError
 from .partition.balanced.chameleon import chameleon_tree as chameleon_tree
 from .partition.balanced.metis import metis_partition as metis_partition
 from .partition.communities.leiden import leiden as leiden
+from .partition.community_tree.counted_cut import counted_cut as counted_cut
+from .partition.community_tree.natural_cut import natural_cut as natural_cut
+from .partition.community_tree.tree import CommunityTree as CommunityTree
+from .partition.community_tree.tree import community_tree as community_tree
 from .partition.components import connected_components as connected_components
 from .partition.density.cores import core_components as core_components
 from .partition.density.cores import density_cores as density_cores
@@ -93,6 +100,8 @@ from .prepare.columns import reduce_dimension as reduce_dimension
 from .prepare.columns import scale as scale
 from .refine.reassign import assign_noise as assign_noise
 from .refine.reassign import merge_small as merge_small
+from .refine.vocabulary import reassign_documents as reassign_documents
+from .refine.walks import smooth_borders as smooth_borders
 from .runtime import MemoryLimitError as MemoryLimitError
 from .runtime import configure as configure
 from .runtime import set_config as set_config

@@ -1,36 +1,42 @@
-"""The quality command, on generated data in place of the public sets."""
+"""A quick guard of the quality on real sets, and the fitting of the rules."""
 
 import numpy as np
 import pytest
-from sklearn.datasets import make_blobs
+from numpy.testing import assert_allclose
+from scipy.special import expit
+from sklearn.metrics import adjusted_rand_score
 
-from benchmarks import data, quality
+from benchmarks.quality import fit, generated
+from benchmarks.quality.__main__ import TOLD, UNTOLD, main
+from benchmarks.quality.examples import generated_examples
+from graphclust.partition.community_tree.rules import score
 
-
-@pytest.fixture
-def suites(monkeypatch):
-    def load(name):
-        if name == "absent":
-            raise FileNotFoundError("no such file")
-        X, truth = make_blobs(200, centers=[[0, 0], [30, 0]], random_state=0)
-        return data.Labelled(X, np.where(np.arange(200) < 10, -1, truth))
-
-    monkeypatch.setattr(quality, "SUITES", {"shapes": (load, "seen unseen absent")})
-    monkeypatch.setattr(quality, "HELD_OUT", {"unseen"})
+SMALL_SETS = (
+    "tr11 tr45 tweet89 pollen baron_mouse ORL warp_pie wine penguins dermatology ecoli zoo heart_c "
+    "penguins_full football dolphins karate polblogs aggregation spiral jain flame atom lsun"
+)
 
 
-@pytest.mark.usefixtures("suites")
-def test_held_out_sets_are_reported_apart_or_not_run(capsys):
-    quality.main(["--peers", "Ward"])
-    printed = capsys.readouterr().out
-    assert "| seen | 2 | 2 | 1.000 | 1.000 | 1.000 |  |" in printed
-    assert printed.index("1 tuning sets") < printed.index("unseen") < printed.index("Mean of all 2")
-    assert "| seen | 0% | 0% | 0% |" in printed
-    assert "Skipped absent" in printed
-    quality.main(["shapes", "--no-held-out", "--no-peers"])
-    assert "unseen" not in "".join(capsys.readouterr())
+@pytest.mark.usefixtures("data_dir")
+def test_small_real_sets_score_well_above_the_peers():
+    table = main(["--shipped", *SMALL_SETS.split()])
+    assert table[UNTOLD].mean() > max(0.8, table["peer"].mean() + 0.1)
+    assert table[TOLD].mean() > max(0.8, table["peer told K"].mean())
 
 
-def test_a_loss_is_to_the_best_peer_that_is_told_as_much():
-    scores = {quality.OURS: 0.5, "HDBSCAN": 0.4, quality.OURS_TOLD: 0.6, "Ward": 0.7, "Genie": 0.9}
-    assert quality.losses(scores) == "Genie by 0.300"
+def test_a_fitted_rule_judges_unseen_splits():
+    examples = [e for e in generated_examples(generated.network, 24) if len(e.leaves) < 400]
+    rule = fit.fit_splits(examples[::2])
+    weights = np.concatenate([e.weights / e.weights.sum() for e in examples[1::2]])
+    truth = np.concatenate([e.likeness for e in examples[1::2]])
+    estimates = np.concatenate([expit(score(rule, e.features)) for e in examples[1::2]])
+    mean = np.average(truth, weights=weights)
+    assert weights @ (estimates - truth) ** 2 < 0.6 * weights @ (mean - truth) ** 2
+
+
+def test_the_index_of_leaves_is_that_of_their_rows():
+    rng = np.random.default_rng(0)
+    leaves, truth, labels = rng.integers(9, size=200), rng.integers(3, size=200), np.arange(9) % 4
+    truth = np.where(rng.random(200) < 0.6, leaves % 3, truth)
+    counts = np.histogram2d(leaves, truth, [9, 3])[0]
+    assert_allclose(fit.leaf_ari(counts, labels), adjusted_rand_score(truth, labels[leaves]))

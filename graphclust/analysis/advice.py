@@ -1,17 +1,16 @@
 """What to do about a diagnosis, in plain words."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.analysis.structure import LEAST_ROWS, Verdict, is_numeric
+from graphclust.analysis.findings import Diagnosis
+from graphclust.analysis.geometry import is_numeric
+from graphclust.analysis.structure.verdict import LEAST_ROWS
 from graphclust.model import Source
 from graphclust.model.views import brief
 from graphclust.prepare.baskets import Baskets
 from graphclust.runtime.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from graphclust.analysis.diagnosis import Diagnosis
 
 SWAMPING_RATIO = 20  # of standard deviations
 SWAMPING_SHARE, LONE_RATIO = 0.8, 6  # for one column that swamps all others
@@ -24,7 +23,7 @@ class Scaled(NamedTuple):
     """What `diagnose` finds after standardizing columns that swamp the distance."""
 
     share: float
-    structure: Verdict
+    is_automatic: bool  # whether `cluster` would do so by itself
     impurity: float | None
 
 
@@ -48,10 +47,10 @@ def swamping_columns(data: Floats, variances: Floats) -> Ints:
     return order[: 1 + np.searchsorted(np.cumsum(variances[order]), 0.9 * variances.sum())]
 
 
-def advise(found: "Diagnosis", source: Source, scaled: Scaled | None) -> tuple[str, ...]:
+def advise(found: Diagnosis, source: Source, scaled: Scaled | None) -> tuple[str, ...]:
     """Say whether there is structure, whether scales matter, and what to try."""
     sentences = (
-        _on_structure(found, scaled),
+        _on_structure(found),
         _on_scales(found, scaled),
         _on_labels(found),
         _on_measure(found, source),
@@ -60,7 +59,7 @@ def advise(found: "Diagnosis", source: Source, scaled: Scaled | None) -> tuple[s
     return tuple(sentence for sentence in sentences if sentence)
 
 
-def _on_structure(found: "Diagnosis", scaled: Scaled | None) -> str:
+def _on_structure(found: Diagnosis) -> str:
     if found.structure == "unknown":
         return f"It takes {LEAST_ROWS} distinct rows to tell groups from chance."
     sentence = {
@@ -68,10 +67,10 @@ def _on_structure(found: "Diagnosis", scaled: Scaled | None) -> str:
         "weak": "There is weak structure: any groups touch or overlap",
         "none": "No structure was found: the rows form one cloud with no gaps",
     }[found.structure]
-    return f"{sentence}." if scaled is None else f"{sentence}, as the columns are scaled now."
+    return f"{sentence}."
 
 
-def _on_scales(found: "Diagnosis", scaled: Scaled | None) -> str | None:
+def _on_scales(found: Diagnosis, scaled: Scaled | None) -> str | None:
     if scaled is None:
         return None if found.column_shares is None else "No column dominates the distance."
     names = brief(
@@ -81,14 +80,12 @@ def _on_scales(found: "Diagnosis", scaled: Scaled | None) -> str | None:
         f"Column scales swamp the distance: {scaled.share:.1%} of the variance is in {names}. "
         "Unless the columns share one unit, standardize them with scale(X)."
     )
-    if scaled.structure in ("clear", "weak"):
-        sentence += f" The structure is then {scaled.structure}."
     if scaled.impurity is not None:
         sentence += f" Impurity goes from {found.impurity:.1%} to {scaled.impurity:.1%}."
-    return sentence
+    return sentence + " cluster(X) sees to that by itself." * scaled.is_automatic
 
 
-def _on_labels(found: "Diagnosis") -> str | None:
+def _on_labels(found: Diagnosis) -> str | None:
     impurity, chance = found.impurity, found.chance_impurity
     if impurity is None or not chance or np.isnan(impurity):
         return None
@@ -102,7 +99,7 @@ def _on_labels(found: "Diagnosis") -> str | None:
     )
 
 
-def _on_measure(found: "Diagnosis", source: Source) -> str:
+def _on_measure(found: Diagnosis, source: Source) -> str:
     data, metric = source.data, found.metric
     values = data.data if source.is_sparse else data[:200]
     is_binary = bool(((values == 0) | (values == 1)).all())
@@ -124,21 +121,20 @@ def _on_measure(found: "Diagnosis", source: Source) -> str:
     return f'Keep metric="{metric}".'
 
 
-def _on_method(found: "Diagnosis", source: Source, scaled: Scaled | None) -> str:
-    verdicts = {found.structure, scaled.structure if scaled else None}
+def _on_method(found: Diagnosis, source: Source, scaled: Scaled | None) -> str:
     if found.structure == "unknown":
         return "With so few rows, read the dendrogram of Agglomerative."
-    if not verdicts & {"clear", "weak"}:
+    if not found.has_structure:
         sentence = "KMeans can still divide the cloud, but expect no natural borders."
         if is_numeric(source) and source.n_columns >= MANY_COLUMNS:
             sentence += " If groups could hide in a few columns, try MAFIA or PROCLUS."
         return sentence
-    start = f"Start with cluster({'X' if scaled is None else 'scale(X)'})"
+    start = f"Start with cluster({'X' if scaled is None or scaled.is_automatic else 'scale(X)'})"
     if found.metric == "jaccard" or isinstance(source, Baskets):
         other = "ROCK groups sets by their common neighbors, and HypergraphClustering groups items"
     elif source.is_sparse:
         other = "SNNTopics finds tight topics, and leaves the other rows out"
-    elif "clear" not in verdicts:
+    elif found.structure == "weak":
         other = "KMeans suits overlapping groups if you know their number; check with evaluate"
     elif source.n_columns <= 3:
         other = "With so few columns, DBSCAN and Chameleon also work, and DBSCAN finds noise"

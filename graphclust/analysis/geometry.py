@@ -10,8 +10,8 @@ from scipy import ndimage, sparse
 from graphclust.analysis.sampling import distance_blocks
 from graphclust.builders.snn import snn_graph
 from graphclust.measures import get_measure
-from graphclust.measures.base import EmbeddedMeasure
 from graphclust.model import NOISE, Graph, Source
+from graphclust.prepare.mixed import MixedEncoder
 from graphclust.runtime import run_in_chunks, run_tasks
 from graphclust.runtime.arrays import Floats, Ints
 
@@ -24,6 +24,7 @@ LEAST_PROMINENCE = 0.05
 NORMS = "l1", "l2", "l3"
 TERMS_PER_NORM = 2e7  # differences that the contrast under one norm may cost
 COLUMN_DRAWS = 10
+SET_MEASURES = "hamming", "jaccard", "packed_jaccard"
 
 
 class Histogram(NamedTuple):
@@ -105,14 +106,14 @@ def skewness(values: Ints) -> float:
     return float((gaps**3).mean() / (gaps**2).mean() ** 1.5) if gaps.any() else 0.0
 
 
-def intrinsic_dimension(knn: Graph) -> float:
-    """Estimate it from how neighbor distances grow (Levina and Bickel 2004), pooled over rows."""
-    measure, radii = knn.require_source().measure, knn.weights.reshape(knn.n_nodes, -1)
-    if isinstance(measure, EmbeddedMeasure):  # cosine distance grows as the square of a length
-        radii = np.where(radii > 0, np.sqrt(measure.squared_gap(radii)), 0)
-    radii = radii[radii[:, 0] > 0]
-    growth = np.log(radii[:, -1:] / radii[:, :-1])
-    return float(1 / growth.mean()) if growth.any() else np.nan
+def is_numeric(source: Source) -> bool:
+    """Tell whether the rows are dense amounts with no gaps, and not sets or categories."""
+    encoder = source.transform
+    if source.is_sparse or source.has_categories or source.measure.name in SET_MEASURES:
+        return False
+    if isinstance(encoder, MixedEncoder):
+        return not (encoder.is_nominal.any() or np.isnan(source.data).any())
+    return True
 
 
 def occupancy(source: Source, rng: np.random.Generator) -> Occupancy:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphclust.model import Adjacency, Graph, Source, check_graph
+from graphclust.model import Adjacency, Distances, Graph, Source, check_graph
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Bools, Floats, Ints, offsets_of
@@ -13,7 +13,6 @@ FAINT = 1e-9  # the least weight, so that an outlier stays attached
 MOST_PULL = 2  # the most that copies at one end alone can multiply a weight by
 SAMPLE_ROWS = 5000
 MOST_DIMENSIONS = 1000.0
-SQUARED_MEASURES = ("sqeuclidean", "cosine", "correlation", "abs_correlation")
 
 
 def affinity_graph(knn: Graph) -> Graph:
@@ -32,8 +31,8 @@ def affinity_graph(knn: Graph) -> Graph:
     Returns
     -------
     Graph
-        Undirected similarity graph, built in O(n k) time. It has the node attribute ``spacing``,
-        and ``params["dimension"]`` estimates the intrinsic dimension (Levina and Bickel 2004).
+        Undirected similarity graph, built in O(n k) time. It has each node's ``spacing``, and its
+        ``dimension`` estimates the intrinsic dimension (Levina and Bickel 2004).
         The first of equal rows carries the edges of them all, and the others hang on it.
 
     Examples
@@ -52,11 +51,21 @@ def affinity_graph(knn: Graph) -> Graph:
         node_attributes={**knn.node_attributes, "spacing": spacing},
         edge_attributes={},
         params={**knn.params, "builder": "affinity_graph", "dimension": dimension},
+        spacing=spacing,
+        dimension=dimension,
     )
 
 
-def is_affinity_graph(graph: Graph) -> bool:
-    return graph.params.get("builder") == "affinity_graph" and "spacing" in graph.node_attributes
+def intrinsic_dimension(knn: Graph) -> float:
+    """Estimate it from how the distance grows along a row's list (Levina and Bickel 2004)."""
+    _, lengths, is_edge = _padded_lists(knn, _firsts(knn)[:SAMPLE_ROWS])
+    is_step = is_edge[:, 1:] & (lengths[:, :-1] > 0)
+    ratios = np.divide(lengths[:, 1:], lengths[:, :-1], out=np.ones(is_step.shape), where=is_step)
+    steps = np.log(ratios) * np.arange(1.0, lengths.shape[1])  # each has the mean 1 / dimension
+    # One leap, past a near copy or out of a tiny cluster, says nothing about the dimension.
+    is_leap = (ratios > 2) & (steps > 0.75 * steps.sum(axis=1, keepdims=True))
+    growth = _row_means(steps, is_step & ~is_leap)
+    return 1 / max(float(np.median(growth)), 1 / MOST_DIMENSIONS)
 
 
 def is_line(dimension: float) -> bool:
@@ -66,32 +75,39 @@ def is_line(dimension: float) -> bool:
 
 def with_new_rows(graph: Graph, source: Source, near: NeighborLists) -> Graph:
     """Extend an affinity graph to a longer source, whose last rows have the neighbors ``near``."""
-    known, is_edge = graph.node_attributes["spacing"], np.ones(near.ids.shape, dtype=bool)
-    lengths = as_lengths(near.distances, graph)
-    spacing = np.maximum(_spacing(lengths, is_edge, graph.params["dimension"]), known.min())
+    assert graph.spacing is not None
+    assert graph.dimension is not None
+    known, is_edge = graph.spacing, np.ones(near.ids.shape, dtype=bool)
+    lengths = as_lengths(near.distances, source)
+    spacing = np.maximum(_spacing(lengths, is_edge, graph.dimension), known.min())
     weights = _weights(lengths, is_edge, spacing, near.ids, known, known)
     tails = np.repeat(np.arange(graph.n_nodes, source.n_rows), near.ids.shape[1])
     added = Adjacency.from_pairs(tails, near.ids.ravel(), weights.ravel(), source.n_rows)
     padded = graph.adjacency._replace(indptr=np.pad(graph.indptr, (0, len(spacing)), "edge"))
+    spacing = np.append(known, spacing)
     return Graph(
         _summed(padded, added),
         kind="similarity",
-        node_attributes={"spacing": np.append(known, spacing)},
+        node_attributes={"spacing": spacing},
         params=graph.params,
         source=source,
+        search=graph.search,
+        spacing=spacing,
+        dimension=graph.dimension,
     )
 
 
-def as_lengths(distances: Floats, graph: Graph) -> Floats:
+def as_lengths(distances: Floats, source: Source) -> Floats:
     """Return distances that grow in step with a straight line."""
-    return np.sqrt(distances) if graph.params.get("metric") in SQUARED_MEASURES else distances
+    return np.sqrt(distances) if Distances.under(source.measure).squared else distances
 
 
 def _incoming_weights(knn: Graph) -> tuple[Adjacency, Floats, float]:
     """Return the weighted lists reversed, the spacing and the dimension."""
-    firsts = knn.require_source().distinct if knn.is_of_points else np.arange(knn.n_nodes)
+    if knn.weights.min(initial=0) < 0:
+        raise ValueError(f"Distances must be at least 0, got {knn.weights.min():g}.")
+    firsts, dimension = _firsts(knn), intrinsic_dimension(knn)
     heads, lengths, is_edge = _padded_lists(knn)
-    dimension = _dimension(lengths[firsts[:SAMPLE_ROWS]], is_edge[firsts[:SAMPLE_ROWS]])
     spacing = _spacing(lengths, is_edge, dimension)
     spacing[spacing == 0] = spacing.min(where=spacing > 0, initial=spacing.max()) or 1
     weights = _weights(lengths, is_edge, spacing, heads, spacing, spacing[firsts])
@@ -111,14 +127,18 @@ def _incoming_weights(knn: Graph) -> tuple[Adjacency, Floats, float]:
     return listed.transposed(), spacing, dimension
 
 
-def _padded_lists(knn: Graph) -> tuple[Ints, Floats, Bools]:
+def _firsts(knn: Graph) -> Ints:
+    return knn.require_source().distinct if knn.is_of_points else np.arange(knn.n_nodes)
+
+
+def _padded_lists(knn: Graph, nodes: Ints | slice = slice(None)) -> tuple[Ints, Floats, Bools]:
     """Return one line per node: its neighbors, their distances, and which places are filled."""
-    if knn.weights.min(initial=0) < 0:
-        raise ValueError(f"Distances must be at least 0, got {knn.weights.min():g}.")
-    is_edge = np.arange(knn.degrees.max(initial=1)) < knn.degrees[:, None]
+    places = np.arange(knn.degrees.max(initial=1))
+    is_edge = places < knn.degrees[nodes, None]
+    edges = nodes if isinstance(nodes, slice) else (knn.indptr[nodes, None] + places)[is_edge]
     heads, lengths = np.zeros(is_edge.shape, dtype=np.int32), np.zeros(is_edge.shape)
-    heads[is_edge], lengths[is_edge] = knn.indices, as_lengths(knn.weights, knn)
-    return heads, lengths, is_edge
+    heads[is_edge], lengths[is_edge] = knn.indices[edges], knn.weights[edges]
+    return heads, np.sqrt(lengths, out=lengths) if knn.squared else lengths, is_edge
 
 
 def _row_means(values: Floats, is_edge: Bools) -> Floats:
@@ -148,17 +168,6 @@ def _weights(
 
     run_in_chunks(weigh, len(lengths))
     return weights
-
-
-def _dimension(lengths: Floats, is_edge: Bools) -> float:
-    """Estimate it from how the distance grows along a row's list."""
-    is_step = is_edge[:, 1:] & (lengths[:, :-1] > 0)
-    ratios = np.divide(lengths[:, 1:], lengths[:, :-1], out=np.ones(is_step.shape), where=is_step)
-    steps = np.log(ratios) * np.arange(1.0, lengths.shape[1])  # each has the mean 1 / dimension
-    # One leap, past a near copy or out of a tiny cluster, says nothing about the dimension.
-    is_leap = (ratios > 2) & (steps > 0.75 * steps.sum(axis=1, keepdims=True))
-    growth = _row_means(steps, is_step & ~is_leap)
-    return 1 / max(float(np.median(growth)), 1 / MOST_DIMENSIONS)
 
 
 def _summed(first: Adjacency, second: Adjacency) -> Adjacency:

@@ -8,6 +8,7 @@ from scipy import sparse
 from graphclust.model.clustering import Clustering
 from graphclust.model.dendrogram import Dendrogram
 from graphclust.model.graph import Graph
+from graphclust.model.immutable import read_only_matrix
 
 
 class Hierarchy(Protocol):
@@ -38,12 +39,12 @@ class LeveledClustering(Clustering):
 
     @property
     def dendrogram(self) -> Dendrogram:
-        """The merge tree over fine communities. Its plain cuts lack the tidying of `recut`."""
+        """The merge tree over fine communities. Its plain cuts are not refined."""
         return self.hierarchy.dendrogram
 
     @property
     def levels(self) -> tuple[int, ...]:
-        """The few most stable numbers of clusters, in rising order."""
+        """Up to five likely numbers of clusters, in rising order."""
         return self.hierarchy.levels
 
     @cached_property
@@ -52,23 +53,23 @@ class LeveledClustering(Clustering):
 
         A row's strengths sum to 1, less what goes to noise, and its own cluster has the most.
         """
-        return self.hierarchy.memberships(self)
+        return read_only_matrix(self.hierarchy.memberships(self))
 
     def recut(self, n_clusters: int | None) -> "LeveledClustering":
         """Return what `cluster` gives for this ``n_clusters``, from the same graph."""
         return self.hierarchy.cut(n_clusters).inherit(self)
 
     def coarser(self) -> "LeveledClustering":
-        """Cut at the next stable level with fewer clusters, or else into half as many."""
+        """Cut at the next level with fewer clusters, or else into half as many."""
         fewer = [count for count in self.levels if count < self.n_clusters]
         return self.recut(max(fewer, default=max(1, self.n_clusters // 2)))
 
     def finer(self) -> "LeveledClustering":
-        """Cut at the next stable level with more clusters, or else into twice as many."""
+        """Cut at the next level with more clusters, or else into twice as many."""
         more = [count for count in self.levels if count > self.n_clusters]
         return self.recut(min(more, default=min(self.graph.n_groups, 2 * self.n_clusters)))
 
     def __repr__(self) -> str:
-        if self.params.get("has_structure", True):
+        if self.n_clusters > 1 or self.hierarchy.levels[:1] != (1,):
             return super().__repr__()
         return f"{super().__repr__()[:-1]}; no structure found)"

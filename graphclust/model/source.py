@@ -117,6 +117,11 @@ class Source(Immutable):
         return isinstance(self.data, RemoteMatrix)
 
     @property
+    def has_categories(self) -> bool:
+        """Whether `preprocess` turned categories into some of the columns."""
+        return self.preparation is not None and bool(self.preparation.is_category.any())
+
+    @property
     def order(self) -> Ints:
         """The row numbers, sorted by a hash of each row's values and so not by input order."""
         return self._identity[0]

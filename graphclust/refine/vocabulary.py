@@ -3,52 +3,70 @@
 A document's few neighbors share only a small part of its words; a whole cluster shares most.
 """
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from scipy import sparse
 
-from graphclust.model import Members, Source
-from graphclust.refine.walks import keeping_clusters
+from graphclust.model import NOISE, Graph, Members
+from graphclust.model.call import records_call
+from graphclust.partition.communities.similarities import distinct_nodes
+from graphclust.partition.community_tree.leaves import has_all_neighbors
+from graphclust.prepare.text.documents import has_vocabulary
+from graphclust.refine.walks import Result
 from graphclust.runtime import run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, Matrix, owners_of
+from graphclust.runtime.arrays import Floats, Ints, Matrix, keeping_clusters, owners_of
 
-MOST_FILLED = 0.12
-LEAST_TERMS = 100
 N_PASSES = 4
 TOPIC_ODDS = 0.3  # that a word comes from its cluster and not from the collection
 DENSE_ENTRIES = 2**24
 
 
-def has_vocabulary(source: Source) -> bool:
-    """Tell whether the rows are like documents: many columns, mostly 0, never negative."""
-    if source.measure.name != "cosine" or source.n_columns < LEAST_TERMS:
-        return False
-    sample = sparse.csr_array(source.data[source.distinct[:1000]])
-    is_mostly_empty = sample.count_nonzero() <= MOST_FILLED * np.prod(sample.shape)
-    return bool(is_mostly_empty and source.data.min() >= 0)
+@records_call
+def reassign_documents(clustering: Result) -> Result:
+    """Move each document to the cluster whose terms explain it best.
 
+    A cluster's terms are mixed with those of the whole collection. Each document is left out of its
+    own cluster, or its rare words would pin it there. Noise stays noise. A result whose rows are
+    not documents, or whose graph was edited, is returned as it is.
 
-def unit_documents(counts: Matrix) -> sparse.csr_array:
-    """Return the rows at unit length, without the terms that none of them uses."""
-    rows = sparse.csr_array(counts, dtype=np.float64, copy=True)
-    rows.eliminate_zeros()
-    rows.data /= np.repeat(np.sqrt((rows * rows).sum(axis=1)), np.diff(rows.indptr))
-    return rows[:, np.flatnonzero(rows.sum(axis=0))]
-
-
-def by_vocabulary(documents: sparse.csr_array, labels: Ints) -> Ints:
-    """Reassign documents by a mixture of their cluster's terms and the collection's.
-
-    Each document is left out of its own cluster, or its rare words would pin it there.
+    Examples
+    --------
+    >>> words = "cat", "tax"
+    >>> texts = [f"{word} {word}{i % 60} {word}{i % 7}" for word in words for i in range(120)]
+    >>> graph = gcl.affinity_graph(gcl.knn_graph(texts, 9))
+    >>> reassign_documents(gcl.Clustering(graph, np.arange(240) // 130)).sizes
+    array([120, 120])
     """
-    if not documents.nnz:
-        return labels
-    odds = TOPIC_ODDS * documents.sum() / documents.sum(axis=0)
+    graph, nodes = clustering.graph, distinct_nodes(clustering.graph)
+    if not 1 < clustering.n_clusters < graph.n_groups or (documents := _documents(graph)) is None:
+        return clustering
+    labels = clustering.node_labels[nodes.firsts]
+    if not (is_placed := labels != NOISE).all():
+        documents = documents[is_placed]
+    odds = TOPIC_ODDS * documents.sum() / np.maximum(documents.sum(axis=0), 1e-300)
     for _ in range(N_PASSES):
-        moved = keeping_clusters(labels, _best_clusters(documents, labels, odds))
-        if np.array_equal(moved, labels):
+        before = labels[is_placed]
+        labels[is_placed] = keeping_clusters(before, _best_clusters(documents, before, odds))
+        if np.array_equal(labels[is_placed], before):
             break
-        labels = moved
-    return labels
+    return clustering.replace(node_labels=labels[nodes.groups])
+
+
+_known: WeakKeyDictionary[Graph, sparse.csr_array | None] = WeakKeyDictionary()
+
+
+def _documents(graph: Graph) -> sparse.csr_array | None:
+    """Return the distinct rows at unit length, without the terms that none of them uses."""
+    if graph not in _known:
+        rows = None
+        if has_all_neighbors(graph) and has_vocabulary(source := graph.require_source()):
+            rows = sparse.csr_array(source.data[distinct_nodes(graph).firsts], dtype=np.float64)
+            rows.eliminate_zeros()
+            rows.data /= np.repeat(np.sqrt((rows * rows).sum(axis=1)), np.diff(rows.indptr))
+            rows = rows[:, np.flatnonzero(rows.sum(axis=0))]
+        _known[graph] = rows
+    return _known[graph]
 
 
 def _best_clusters(documents: sparse.csr_array, labels: Ints, odds: Floats) -> Ints:

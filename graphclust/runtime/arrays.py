@@ -57,6 +57,14 @@ def inverse_of(order: Ints) -> Ints:
     return positions
 
 
+def keeping_clusters(old: Ints, new: Ints) -> Ints:
+    """Return the new labels, but give a cluster that would be left empty its old nodes back."""
+    is_used = np.bincount(old + 1) > 0
+    while (is_lost := is_used & (np.bincount(new + 1, minlength=len(is_used)) == 0)).any():
+        new = np.where(is_lost[old + 1], old, new)
+    return new
+
+
 def evenly(rows: Ints, size: int) -> Ints:
     """Pick up to ``size`` rows at even steps. In rank order, repeated rows keep their share."""
     return rows if len(rows) <= size else rows[np.arange(size) * len(rows) // size]

@@ -69,7 +69,9 @@ def test_unscaled_wine_is_swamped_and_the_advice_helps():
     raw, scaled = gcl.diagnose(X, labels), gcl.diagnose(gcl.scale(X), labels)
     assert raw.swamping_columns == ("proline",)
     assert_allclose(raw.column_shares, X.var() / X.var().sum())
-    assert "cluster(scale(X))" in raw.advice[-1]
+    assert raw.has_structure
+    assert "cluster(X)" in raw.advice[-1]
+    assert "scale(X)" in raw.advice[1]
     assert scaled.swamping_columns == ()
     assert scaled.has_structure
     assert scaled.impurity < raw.impurity / 3
@@ -145,15 +147,17 @@ def test_sets_and_mixed_tables_get_their_own_advice():
     assert 'Keep metric="gower".' in found.advice
 
 
-@pytest.mark.parametrize(
-    "X", [[[0], [1]], np.eye(5), sparse.eye_array(30), np.repeat(np.eye(3), 50, axis=0), np.eye(30)]
-)
+@pytest.mark.parametrize("X", [[[0], [1]], np.eye(5), sparse.eye_array(30), np.eye(30)])
 @pytest.mark.filterwarnings("error")
 def test_tiny_and_tied_data_print(X):
     found = gcl.diagnose(X)
     assert found.structure in ("unknown", "none")
     assert "hubness" in repr(found)
     assert "nan" not in repr(found).split()
+
+
+def test_a_few_repeated_rows_are_groups():
+    assert gcl.diagnose(np.repeat(np.eye(3), 50, axis=0)).structure == "clear"
 
 
 def test_column_names_stay_text():

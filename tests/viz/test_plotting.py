@@ -212,7 +212,8 @@ def test_a_second_title_does_not_push_the_first_onto_its_note():
 
 
 def test_the_last_merges_of_a_similarity_tree_are_spread_out():
-    assert drawn(gcl.cluster(load_digits().data), kind="dendrogram").get_xscale() == "symlog"
+    tree = gcl.agglomerate(gcl.cluster(load_digits().data).graph)
+    assert drawn(tree, kind="dendrogram").get_xscale() == "symlog"
 
 
 def test_the_edges_that_only_record_merges_are_not_drawn():

@@ -55,6 +55,7 @@ _TYPES = {
         "squared euclidean": "SquaredEuclidean",
     },
     # Steps that prepare new rows
+    "builders.whitening": {"whiten": "Whiten"},
     "prepare.automatic.features": {"features": "Features"},
     "prepare.automatic.frames": {
         "column reader": "ColumnReader",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphclust.builders.affinity import as_lengths, is_affinity_graph, with_new_rows
+from graphclust.builders.affinity import as_lengths, with_new_rows
 from graphclust.methods.cluster.hierarchy import CommunityHierarchy
 from graphclust.model import Source
 from graphclust.model.leveled import LeveledClustering
@@ -31,12 +31,13 @@ class Growth(NamedTuple):
     ) -> tuple["Growth", LeveledClustering] | None:
         """Extend ``result`` to a ``source`` that ends in ``rows``. None calls for a new fit."""
         graph = self.fitted.graph
-        if not is_affinity_graph(graph) or source.n_rows > (1 + MOST_GROWTH) * graph.n_nodes:
+        search, spacing = graph.search, graph.spacing
+        if search is None or spacing is None or source.n_rows > (1 + MOST_GROWTH) * graph.n_nodes:
             return None
-        known, k = graph.require_source(), max(graph.params["n_neighbors"], N_VOTERS)
-        near = nearest_rows(known, Rows.all_of(rows), k, exact=graph.params.get("exact", True))
-        gaps, spacing = near.distances[:, 0], graph.node_attributes["spacing"]
-        far = np.flatnonzero(as_lengths(gaps, graph) > spacing[near.ids[:, 0]])
+        known, k = graph.require_source(), max(search.n_neighbors, N_VOTERS)
+        near = nearest_rows(known, Rows.all_of(rows), k, exact=search.exact)
+        gaps = near.distances[:, 0]
+        far = np.flatnonzero(as_lengths(gaps, known) > spacing[near.ids[:, 0]])
         growth = self._replace(
             strangers=np.append(self.strangers, result.graph.n_nodes + far)[-MOST_STRANGERS:],
             gaps=np.append(self.gaps, gaps[far])[-MOST_STRANGERS:],

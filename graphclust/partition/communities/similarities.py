@@ -1,7 +1,13 @@
 """The form of a graph that community detection works on."""
 
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
 from graphclust.model import Adjacency, Graph
-from graphclust.runtime.arrays import Ints
+from graphclust.partition.communities.node_order import FITS_IN_CACHE, local_groups
+from graphclust.runtime.arrays import Ints, inverse_of
 
 
 def affinities(graph: Graph, groups: Ints | None = None) -> Adjacency:
@@ -16,3 +22,58 @@ def affinities(graph: Graph, groups: Ints | None = None) -> Adjacency:
             "Drop the negative edges with graph.select_edges(graph.weights >= 0)."
         )
     return simple.adjacency.contracted(graph.groups if groups is None else groups, graph.n_groups)
+
+
+class DistinctNodes(NamedTuple):
+    """A graph with each group of equal rows as one node, and without loops.
+
+    Attributes
+    ----------
+    edges : Adjacency
+        The similarities between the groups. Rows with nothing to compare have none.
+    groups : ndarray of int
+        The group of each node of the original graph.
+    firsts : ndarray of int
+        One node of each group.
+    """
+
+    edges: Adjacency
+    groups: Ints
+    firsts: Ints
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.groups)
+
+
+_known: WeakKeyDictionary[Graph, DistinctNodes] = WeakKeyDictionary()
+
+
+def distinct_nodes(graph: Graph) -> DistinctNodes:
+    """Return the form that the stages of `cluster` share. It is kept as long as the graph lives."""
+    if graph not in _known:
+        groups = _numbered(graph)
+        firsts = np.full(graph.n_groups, graph.n_nodes)
+        np.minimum.at(firsts, groups, np.arange(graph.n_nodes))
+        edges = affinities(graph, groups)
+        # Links among copies would make every repeated row look like a cluster.
+        tails, heads = edges.tails, edges.indices
+        is_kept = (tails != heads) & (edges.weights > 0)
+        if graph.is_of_points and (is_blank := graph.blank_rows[firsts]).any():
+            is_kept &= ~is_blank[tails] & ~is_blank[heads]
+        if not is_kept.all():
+            kept = tails[is_kept], heads[is_kept], edges.weights[is_kept]
+            edges = Adjacency.from_sorted(*kept, edges.n_nodes)
+        _known[graph] = DistinctNodes(edges, groups, firsts)
+    return _known[graph]
+
+
+def _numbered(graph: Graph) -> Ints:
+    """Number the groups by their spacing, which, unlike a hash, rounding hardly changes.
+
+    The float32 and the float64 copy of a table are then visited in the same order.
+    """
+    if graph.spacing is None or not graph.is_of_points or graph.n_groups > FITS_IN_CACHE:
+        return local_groups(graph)
+    spacing = graph.spacing[graph.require_source().distinct]
+    return inverse_of(np.argsort(spacing, kind="stable"))[graph.groups]

@@ -185,10 +185,10 @@ def test_a_graph_in_two_pieces_is_divided_within_each():
     assert ari(truth, gcl.cluster(knn, 4).labels) > 0.95
 
 
-def test_isolated_nodes_are_clusters_of_their_own():
+def test_isolated_nodes_are_noise():
     network = nx.disjoint_union(nx.barbell_graph(20, 0), nx.empty_graph(2))
     graph = gcl.Graph.from_networkx(network, kind="similarity")
-    assert_array_equal(gcl.cluster(graph).sizes, [20, 20, 1, 1])
+    assert_array_equal(np.bincount(gcl.cluster(graph).labels + 1), [2, 20, 20])
 
 
 def test_a_new_row_joins_its_blob_and_a_far_one_is_noise():

@@ -1,0 +1,1 @@
+"""The quality of `cluster` on labelled sets, and the fitting of its rules."""

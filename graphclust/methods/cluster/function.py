@@ -1,0 +1,81 @@
+"""The method to try first: nothing to tune."""
+
+from typing import Any
+
+from graphclust.builders.adaptive import compared_rows, similarity_graph
+from graphclust.measures import Metric
+from graphclust.methods.cluster.hierarchy import CommunityHierarchy
+from graphclust.model import Source, warns_if_degenerate
+from graphclust.model.leveled import LeveledClustering
+from graphclust.partition.n_clusters import check_n_clusters
+from graphclust.prepare import Weighting
+from graphclust.runtime import Seed, check_integer, check_seed, configure
+
+FINER = "No other structure stands out from chance; set a higher n_clusters to divide it"
+FULLER = "Lower min_cluster_size"
+
+
+@warns_if_degenerate(finer=FINER, fuller=FULLER)
+def cluster(
+    X: Any,
+    n_clusters: int | None = None,
+    *,
+    about: Any = None,
+    n_neighbors: int | None = None,
+    metric: Metric | None = None,
+    weighting: Weighting | None = None,
+    exact: bool | None = None,
+    min_cluster_size: int = 1,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> LeveledClustering:
+    """Find the clusters in ``X``, and how many there are.
+
+    The rows go through `preprocess` and `whiten`. Their `affinity_graph` gives a `community_tree`,
+    which `natural_cut` or `counted_cut` cuts. `smooth_borders` and `reassign_documents` then move
+    single rows. Beyond the search for neighbors, time and memory are about linear in the rows.
+
+    Parameters
+    ----------
+    X : array, sparse matrix, DataFrame, list of texts, Source or graph
+        The rows. A distance graph gives the neighbors. A similarity graph, such as one of networkx
+        or igraph, is cut as it is.
+    n_clusters : int, optional
+        Return exactly this many, at most the number of distinct rows. By default the data decides,
+        and data in which `find_structure` finds none gives one cluster and a warning.
+    about : texts, DataFrame, AnnData or images, optional
+        What the rows are, for descriptions and pictures. It never counts toward a distance.
+    n_neighbors : int, optional
+        See `adaptive_knn_graph`.
+    metric, weighting
+        See `as_source`. With either, the columns are compared as they are.
+    exact : bool, optional
+        See `knn_graph`.
+    min_cluster_size : int, default=1
+        Clusters with fewer rows become noise.
+    random_state : int, RandomState or None, default=0
+        Seeds the test for structure. The other steps are not random.
+    n_jobs, progress
+        See `set_config`.
+
+    Returns
+    -------
+    LeveledClustering
+        The ``labels``, the ``graph``, and the means to go ``coarser()`` or ``finer()``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> gcl.cluster(make_moons(400, noise=0.05, random_state=0)[0])
+    Clustering(2 clusters of 400 rows; sizes 200, 200)
+    """
+    seed, min_size = check_seed(random_state), check_integer(min_cluster_size, "min_cluster_size")
+    with configure(n_jobs=n_jobs, progress=progress):
+        rows = compared_rows(X, metric, weighting)
+        if n_clusters is not None:  # refused before the search, which may be long
+            is_rows = isinstance(rows, Source)
+            sizes = (rows.n_rows, len(rows.distinct)) if is_rows else (rows.n_nodes, rows.n_groups)
+            n_clusters = check_n_clusters(n_clusters, *sizes)
+        graph = similarity_graph(rows, n_neighbors, exact)
+        return CommunityHierarchy(graph, min_size, seed).cut(n_clusters).with_about(about)

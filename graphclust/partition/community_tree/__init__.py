@@ -1,0 +1,1 @@
+"""The tree of communities that `cluster` builds, the confidence of its splits, and its cuts."""

@@ -1,0 +1,204 @@
+"""Several ways to put the leaves of a tree into a given number of clusters, and their scores."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from graphclust.model import Dendrogram
+from graphclust.partition.community_tree.graph_features import lowest_common_ancestors
+from graphclust.partition.community_tree.natural_cut import expected_ari, level, natural_count
+from graphclust.partition.community_tree.tree import CommunityTree, merge_by_links
+from graphclust.partition.community_tree.ward import ward_merges
+from graphclust.runtime.arrays import Floats, Ints, keeping_clusters, sums_by
+
+N_DEPTHS = 6
+MOST_ROUNDS = 30
+BALANCE = 1.2
+LEAST_LEAK = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The cuts that compete. Labels here have one entry for each leaf."""
+
+    tree: CommunityTree
+
+    def of_size(self, n_clusters: int) -> list[Ints]:
+        """List the different candidates.
+
+        In a plain cut, a small tight group can take a place while two large classes stay fused. So
+        deeper cuts are tried too, with their smallest clusters absorbed.
+        """
+        deepest = min(2 * n_clusters + 6, len(self._shares))
+        depths = {*np.linspace(n_clusters, deepest, N_DEPTHS).round().astype(int).tolist()}
+        by_links = [self._absorbed(self._by_links, depth, n_clusters) for depth in sorted(depths)]
+        cuts = [self._evened(cut) for cut in sorted(by_links, key=self._evenness)[-2:]]
+        natural = int(np.clip(natural_count(self.tree), n_clusters, deepest))
+        depths = {n_clusters, natural, (n_clusters + deepest) // 2}
+        cuts += [self._absorbed(self.tree, depth, n_clusters) for depth in sorted(depths)]
+        if self._centers is not None:
+            cuts.append(self._k_means(level(self._by_ward, n_clusters)))
+        return list({_canonical(cut).tobytes(): cut for cut in cuts}.values())
+
+    def features(self, cuts: list[Ints]) -> dict[str, Floats]:
+        """Return named scores of the cuts, each less the best among them."""
+        scores = [self._scores(cut) for cut in cuts]
+        table = {name: np.array([line[name] for line in scores]) for name in scores[0]}
+        return {name: values - values.max() for name, values in table.items()}
+
+    def _scores(self, labels: Ints) -> dict[str, float]:
+        shares, own = sums_by(labels, self._shares), (np.arange(len(labels)), labels)
+        volumes, inside = self._weights(labels)
+        right = self._alike[labels[:, None] == labels].sum()
+        scores = {
+            "expected_ari": float(expected_ari(right, shares @ shares, self._alike.sum(), 1)),
+            "modularity": (inside.sum() - volumes @ volumes) / (1.001 - volumes @ volumes),
+            "tightness": _worth(volumes, inside, 0).sum(),
+            "entropy": -shares @ np.log(shares),
+        }
+        if self._centers is None:
+            return scores
+        weights = np.eye(len(shares))[labels] * self._shares[:, None] / shares
+        distances = self._distances @ weights
+        within = distances[own]
+        distances[own] = np.inf
+        nearest = distances.min(axis=1)
+        between = shares @ np.square(weights.T @ self._centers).sum(axis=1)
+        return scores | {
+            "silhouette": self._shares @ ((nearest - within) / np.maximum(nearest, within)),
+            "variance_explained": between / (self._shares @ np.square(self._centers).sum(axis=1)),
+        }
+
+    def _absorbed(self, tree: Dendrogram, depth: int, n_clusters: int) -> Ints:
+        """Cut into ``depth`` clusters, and give the smallest to the one that they link to most."""
+        labels = level(tree, depth)
+        links = _contracted(self._links, labels)
+        hosts, volumes = np.arange(depth), links.sum(axis=1)
+        for _ in range(depth - n_clusters):
+            guest = int(np.argmin(volumes))
+            pulls = np.where(np.isfinite(volumes), links[guest], 0)
+            pulls[guest] = 0
+            if pulls.any():
+                host = int(np.argmax(pulls))
+            else:  # no edge leaves it, so its nearest relative in the tree takes it
+                is_guest = hosts[labels] == guest
+                meetings = np.where(is_guest, np.inf, self._meetings[is_guest.argmax()])
+                host = int(hosts[labels[meetings.argmin()]])
+            links[host] += links[guest]
+            links[:, host] += links[:, guest]
+            volumes[host], volumes[guest] = volumes[host] + volumes[guest], np.inf
+            hosts[hosts == guest] = host
+        return np.unique(hosts, return_inverse=True)[1][labels]
+
+    def _evened(self, labels: Ints) -> Ints:
+        """Move leaves to linked clusters for as long as that raises `_evenness`."""
+        links, labels, leaves = self._links, labels.copy(), np.arange(len(labels))
+        volume, loop = links.sum(axis=1), links.diagonal()
+        pulls = links @ np.eye(labels.max() + 1)[labels]
+        for _ in range(MOST_ROUNDS):
+            volumes, inside = sums_by(labels, volume), sums_by(labels, pulls[leaves, labels])
+            can_move = (pulls > 1e-12) & (np.bincount(labels) > 1)[labels, None]
+            can_move[leaves, labels] = False
+            movers, new = np.nonzero(can_move)
+            old, before = labels[movers], _worth(volumes, inside)
+            moved, loops = volume[movers], loop[movers]
+            gains = _worth(volumes[new] + moved, inside[new] + 2 * pulls[movers, new] + loops)
+            gains += _worth(volumes[old] - moved, inside[old] - 2 * pulls[movers, old] + loops)
+            gains -= before[new] + before[old]
+            good, touched = np.flatnonzero(gains > 1e-6), set()
+            for move in good[np.argsort(-gains[good], kind="stable")].tolist():
+                if touched.isdisjoint(pair := (old[move], new[move])):  # or the gain is stale
+                    touched.update(pair)
+                    labels[movers[move]] = new[move]
+                    pulls[:, old[move]] -= links[movers[move]]
+                    pulls[:, new[move]] += links[movers[move]]
+            if not touched:
+                break
+        return labels
+
+    def _k_means(self, labels: Ints) -> Ints:
+        assert self._centers is not None
+        for _ in range(MOST_ROUNDS):
+            weights = np.eye(labels.max() + 1)[labels] * self._shares[:, None]
+            means = (weights / weights.sum(axis=0)).T @ self._centers
+            costs = np.square(means).sum(axis=1) - 2 * self._centers @ means.T
+            labels, before = keeping_clusters(labels, costs.argmin(axis=1)), labels
+            if np.array_equal(labels, before):
+                break
+        return labels
+
+    def _evenness(self, labels: Ints) -> float:
+        return float(_worth(*self._weights(labels)).sum())
+
+    def _weights(self, labels: Ints) -> tuple[Floats, Floats]:
+        """Return each cluster's share of all weight, and the share that stays inside it."""
+        links = _contracted(self._links, labels)
+        return links.sum(axis=1), links.diagonal()
+
+    @cached_property
+    def _shares(self) -> Floats:
+        sizes = self.tree.communities.sizes
+        return sizes / sizes.sum()
+
+    @cached_property
+    def _links(self) -> Floats:
+        links = self.tree.communities.links.to_scipy().toarray()
+        return links / (links.sum() or 1)
+
+    @cached_property
+    def _meetings(self) -> Ints:
+        """The cluster of the tree in which each two leaves first meet."""
+        leaves = np.arange(self.tree.n_leaves)
+        pairs = np.repeat(leaves, len(leaves)), np.tile(leaves, len(leaves))
+        return lowest_common_ancestors(self.tree.merges, *pairs).reshape(len(leaves), -1)
+
+    @cached_property
+    def _alike(self) -> Floats:
+        """The expected share of all pairs of rows that lie in each two leaves and in one class."""
+        heights = np.append(np.ones(self.tree.n_leaves), self.tree.heights)
+        return heights[self._meetings] * np.outer(self._shares, self._shares)
+
+    @cached_property
+    def _centers(self) -> Floats | None:
+        leaves = self.tree.communities
+        if leaves.points is None:
+            return None
+        return leaves.centers - self._shares @ leaves.centers
+
+    @cached_property
+    def _distances(self) -> Floats:
+        """The root mean square distance between the rows of each two leaves."""
+        assert self._centers is not None
+        squares = np.square(self._centers).sum(axis=1)
+        squares += self.tree.communities.variances
+        products = self._centers @ self._centers.T
+        return np.sqrt(np.maximum(squares[:, None] + squares - 2 * products, 1e-30))
+
+    @cached_property
+    def _by_links(self) -> Dendrogram:
+        return merge_by_links(self.tree.communities)
+
+    @cached_property
+    def _by_ward(self) -> Dendrogram:
+        leaves = self.tree.communities
+        merges = ward_merges(leaves.centers, leaves.sizes)
+        return Dendrogram(leaves.graph, merges, np.arange(len(merges)), leaves=self.tree.leaves)
+
+
+def _contracted(links: Floats, labels: Ints) -> Floats:
+    order = np.argsort(labels, kind="stable")
+    starts = np.searchsorted(labels[order], np.arange(labels.max() + 1))
+    return np.add.reduceat(np.add.reduceat(links[order], starts)[:, order], starts, axis=1)
+
+
+def _canonical(labels: Ints) -> Ints:
+    """Name each cluster by its first leaf."""
+    return np.unique(labels, return_index=True)[1][labels]
+
+
+def _worth(volumes: Floats, inside: Floats, balance: float = BALANCE) -> Floats:
+    """Reward clusters that leak little and are of similar size, each by its share of the weight."""
+    volumes = np.clip(volumes, 1e-12, 1 - 1e-12)
+    leaks = np.maximum(volumes - inside, 0) / (volumes * (1 - volumes))
+    return -volumes * (np.log(leaks + LEAST_LEAK) + balance * np.log(volumes))

@@ -1,0 +1,160 @@
+"""The leaves of a community tree: many small communities, with their links and their centers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from graphclust.algorithms.principal_axes import is_flat, principal_axes
+from graphclust.algorithms.union_find import components_of_pairs
+from graphclust.measures.base import EmbeddedMeasure
+from graphclust.model import NOISE, Adjacency, Graph, Members
+from graphclust.partition.communities.louvain import louvain
+from graphclust.partition.communities.similarities import DistinctNodes, distinct_nodes
+from graphclust.prepare.text.documents import has_vocabulary
+from graphclust.runtime import run_in_chunks
+from graphclust.runtime.arrays import Floats, Ints, evenly, sums_by
+
+# What is known of the nodes, which decides the rule that judges the splits. The last three have
+# coordinates. "flat" and "shapes" lie in up to three dimensions.
+Kind = Literal["network", "documents", "neighbors", "flat", "shapes", "points", "categories"]
+
+LEAST_RESOLUTION = 6.0
+MOST_COLUMNS = 64
+SAMPLE_ROWS = 2000
+FLAT_DIMENSION = 3.3
+LEAST_COMPONENT = 10  # nodes
+MOST_PATTERNS = 20
+
+
+def fine_communities(graph: Graph, least: int) -> Ints:
+    """Label the `distinct_nodes` with at least ``least`` communities. Strays get -1."""
+    edges = distinct_nodes(graph).edges
+    labels = np.arange(edges.n_nodes)
+    if has_few_patterns(graph):
+        return labels
+    resolution = max(LEAST_RESOLUTION, 0.8 * edges.n_nodes**0.37)
+    while 2 * least < edges.n_nodes and resolution < edges.n_nodes:
+        found = _without_strays(graph, louvain(edges, resolution))
+        if (n_found := int(found.max()) + 1) >= least:
+            return found
+        resolution *= 2 * least / max(n_found, 1)
+    kept = _without_strays(graph, labels)
+    return kept if kept.max() + 1 >= least else labels
+
+
+def has_few_patterns(graph: Graph) -> bool:
+    """Tell whether there are few distinct rows, each repeated often: they are the clusters."""
+    return graph.n_groups <= min(MOST_PATTERNS, (1.5 * graph.n_nodes) ** 0.5)
+
+
+def _without_strays(graph: Graph, labels: Ints) -> Ints:
+    """Drop rows with nothing to compare, and a network's components that are tiny beside others."""
+    nodes, n_labels = distinct_nodes(graph), int(labels.max()) + 1
+    is_kept = sums_by(labels, np.diff(nodes.edges.indptr)) > 0
+    if graph.spacing is None:
+        links = nodes.edges.contracted(labels, n_labels)
+        components = components_of_pairs(links.tails, links.indices, n_labels)
+        sizes = sums_by(components[labels], nodes.sizes)[components]
+        is_kept = sizes >= min(sizes.max() ** 0.5, LEAST_COMPONENT)
+    return np.where(is_kept, np.cumsum(is_kept) - 1, NOISE)[labels]
+
+
+def has_all_neighbors(graph: Graph) -> bool:
+    """Tell whether the edges are still those of a search, so that the rows may speak for them."""
+    if graph.spacing is None or graph.search is None or not graph.is_of_points:
+        return False
+    fewest = graph.degrees[graph.require_source().distinct].min()
+    return bool(fewest >= graph.search.n_neighbors) and not graph.has_other_views
+
+
+@dataclass(frozen=True, eq=False)
+class Leaves:
+    """A partition of a graph into leaves, which ``labels`` gives for its `distinct_nodes`."""
+
+    graph: Graph
+    labels: Ints
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def nodes(self) -> DistinctNodes:
+        return distinct_nodes(self.graph)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """The number of rows in each leaf, copies included."""
+        return self.sums(self.nodes.sizes)
+
+    @cached_property
+    def links(self) -> Adjacency:
+        """The share of all weight between each two leaves. A loop holds the share inside one."""
+        links = self.nodes.edges.contracted(self.labels, len(self))
+        return Adjacency.of(links.indptr, links.indices, links.weights / (links.weights.sum() or 1))
+
+    @cached_property
+    def are_documents(self) -> bool:
+        return self.graph.is_of_points and has_vocabulary(self.graph.require_source())
+
+    @cached_property
+    def points(self) -> Floats | None:
+        """Coordinates of the distinct rows, if the graph links all neighbors among dense rows."""
+        if not has_all_neighbors(self.graph) or self.are_documents:
+            return None
+        source, firsts = self.graph.require_source(), self.nodes.firsts
+        if source.is_sparse or not isinstance(source.measure, EmbeddedMeasure):
+            return None
+        embed = source.measure.embed
+        sample = embed(source.data[evenly(firsts, SAMPLE_ROWS)]).astype(np.float64)
+        origin = np.median(sample, axis=0)
+        axes = principal_axes(sample, MOST_COLUMNS)[0] if source.n_columns > MOST_COLUMNS else None
+        unit = np.abs(sample - origin).mean() or 1
+
+        def reduced(start: int, stop: int) -> Floats:
+            rows = (embed(source.data[firsts[start:stop]]) - origin) / unit
+            return (rows if axes is None else rows @ axes).astype(np.float32)
+
+        chunk = len(firsts) if source.is_remote else 4096
+        return np.vstack(run_in_chunks(reduced, len(firsts), chunk=chunk))
+
+    @cached_property
+    def centers(self) -> Floats:
+        """The mean of each leaf's `points`."""
+        return self._means @ self.points
+
+    @cached_property
+    def variances(self) -> Floats:
+        """The mean squared distance of each leaf's `points` from its center."""
+        assert self.points is not None
+        gaps = self.points - self.centers.astype(np.float32)[self.labels]
+        return self._means @ np.einsum("ij,ij->i", gaps, gaps)
+
+    @cached_property
+    def kind(self) -> Kind:
+        if self.graph.spacing is None:
+            return "network"
+        if self.are_documents:
+            return "documents"
+        has_few_dimensions = (self.graph.dimension or np.inf) <= FLAT_DIMENSION
+        if self.points is None:
+            return "flat" if has_few_dimensions else "neighbors"
+        if self.graph.require_source().has_categories:
+            return "categories"
+        if self.points.shape[1] <= 3:
+            return "shapes"
+        sample = evenly(self.points, SAMPLE_ROWS)
+        is_shape = has_few_dimensions and is_flat(principal_axes(sample, MOST_COLUMNS)[1])
+        return "shapes" if is_shape else "points"
+
+    def sums(self, values: Floats | Ints) -> Floats:
+        """Add up a value of each distinct node over the leaves."""
+        return sums_by(self.labels + 1, values)[1:]
+
+    @cached_property
+    def _means(self) -> sparse.csr_array:
+        means = Members.from_labels(self.labels, len(self)).to_scipy().astype(np.float64)
+        means.data = (self.nodes.sizes / self.sizes[self.labels])[means.indices]
+        return means

@@ -1,0 +1,76 @@
+"""The cuts of a community tree that are likeliest to match the true classes."""
+
+import numpy as np
+
+from graphclust.model import NOISE, Clustering, Dendrogram, warns_if_degenerate
+from graphclust.partition.community_tree.tree import CommunityTree
+from graphclust.runtime.arrays import Floats, Ints
+
+SURE_HEIGHT, DOUBTFUL_HEIGHT = 0.25, 0.65  # a split below the first stands, one above the other not
+N_LEVELS = 5
+LEVEL_RATIO = 1.25
+ODDS = (-1.0, 1.0, -2.0, 2.0, -3.0, 3.0)  # shifts of the heights' log odds, most plausible first
+
+
+@warns_if_degenerate(finer="Use counted_cut", fuller="Lower min_cluster_size")
+def natural_cut(tree: CommunityTree, *, min_cluster_size: int = 1) -> Clustering:
+    """Cut the tree where the expected adjusted Rand index against the true classes is highest.
+
+    Parameters
+    ----------
+    tree : CommunityTree
+        From `community_tree`.
+    min_cluster_size : int, default=1
+        Clusters with fewer rows become noise.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> natural_cut(gcl.community_tree(nx.ring_of_cliques(4, 10)))
+    Clustering(4 clusters of 40 rows; sizes 10, 10, 10, 10)
+    """
+    check_tree(tree)
+    params = {"method": "natural_cut", "min_cluster_size": min_cluster_size}
+    labels = np.append(level(tree, natural_count(tree)), NOISE)[tree.leaves]
+    return Clustering(tree.graph, labels, params=params, min_cluster_size=min_cluster_size)
+
+
+def level(tree: Dendrogram, n_clusters: int) -> Ints:
+    """Undo the last merges until ``n_clusters`` are left, and label the leaves."""
+    return np.unique(tree.roots_after(tree.n_leaves - n_clusters), return_inverse=True)[1]
+
+
+def check_tree(tree: object) -> None:
+    if not isinstance(tree, CommunityTree):
+        raise TypeError(f"tree must come from community_tree(graph), got {tree!r}.")
+
+
+def natural_count(tree: CommunityTree, shift: float = 0) -> int:
+    """Return the best number of clusters, after adding ``shift`` to the heights' log odds."""
+    if tree.n_leaves == 1:
+        return 1
+    sizes, odds = tree.communities.sizes, tree.heights * np.exp(shift)
+    pairs = 2 * tree.totals(sizes)[tree.merges].prod(axis=1)
+    heights = odds / (odds + 1 - tree.heights)
+    joined = np.cumsum(np.append(sizes @ sizes, pairs))
+    right = np.cumsum(np.append(sizes @ sizes, pairs * heights))
+    n_merges = expected_ari(right, joined, right[-1], joined[-1]).argmax()
+    fewest, most = (np.count_nonzero(heights > limit) for limit in (DOUBTFUL_HEIGHT, SURE_HEIGHT))
+    return tree.n_leaves - int(np.clip(n_merges, fewest, most))
+
+
+def expected_ari(right: Floats, joined: Floats, true: float, total: float) -> Floats:
+    """Return the index from the pairs in one cluster and class, in one cluster, class, and all."""
+    chance = joined * true / total
+    return (right - chance) / ((joined + true) / 2 - chance + 1e-12 * total)
+
+
+def likely_counts(tree: CommunityTree, chosen: int) -> tuple[int, ...]:
+    """Return ``chosen`` and the best counts if classes were broader or narrower, well spread."""
+    levels = [chosen]
+    spare: Ints = np.rint(max(chosen, 2) * 1.5 ** np.array([-1, 1, -2, 2, 3, 4])).astype(int)
+    for count in [*(natural_count(tree, shift) for shift in ODDS), *spare.tolist()]:
+        is_new = all(max(count, level) >= LEVEL_RATIO * min(count, level) for level in levels)
+        if is_new and 1 < count <= tree.n_leaves and len(levels) < N_LEVELS:
+            levels.append(count)
+    return tuple(sorted(levels))

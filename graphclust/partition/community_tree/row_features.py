@@ -1,0 +1,152 @@
+"""What the rows say of each split of a tree. Most features are natural logarithms."""
+
+import numpy as np
+
+from graphclust.model import Dendrogram
+from graphclust.partition.community_tree.graph_features import lowest_common_ancestors, parents_of
+from graphclust.partition.community_tree.leaves import Leaves
+from graphclust.runtime import run_in_chunks
+from graphclust.runtime.arrays import Floats, Ints, group_by
+
+SIDE_VALUES = 2**13  # about so many coordinates of each side are looked at
+FEWEST_SIDE_ROWS = 256
+FEW_COLUMNS = 16
+# The density is measured along the line from one center, at 0, to the other, at 1.
+BINS_PER_UNIT, N_BINS = 20, 48
+POSITIONS = (np.arange(N_BINS) - 13.5) / BINS_PER_UNIT
+KERNEL = np.exp(-0.5 * ((POSITIONS[:, None] - np.linspace(-0.1, 1.1, 13)) / 0.12) ** 2)
+
+
+def row_features(leaves: Leaves, tree: Dendrogram) -> dict[str, Floats]:
+    """Return the named features, each with one value per merge."""
+    merges, made = tree.merges, slice(len(leaves), None)
+    sizes, centers = tree.totals(leaves.sizes), leaves.centers
+    centers = np.vstack([centers, np.empty((len(merges), centers.shape[1]))])
+    variances = np.append(leaves.variances, np.empty(len(merges)))
+    for node, (a, b) in enumerate(merges.tolist(), len(leaves)):
+        share, line = sizes[a] / sizes[node], centers[a] - centers[b]
+        centers[node] = centers[b] + share * line
+        variances[node] = share * variances[a] + (1 - share) * (variances[b] + share * line @ line)
+    total = max(variances[-1], 1e-30)
+    gaps = np.square(centers[merges[:, 0]] - centers[merges[:, 1]]).sum(axis=1) + 1e-12 * total
+    spreads = variances[merges].sum(axis=1) + 1e-12 * total
+    distance = np.clip(np.log(gaps / spreads) / 2, -3, 2)
+    whole, near = _along_lines(leaves, tree)
+    return {
+        "distance_over_spread": distance,
+        "distance_over_total": np.log(gaps / total) / 2,
+        "spread_over_total": np.log(spreads / total) / 2,
+        "variance_explained": np.log(
+            gaps / total * sizes[merges].prod(1) / sizes[made] / sizes[-1]
+        ),
+        "distance_rise_above": distance[parents_of(merges)[made] - len(leaves)] - distance,
+        "distance_rise_below": _rise_from_children(distance, merges, sizes),
+        "separation": whole[0],
+        "separation_rise_below": _rise_from_children(whole[0], merges, sizes),
+        "dip": whole[1],
+        "dip_z_score": whole[2],
+        "separation_at_border": near[0],
+        "dip_at_border": near[1],
+        "dip_z_score_at_border": near[2],
+    }
+
+
+def _rise_from_children(values: Floats, merges: Ints, sizes: Floats) -> Floats:
+    """Compare each split with the next splits of its two sides, where these have any."""
+    below = merges - (len(merges) + 1)
+    weights = np.where(below >= 0, sizes[merges], 0)
+    rises = values[:, None] - values[np.maximum(below, 0)]
+    return (weights * rises).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-9)
+
+
+def _along_lines(leaves: Leaves, tree: Dendrogram) -> tuple[Floats, Floats]:
+    """Measure the two sides as wholes, and then only near the point where they touch.
+
+    The second view still sees the gap between sides that are not convex.
+    """
+    assert leaves.points is not None
+    merges, (points, starts, stops) = tree.merges, _in_tree_order(leaves, tree)
+    contacts = _contacts(leaves, merges)
+    most = max(SIDE_VALUES // points.shape[1], FEWEST_SIDE_ROWS)
+    strides = 1 + (stops - starts - 1) // most
+    separations, counts = np.zeros((2, len(merges))), np.zeros((2, len(merges), N_BINS))
+
+    def measure(start: int, stop: int) -> None:
+        for step in range(start, stop):
+            a, b = (points[starts[i] : stops[i] : strides[i]] for i in merges[step])
+            weights = strides[merges[step]]
+            separations[:, step], counts[:, step] = _project(a, b, weights)
+            if not np.isnan(contacts[step, 0]):
+                a, b = _near(contacts[step], a, b)
+                separations[1, step], counts[1, step] = _project(a, b, weights)
+
+    run_in_chunks(measure, len(merges), chunk=len(merges) or 1)
+    density = counts @ KERNEL + 0.3
+    rims = np.minimum(
+        np.maximum.accumulate(density, axis=2),
+        np.maximum.accumulate(density[..., ::-1], axis=2)[..., ::-1],
+    )
+    dips = np.log(rims / density).max(axis=2)
+    z_scores = ((rims - density) / np.sqrt(rims + density)).max(axis=2)
+    whole, near = np.stack([np.log(np.clip(separations, 0.2, 10)), dips, z_scores], axis=1)
+    return whole, near
+
+
+def _project(a: Floats, b: Floats, weights: Ints) -> tuple[float, Floats]:
+    """Project two samples on the line that separates them best (Fisher's discriminant).
+
+    Returns the distance of their means over the sum of their deviations, and a histogram.
+    """
+    origin = b.sum(axis=0) / len(b)
+    line = a.sum(axis=0) / len(a) - origin
+    rows, direction = np.concatenate([a, b]) - origin, line
+    if len(line) <= FEW_COLUMNS:
+        scatter = (rows.T @ rows - len(a) * np.outer(line, line)).astype(np.float64)
+        ridge = scatter.trace() * (0.01 / len(line) + 1 / len(rows)) + 1e-4 * (line @ line) + 1e-30
+        direction = np.linalg.solve(scatter + ridge * np.eye(len(line)), line)
+    positions = rows @ direction / (line @ direction + 1e-30)
+    in_a, in_b = positions[: len(a)] - 1, positions[len(a) :]
+    deviations = np.sqrt(in_a @ in_a / len(a)) + np.sqrt(in_b @ in_b / len(b))
+    bins = (positions * BINS_PER_UNIT + 14).clip(0, N_BINS - 1).astype(np.intp)
+    counts = weights[0] * np.bincount(bins[: len(a)], minlength=N_BINS)
+    counts += weights[1] * np.bincount(bins[len(a) :], minlength=N_BINS)
+    return 1 / (deviations + 1e-9), counts / weights.max()
+
+
+def _near(contact: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """Keep the rows in a ball around the contact that holds most of the smaller side."""
+    from_a, from_b = (np.einsum("ij,ij->i", gaps, gaps) for gaps in (a - contact, b - contact))
+    last = min(len(a), len(b), 150) - 1
+    radius = max(np.partition(from_a, last)[last], np.partition(from_b, last)[last])
+    return a[from_a <= radius], b[from_b <= radius]
+
+
+def _in_tree_order(leaves: Leaves, tree: Dendrogram) -> tuple[Floats, Ints, Ints]:
+    """Sort the points so that each cluster of the tree is one slice, and return the slices."""
+    assert leaves.points is not None
+    sizes = tree.totals(leaves.sums(np.ones(len(leaves.labels)))).astype(np.int64)
+    starts = np.zeros(len(sizes), dtype=np.int64)
+    for node, (a, b) in reversed(list(enumerate(tree.merges.tolist(), len(leaves)))):
+        starts[a], starts[b] = starts[node], starts[node] + sizes[a]
+    keys = np.append(starts[: len(leaves)], sizes[-1])[leaves.labels]
+    return leaves.points[group_by(keys, sizes[-1] + 1)[1]], starts, starts + sizes
+
+
+def _contacts(leaves: Leaves, merges: Ints) -> Floats:
+    """Return the middle of the heaviest edge across each split, or NaN if it has none."""
+    assert leaves.points is not None
+    edges, labels = leaves.nodes.edges, leaves.labels
+    tails, n_leaves = edges.tails, len(leaves)
+    heaviest = edges.contracted(labels, n_leaves, np.maximum)
+    is_across = heaviest.tails < heaviest.indices
+    pairs = heaviest.tails[is_across], heaviest.indices[is_across]
+    best = np.zeros(2 * n_leaves - 1)
+    np.maximum.at(best, lowest_common_ancestors(merges, *pairs), heaviest.weights[is_across])
+    found = np.flatnonzero(labels[tails] < labels[edges.indices])
+    found = found[np.isin(edges.weights[found], best)]
+    ends = np.stack([tails[found], edges.indices[found]])
+    splits = lowest_common_ancestors(merges, *labels[ends])
+    is_best = edges.weights[found] == best[splits]
+    contacts = np.full((len(merges), leaves.points.shape[1]), np.nan, dtype=np.float32)
+    contacts[splits[is_best] - n_leaves] = leaves.points[ends[:, is_best]].mean(axis=0)
+    return contacts

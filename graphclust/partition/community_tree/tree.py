@@ -1,0 +1,178 @@
+"""A hierarchy of communities, in which each split has a confidence."""
+
+import heapq
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from graphclust.model import Dendrogram, Graph, as_graph
+from graphclust.model.call import records_call
+from graphclust.model.immutable import FrozenMap
+from graphclust.partition.communities.similarities import distinct_nodes
+from graphclust.partition.community_tree.graph_features import from_below, graph_features
+from graphclust.partition.community_tree.leaves import Leaves, fine_communities, has_few_patterns
+from graphclust.partition.community_tree.row_features import row_features
+from graphclust.partition.community_tree.rules import rules, score
+from graphclust.partition.community_tree.ward import reordered, ward_merges
+from graphclust.partition.linkage.disconnected import joined_dendrogram
+from graphclust.partition.linkage.greedy import merge_greedily
+from graphclust.runtime import check_integer, one_blas_thread
+from graphclust.runtime.arrays import Floats, Ints
+
+MANY_DIMENSIONS = 10
+SURELY_UNLIKE = 0.15
+
+
+class CommunityTree(Dendrogram):
+    """The `Dendrogram` that `community_tree` returns. Its leaves are small communities.
+
+    The height of a merge is the estimated probability that two rows, one from each side, belong to
+    one class. Heights never rise from one merge to the next.
+    """
+
+    @property
+    def confidence(self) -> Floats:
+        """For each merge, the confidence that its sides are different classes: 1 - its height."""
+        return 1 - self.heights
+
+    @cached_property
+    def communities(self) -> Leaves:
+        return Leaves(self.graph, self.leaves[distinct_nodes(self.graph).firsts])
+
+    @cached_property
+    def features(self) -> Mapping[str, Floats]:
+        """The named measurements that the confidence comes from, each with a value per merge."""
+        with one_blas_thread():
+            return FrozenMap(split_features(self.communities, self))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "communities"}
+
+
+@records_call
+def community_tree(graph: Graph, *, min_leaves: int = 1) -> CommunityTree:
+    """Find many small communities, merge them into a tree, and judge each split of it.
+
+    Louvain's method at a high resolution gives the leaves. They merge by average linkage: the pair
+    with the most weight between them, relative to chance, goes first. A fitted rule then estimates
+    from the graph, and from the rows if the graph has them, whether the two sides of each merge
+    are one class. Nothing here is random.
+
+    Parameters
+    ----------
+    graph : Graph
+        Any similarity graph; best, one from `affinity_graph`. A network's stray nodes, and its
+        components of under ten nodes beside a far larger one, are in no leaf: cuts make them noise.
+    min_leaves : int, default=1
+        Find at least so many leaves.
+
+    Returns
+    -------
+    CommunityTree
+        Cut it with `natural_cut` or `counted_cut`.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> tree = community_tree(nx.barbell_graph(20, 0))
+    >>> bool(tree.confidence[-1] > 0.9)
+    True
+    """
+    graph = as_graph(graph)
+    if not graph.n_nodes:
+        raise ValueError("The graph has no nodes, so there is nothing to cluster.")
+    with one_blas_thread():
+        leaves = Leaves(graph, fine_communities(graph, check_integer(min_leaves, "min_leaves")))
+        tree = merge_leaves(leaves)
+        return judged(leaves, tree, split_features(leaves, tree), rules()["splits"][leaves.kind])
+
+
+def merge_leaves(leaves: Leaves) -> Dendrogram:
+    """Merge by the links or, where categories leave gaps all over the graph, by the centers."""
+    if leaves.kind != "categories":
+        return merge_by_links(leaves)
+    merges = ward_merges(leaves.centers, leaves.sizes)
+    nodes = leaves.labels[leaves.nodes.groups]
+    return Dendrogram(leaves.graph, merges, np.arange(len(merges)), leaves=nodes)
+
+
+def merge_by_links(leaves: Leaves) -> Dendrogram:
+    """Score a pair by its link over the link that clusters of such volumes would have by chance.
+
+    In many dimensions that is the product of the volumes. In few, clusters touch only along a
+    border, so it grows more slowly; or a long shape would lose its ends before its halves met.
+    """
+    links, dimension = leaves.links, leaves.graph.dimension or np.inf
+    if dimension >= MANY_DIMENSIONS:
+        merges, scores = merge_greedily(links, links.strengths)
+    else:
+        exponent = 1 + max(dimension, 1) / MANY_DIMENSIONS
+        merges, scores = merge_greedily(links, links.strengths, "goodness", exponent=exponent)
+    nodes = leaves.labels[leaves.nodes.groups]
+    return joined_dendrogram(leaves.graph, merges, scores, kind="similarity", leaves=nodes)
+
+
+def split_features(leaves: Leaves, tree: Dendrogram) -> dict[str, Floats]:
+    features = graph_features(leaves, tree)
+    return features if leaves.points is None else features | row_features(leaves, tree)
+
+
+def judged(
+    leaves: Leaves, tree: Dendrogram, features: dict[str, Floats], rule: Any
+) -> CommunityTree:
+    """Give the merges their heights, and sort them by these.
+
+    The rule estimates how alike the classes of two sides are, from 0 to 1. Sides that each hold
+    several classes have few pairs of one class even if they are alike. So with S for the ordered
+    pairs of one class inside a side, the pairs across number ``likeness * sqrt(S_a * S_b)``.
+    """
+    likeness = 0.5 + 0.5 * np.tanh(score(rule, features) / 2)  # the logistic function
+    if leaves.kind != "categories":
+        likeness *= features["is_linked"] & (not has_few_patterns(leaves.graph))
+    pairs = tree.totals(leaves.sizes)[tree.merges].prod(axis=1)
+
+    def most_across(alike: Floats) -> Floats:
+        own = np.append(leaves.sizes**2, alike)
+        inside = from_below(
+            tree.merges, own, lambda a, b, share: a + b + 2 * share * (a * b) ** 0.5
+        )
+        return np.sqrt(inside[tree.merges].prod(axis=1))
+
+    # The rule is fitted mostly on sides of one class each. One that surely has several is unlike.
+    likeness *= most_across(likeness > SURELY_UNLIKE) / pairs
+    heights = _pooled(tree.merges, likeness * most_across(likeness), pairs)
+    order = np.argsort(-heights, kind="stable")
+    merges = reordered(tree.merges, order)
+    result = CommunityTree(
+        tree.graph, merges, heights[order], kind="similarity", leaves=tree.leaves
+    )
+    measured = FrozenMap({name: values[order] for name, values in features.items()})
+    vars(result).update(communities=leaves, features=measured)
+    return result
+
+
+def _pooled(merges: Ints, alike: Floats, pairs: Floats) -> Floats:
+    """Return ``alike / pairs``, pooled wherever a merge would stand above one that it contains.
+
+    This is isotonic regression on a tree. Any threshold on the result then gives the cut with the
+    highest sum of ``alike - threshold * pairs``, as dynamic programming would.
+    """
+    n_leaves, sums, counts = len(merges) + 1, alike.tolist(), pairs.tolist()
+    hosts = list(range(len(merges)))
+    below: list[list[tuple[float, int]]] = [[] for _ in range(n_leaves)]  # heaps of blocks
+    for step, (a, b) in enumerate(merges.tolist()):
+        fewer, heap = sorted((below[a], below[b]), key=len)
+        for block in fewer:
+            heapq.heappush(heap, block)
+        while heap and heap[0][0] < sums[step] / counts[step]:
+            guest = heapq.heappop(heap)[1]
+            sums[step] += sums[guest]
+            counts[step] += counts[guest]
+            hosts[guest] = step
+        heapq.heappush(heap, (sums[step] / counts[step], step))
+        below.append(heap)
+    for step in reversed(range(len(merges))):
+        hosts[step] = hosts[hosts[step]]
+    return np.minimum((np.array(sums) / np.array(counts))[np.array(hosts, dtype=np.int64)], 1)
