@@ -100,7 +100,7 @@ def classes_for(truth: Any, graph: Graph) -> Classes | None:
         truth = graph.node_attributes[truth]
     if truth is None:
         return None
-    return as_classes(truth, graph.members.n_rows, graph.row_names, "truth")
+    return as_classes(truth, graph.members.n_rows, graph.row_index, "truth")
 
 
 def outline(result: Clustering) -> dict[str, float]:

@@ -64,7 +64,7 @@ def as_clustering(result: Any, X: Any = None) -> Clustering:
     if X is None:
         raise ValueError("Labels alone do not say what was clustered. Pass the data as X=.")
     graph = as_graph(X) if is_graph(X) else Graph(None, kind="distance", source=as_rows(X))
-    codes, names = as_classes(labels, graph.members.n_rows, graph.row_names, "result")
+    codes, names = as_classes(labels, graph.members.n_rows, graph.row_index, "result")
     node_labels = codes if graph.node_rows is None else np.full(graph.n_nodes, NOISE)
     models = [{GIVEN_LABEL: name} for name in names.tolist()]
     return Clustering(graph, node_labels, labels=codes, models=models, verbatim=True)
@@ -106,7 +106,7 @@ def source_for(result: Clustering, X: Any = None) -> Source | None:
     source = as_rows(X)
     if source.n_rows != len(result.labels):
         raise ValueError(f"X needs one row per label ({len(result.labels)}), got {source.n_rows}.")
-    order = order_by_name(source.row_names, result.row_names)
+    order = order_by_name(source.index, result.graph.row_index)
     return source if order is None else source.subset(order)
 
 
@@ -120,7 +120,7 @@ def as_classes(labels: Any, n_rows: int, row_names: Array | None, name: str) -> 
     labels = getattr(labels, "clustering_", labels)
     index = labels.index if isinstance(labels, pd.Series | pd.DataFrame) else None
     if isinstance(labels, Clustering):
-        labels, index = labels.labels, labels.row_names
+        labels, index = labels.labels, labels.graph.row_index
     if np.shape(labels) == (n_rows, 1):
         labels = labels.iloc[:, 0] if isinstance(labels, pd.DataFrame) else np.ravel(labels)
     if np.shape(labels) != (n_rows,):

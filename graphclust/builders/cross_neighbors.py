@@ -66,7 +66,7 @@ def checked_batches(batches: Any, source: Source) -> tuple[Array, list[Ints]]:
         )
     labels = pd.Series(batches)
     if isinstance(batches, pd.Series):
-        order = order_by_name(labels.index, source.row_names)
+        order = order_by_name(labels.index, source.index)
         labels = labels if order is None else labels.iloc[order]
     if labels.isna().any():
         raise ValueError(

@@ -20,14 +20,13 @@ EXPECTED = "texts, a DataFrame, an AnnData, a matrix or images, with one entry f
 
 def about_rows(result: Clustering, given: Any) -> About:
     """Read ``given``, and put it in the order of the result's rows: by name, else by position."""
-    about, n_rows, source = as_about(given), len(result.labels), result.graph.source
+    about, n_rows = as_about(given), len(result.labels)
     if about.n_rows != n_rows:
         raise ValueError(f"about needs one entry per row ({n_rows:,}), got {about.n_rows:,}.")
     names = about.row_names
     if names is None and hasattr(given, "iloc"):
         names = np.arange(n_rows)  # pandas' default index
-    wanted = source.index if result.row_names is None and source else result.row_names
-    order = order_by_name(names, wanted)
+    order = order_by_name(names, result.graph.row_index)
     return about if order is None else about.subset(order)
 
 

@@ -254,6 +254,11 @@ class Graph(Immutable):
         return self.given_row_names if self.source is None else self.source.row_names
 
     @property
+    def row_index(self) -> Array | None:
+        """The labels by which pandas would match the rows, or None if only positions can."""
+        return self.source.index if self.row_names is None and self.source else self.row_names
+
+    @property
     def is_of_points(self) -> bool:
         """Whether the nodes are the rows of a known source, which alone tells them apart."""
         return self.source is not None and self.node_rows is None and not self.has_other_views
