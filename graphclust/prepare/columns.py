@@ -4,12 +4,13 @@ from typing import Any, Literal, cast, get_args
 
 import numpy as np
 
+from graphclust.algorithms.principal_axes import exact_axes
 from graphclust.measures import Measure, Metric
 from graphclust.model import Source
 from graphclust.model.immutable import as_column
 from graphclust.prepare.gate import Weighting, as_source, measured
 from graphclust.prepare.originals import with_original
-from graphclust.prepare.statistics import Scaling, leading_axes, origins_and_spreads, uncorrelated
+from graphclust.prepare.statistics import Scaling, origins_and_spreads, uncorrelated
 from graphclust.prepare.steps import Project, Rescale, Select, Step, followed_by
 from graphclust.runtime import check_choice, check_integer, check_number
 
@@ -155,11 +156,13 @@ def reduce_dimension(
             f"n_components={n_components} is more than the {most} axes of X. Lower it."
         )
     n_axes = n_components or min(most, MOST_COMPONENTS)
-    origin, axes, shares = leading_axes(source, n_axes, centered=method == "pca")
+    if len(source.distinct) == 1 and (method == "pca" or not abs(source.data).sum()):
+        raise ValueError("The rows of X are all equal, so they have no axes to project on.")
+    origin, axes, shares = exact_axes(source.data, source.order, n_axes, centered=method == "pca")
     if n_components is None:
-        axes = axes[: np.searchsorted(np.cumsum(shares), KEPT_VARIANCE) + 1]
-    names = as_column([f"{method}{axis + 1}" for axis in range(len(axes))])
-    step = Project(origin, np.ascontiguousarray(axes.T))
+        axes = axes[:, : np.searchsorted(np.cumsum(shares), KEPT_VARIANCE) + 1]
+    names = as_column([f"{method}{axis + 1}" for axis in range(axes.shape[1])])
+    step = Project(origin, np.ascontiguousarray(axes, source.data.dtype))
     return _followed_by(source, step, names, texts=None)  # the columns are no longer terms
 
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from graphclust.model import Source
 from graphclust.runtime import kernel, one_blas_thread, progress_bar, run_in_chunks
@@ -13,8 +13,6 @@ Scaling = Literal["standard", "robust", "mad", "mean-absolute", "range"]
 MAD_TO_SD = 1.4826
 CHUNK_VALUES = 2**20
 COMPARED_AT_ONCE = 256
-WIDEST_SCATTER = 2000  # columns up to which their scatter matrix is the quickest way
-SCATTER_ROWS = 1024
 
 
 def origins_and_spreads(source: Source, method: Scaling) -> tuple[Floats, Floats]:
@@ -49,64 +47,6 @@ def uncorrelated(scores: Matrix, means: Floats, limit: float) -> Bools:
                     is_kept[others[others > column]] = False
             advance()
     return is_kept
-
-
-def leading_axes(source: Source, n_axes: int, *, centered: bool) -> tuple[Floats, Floats, Floats]:
-    """Return the origin, the leading axes, and the share of the sum of squares along each."""
-    if len(source.distinct) == 1 and (centered or not abs(source.data).sum()):
-        raise ValueError("The rows of X are all equal, so they have no axes to project on.")
-    is_narrow = not source.is_sparse and source.n_columns <= min(source.n_rows, WIDEST_SCATTER)
-    with one_blas_thread():
-        origin, axes, shares = (_of_scatter if is_narrow else _of_rows)(source, n_axes, centered)
-    largest = np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1)
-    return origin, axes * np.sign(largest), shares
-
-
-def _of_scatter(source: Source, n_axes: int, centered: bool) -> tuple[Floats, Floats, Floats]:
-    """Sum the scatter matrix in pieces; scikit-learn's would need a sorted copy of all rows."""
-    data, order, n_columns = source.data, source.order, source.n_columns
-    guess = _means(data, order[:SCATTER_ROWS]) * centered  # so near that no digits cancel below
-
-    def scatter(start: int, stop: int) -> Floats:
-        """Return the scatter about the guess, with the summed gaps as a last line."""
-        total, block = np.zeros((n_columns + 1, n_columns)), np.empty((SCATTER_ROWS, n_columns))
-        for first in range(start, stop, SCATTER_ROWS):
-            rows = order[first : min(first + SCATTER_ROWS, stop)]
-            part = block[: len(rows)]
-            part[:] = data[rows]
-            part -= guess
-            total[:-1] += part.T @ part
-            total[-1] += np.ones(len(rows)) @ part
-        return total
-
-    chunk = max(SCATTER_ROWS, -(-len(order) // 16))
-    total = np.sum(run_in_chunks(scatter, len(order), chunk=chunk, label="Covariances"), axis=0)
-    shift = total[-1] / len(order) * centered
-    total = total[:-1] - len(order) * np.outer(shift, shift)
-    values, axes = linalg.eigh(total, subset_by_index=(n_columns - n_axes, n_columns - 1))
-    return guess + shift, axes.T[::-1], values[::-1] / np.trace(total)
-
-
-def _of_rows(source: Source, n_axes: int, centered: bool) -> tuple[Floats, Floats, Floats]:
-    from sklearn.decomposition import PCA, TruncatedSVD
-
-    data = source.data[source.order].astype(np.float64, copy=False)
-    origin, is_full = np.asarray(data.mean(axis=0)) * centered, n_axes == min(data.shape)
-    if is_full and source.is_sparse:  # it is then no larger than the result
-        data = data.toarray()
-    if sparse.issparse(data):
-        total = data.power(2).sum() - data.shape[0] * np.square(origin).sum()
-    else:
-        data -= origin
-        total = np.einsum("ij,ij", data, data)
-    if is_full:  # beyond ARPACK
-        _, values, axes = np.linalg.svd(data, full_matrices=False)
-        return origin, axes, values**2 / total
-    if centered:
-        model = PCA(n_axes, svd_solver="arpack", random_state=0).fit(data)
-    else:
-        model = TruncatedSVD(n_axes, algorithm="arpack", random_state=0).fit(data)
-    return origin, model.components_, model.singular_values_**2 / total
 
 
 def _sparse_repeats(products: Matrix, own: Floats, means: Floats, limit: float) -> list[Ints]:

@@ -8,10 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model import Source
-from graphclust.model.fingerprint import fingerprint_rows
 from graphclust.model.remote import RemoteMatrix
 from graphclust.prepare.numbers import canonical_csr
-from graphclust.runtime import run_in_chunks
+from graphclust.runtime import run_in_chunks, summing_kernel
 from graphclust.runtime.arrays import Floats, Ints, Matrix, frozen, owners_of
 from graphclust.runtime.memory import scratch_array
 
@@ -103,20 +102,36 @@ class Project:
     def __call__(self, data: Matrix) -> Floats:
         if sparse.issparse(data):
             return frozen(data @ self.axes - np.einsum("i,ij", self.origin, self.axes))
-        # BLAS rounds a row by its place in a block, so rows go in hash order, and equal ones once.
-        _, rows, groups = np.unique(fingerprint_rows(data), return_index=True, return_inverse=True)
-        result = scratch_array((len(data), self.axes.shape[1]), self.axes.dtype, like=data)
+        n_columns, n_axes = self.axes.shape
         origin = self.origin.astype(np.result_type(data.dtype, self.axes.dtype))
-
-        def project(start: int, stop: int) -> None:
-            part = data[rows[start:stop]].astype(origin.dtype, copy=False)
-            part -= origin  # before any rounding to float32, which far rows would not survive
-            result[rows[start:stop]] = part.astype(self.axes.dtype, copy=False) @ self.axes
-
-        run_in_chunks(project, len(rows), chunk=1024)
-        copies = np.flatnonzero(rows[groups] != np.arange(len(data)))
-        result[copies] = result[rows[groups[copies]]]
+        padded = np.zeros((n_axes + -n_axes % 5, n_columns), self.axes.dtype)
+        padded[:n_axes] = self.axes.T
+        result = scratch_array((len(data), n_axes), self.axes.dtype, like=data)
+        parts = frozen(data), origin, padded, result
+        run_in_chunks(_project, len(data), *parts, chunk=1 + CHUNK_VALUES // n_columns)
         return frozen(result)
+
+
+@summing_kernel
+def _project(
+    start: int, stop: int, data: Floats, origin: Floats, axes: Floats, result: Floats
+) -> None:
+    # Unlike BLAS, this rounds a row alike wherever it stands. Five axes share each pass over it.
+    gaps, sums = np.empty(len(origin), axes.dtype), np.zeros(len(axes) + 1, axes.dtype)
+    for row in range(start, stop):
+        for j in range(len(gaps)):
+            gaps[j] = data[row, j] - origin[j]  # before float32 could round a far row away
+        for k in range(0, len(axes), 5):
+            a = b = c = d = e = sums[-1]  # zero, in the type of the axes
+            for j in range(len(gaps)):
+                a += gaps[j] * axes[k, j]
+                b += gaps[j] * axes[k + 1, j]
+                c += gaps[j] * axes[k + 2, j]
+                d += gaps[j] * axes[k + 3, j]
+                e += gaps[j] * axes[k + 4, j]
+            sums[k], sums[k + 1], sums[k + 2], sums[k + 3], sums[k + 4] = a, b, c, d, e
+        for k in range(result.shape[1]):
+            result[row, k] = sums[k]
 
 
 @dataclass(frozen=True)

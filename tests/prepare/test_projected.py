@@ -41,3 +41,12 @@ def test_counts_and_original_columns_stay_with_the_rows():
     scaled = scale(X)
     longer = appended(scaled, -X, scaled.transform(-X))
     assert np.array_equal(longer.original["2"], np.append(X[:, 2], -X[:, 2]))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_row_is_projected_to_the_same_bits_alone_and_among_others(dtype):
+    r = np.random.default_rng(0)
+    rows, origin, axes = r.normal(size=(50, 77)), r.normal(size=77), r.normal(size=(77, 13))
+    step = Project(origin, axes.astype(dtype))
+    assert np.allclose(step(rows), (rows - origin) @ axes, atol=1e-4)
+    assert np.array_equal(np.vstack([step(row[None]) for row in rows]), step(rows))

@@ -15,9 +15,9 @@ from graphclust.prepare.numbers import check_finite
 from graphclust.prepare.originals import as_numbers, read_columns
 from graphclust.prepare.steps import Normalize, Step, followed_by
 from graphclust.prepare.tables import Table, as_table
-from graphclust.runtime.arrays import Array, Floats, Matrix, frozen
+from graphclust.runtime.arrays import Array, Floats, Matrix, evenly, frozen
 
-TEXT_COMPONENTS = 50
+TEXT_COMPONENTS, SAMPLE_TEXTS = 50, 10_000
 UNSEEN = -1.0  # the code of a category that the fitted rows did not have
 UNUSED = "id", "known class", "constant"
 
@@ -111,6 +111,7 @@ def fit_reader(values: Array, name: Any, role: Role) -> ColumnReader:
         return ColumnReader(name, role, levels=np.fromiter(levels, object))
     if role == "text":
         terms = as_source(as_texts(values))
+        terms = terms.subset(evenly(terms.order, SAMPLE_TEXTS))
         width = max(1, min(TEXT_COMPONENTS, min(terms.data.shape) - 1))
         topics = followed_by(reduce_dimension(terms, width, method="svd"), Normalize())
         return ColumnReader(name, role, width, embed=topics.transform)
