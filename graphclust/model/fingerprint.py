@@ -17,7 +17,8 @@ def fingerprint_rows(data: Matrix) -> Array:
         run_in_chunks(_hash_sparse, len(prints), *csr_parts(data), prints)
     else:
         chunk = max(1, 2**21 // max(1, data.shape[1]))
-        run_in_chunks(_hash_dense, len(prints), frozen(data), prints, chunk=chunk)
+        values = frozen(data, np.float64 if data.size < 2**19 else None)  # one kernel to compile
+        run_in_chunks(_hash_dense, len(prints), values, prints, chunk=chunk)
     return prints
 
 

@@ -10,7 +10,7 @@ from graphclust.model import NOISE, Clustering
 from graphclust.model.call import records_call
 from graphclust.partition.communities.similarities import distinct_nodes
 from graphclust.refine.placement import winners_of
-from graphclust.runtime import kernel, run_in_chunks
+from graphclust.runtime import in_place, kernel, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, keeping_clusters, owners_of
 
 Result = TypeVar("Result", bound=Clustering)
@@ -41,19 +41,19 @@ def smooth_borders(clustering: Result) -> Result:
         chances = np.full(ends.shape, 0.5, dtype=np.float32)
         for _ in range(2):
             before, (ends, chances) = (ends, chances), (np.zeros_like(ends), np.zeros_like(chances))
-            step = partial(_step, *nodes.edges, *before, ends, chances, n_ids + 1)
-            run_in_chunks(step, len(labels))
+            step = partial(_step, *nodes.edges, *before, ends, chances)
+            run_in_chunks(lambda *span, step=step: step(np.zeros(n_ids + 1), *span), len(labels))
         stays = (ends[:, 0] == 0) | (labels == NOISE)
         labels = keeping_clusters(labels, np.where(stays, labels, ends[:, 0] - 1))
     return clustering.replace(node_labels=labels[nodes.groups])
 
 
 @kernel
+@in_place
 def _step(
     indptr: Ints, indices: Ints, weights: Floats, ends: Ints, chances: Floats,
-    new_ends: Ints, new_chances: Floats, n_slots: int, start: int, stop: int,
+    new_ends: Ints, new_chances: Floats, pulls: Floats, start: int, stop: int,
 ) -> None:  # fmt: skip
-    pulls = np.zeros(n_slots)
     for node in range(start, stop):
         total, first, second, most, next_most = 1e-300, 0, 0, 0.0, 0.0
         for edge in range(indptr[node], indptr[node + 1]):

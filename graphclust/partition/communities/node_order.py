@@ -14,12 +14,13 @@ def local_groups(graph: Graph) -> Ints:
     """Renumber `Graph.groups` along a depth-first walk that takes the heaviest edge first.
 
     On a million nodes this halves the time of all later steps. Like the groups themselves, the
-    walk does not depend on the order of the rows.
+    walk does not depend on the order of the rows. A network keeps its order: it has more edges, and
+    fewer of them would become short.
     """
     groups, n_groups = graph.groups, graph.n_groups
-    if n_groups <= FITS_IN_CACHE:
+    if n_groups <= FITS_IN_CACHE or not graph.is_of_points:
         return groups
-    firsts = graph.require_source().distinct if graph.is_of_points else groups
+    firsts = graph.require_source().distinct
     places, path = np.full(graph.n_nodes, -1, dtype=np.int32), np.empty(n_groups, dtype=np.int32)
     is_open = np.zeros(graph.n_nodes, dtype=np.uint8)
     is_open[firsts] = True

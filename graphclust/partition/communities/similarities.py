@@ -21,6 +21,8 @@ def affinities(graph: Graph, groups: Ints | None = None) -> Adjacency:
             f"Communities need similarities of at least 0, got {simple.weights.min():g}. "
             "Drop the negative edges with graph.select_edges(graph.weights >= 0)."
         )
+    if not graph.is_of_points:  # each node is a group
+        return simple.adjacency
     return simple.adjacency.contracted(graph.groups if groups is None else groups, graph.n_groups)
 
 
@@ -57,11 +59,10 @@ def distinct_nodes(graph: Graph) -> DistinctNodes:
         np.minimum.at(firsts, groups, np.arange(graph.n_nodes))
         edges = affinities(graph, groups)
         # Links among copies would make every repeated row look like a cluster.
-        tails, heads = edges.tails, edges.indices
-        is_kept = (tails != heads) & (edges.weights > 0)
-        if graph.is_of_points and (is_blank := graph.blank_rows[firsts]).any():
-            is_kept &= ~is_blank[tails] & ~is_blank[heads]
-        if not is_kept.all():
+        is_blank = graph.blank_rows[firsts] if graph.is_of_points else np.zeros(len(firsts), bool)
+        if edges.has_loops or not edges.weights.all() or is_blank.any():
+            tails, heads = edges.tails, edges.indices
+            is_kept = (tails != heads) & (edges.weights > 0) & ~is_blank[tails] & ~is_blank[heads]
             kept = tails[is_kept], heads[is_kept], edges.weights[is_kept]
             edges = Adjacency.from_sorted(*kept, edges.n_nodes)
         _known[graph] = DistinctNodes(edges, groups, firsts)
