@@ -74,7 +74,7 @@ def diagnose(
         if len(rows) < 2:
             raise ValueError("X has 1 distinct row, and so no distances. Pass at least 2.")
         if labels is not None:
-            classes = as_classes(labels, source.n_rows, source.row_names, "labels").codes[rows]
+            classes = as_classes(labels, source.n_rows, source.index, "labels").codes[rows]
         knn = _neighbors(source.subset(rows))
         found = _measured(knn, _structure(prepared, sample_size, seed), source.n_rows, seed)
         sample, scaled = knn.require_source(), None

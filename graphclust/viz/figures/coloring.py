@@ -46,10 +46,8 @@ def coloring_of(result: Clustering, color: Any) -> Coloring:
             f"color needs the name of a column or one value per row ({n_rows:,}), got shape "
             f"{np.shape(values)}."
         )
-    source = result.graph.source
-    wanted = source.index if result.row_names is None and source else result.row_names
     names = other.row_names if is_result else color.index if isinstance(color, pd.Series) else None
-    order = order_by_name(names, wanted)
+    order = order_by_name(names, result.graph.row_index)
     column = pd.Series(values).iloc[slice(None) if order is None else order]
     if is_result:
         return Coloring("", column.to_numpy(), numbered_titles(other, 24)[:-1])
