@@ -41,6 +41,14 @@ def digits():
     return drawn(gcl.cluster(mnist_data()[0]))
 
 
+def columns():
+    return drawn(gcl.describe(gcl.cluster(datasets.load_wine(as_frame=True).data, 3)), (7.5, 3.4))
+
+
+def levels():
+    return drawn(gcl.cluster(paragraphs(), 8), kind="levels")
+
+
 def hierarchies():
     return drawn(gcl.Agglomerative(3, linkage="ward").fit(wines()), kind="dendrogram")
 
@@ -92,7 +100,19 @@ def explorer():
         return io.BytesIO(page.screenshot())
 
 
-PICTURES = digits, hierarchies, centers, density, topics, baskets, subspaces, judging, explorer
+PICTURES = (
+    digits,
+    columns,
+    levels,
+    hierarchies,
+    centers,
+    density,
+    topics,
+    baskets,
+    subspaces,
+    judging,
+    explorer,
+)
 
 if __name__ == "__main__":
     for picture in PICTURES:
