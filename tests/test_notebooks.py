@@ -47,10 +47,9 @@ def test_runs_on_a_fresh_machine(name, tmp_path, monkeypatch):
     assert_runs_and_draws(name, tmp_path, monkeypatch)
 
 
-@pytest.mark.parametrize("name", ["3_document_topics.ipynb", "4_market_baskets.ipynb"])
-def test_runs_on_the_public_data(name, data_dir, tmp_path, monkeypatch):
+def test_baskets_run_on_the_public_data(data_dir, tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPHCLUST_DATA", str(data_dir.resolve()))
-    assert_runs_and_draws(name, tmp_path, monkeypatch)
+    assert_runs_and_draws("5_market_baskets.ipynb", tmp_path, monkeypatch)
 
 
 @pytest.fixture

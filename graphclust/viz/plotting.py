@@ -29,6 +29,7 @@ from graphclust.viz.figures import (
 from graphclust.viz.figures.coloring import coloring_of
 from graphclust.viz.layout import has_coordinates
 from graphclust.viz.levels import dendrogram_of
+from graphclust.viz.pictures import pictures_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -158,10 +159,14 @@ def _painter_of_result(obj: Any, kind: str | None, color: Any) -> Painter:
 
 
 def _kind_of_description(description: Description) -> str:
-    parts, about = description.contrast.subject.parts, description.result.about
-    if not parts and about is not None and about.images is not None:
+    parts = description.contrast.subject.parts
+    if not any(part.has_words for part in parts) and _has_images(description.result):
         return "images"
     return "columns" if parts and parts[0].has_amounts and parts[0].is_readable else "topics"
+
+
+def _has_images(result: Clustering) -> bool:
+    return len(result.labels) > 0 and pictures_of(result, np.zeros(1, dtype=np.int64)) is not None
 
 
 def _as_one_cluster(graph: Graph) -> Clustering:
@@ -183,7 +188,7 @@ def _kinds(result: Clustering, *, has_tree: bool) -> list[str]:
         "subspaces": has_data and has_features,
         "topics": True,
         "columns": has_data or result.about is not None,
-        "images": result.about is not None and result.about.images is not None,
+        "images": _has_images(result),
         "matrix": has_data,
         "dendrogram": has_tree,
         "levels": has_tree,

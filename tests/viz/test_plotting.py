@@ -307,7 +307,7 @@ def test_each_cluster_shows_images_of_its_own_rows(blobs):
     )
     assert len(ax.images) > 12
     for image in ax.images:
-        assert_allclose(3 * image.get_array(), np.mean(image.get_extent()[2:]), atol=1e-6)
+        assert_allclose(image.get_array() / 85, np.mean(image.get_extent()[2:]), atol=1e-6)
 
 
 def test_a_large_network_shows_its_edges_and_its_hub_by_name():

@@ -160,8 +160,7 @@ def _of_source(source: Source) -> tuple[Columns, ...]:
     if source.original is not None:
         prepared = source.preparation.columns if source.preparation else ()
         return columns_of_table(source.original, [column.role for column in prepared])
-    counts = getattr(source, "counts", None)
-    data = source.data if counts is None else counts
+    data = source.data if source.counts is None else source.counts
     return (columns_of_matrix(data[:] if source.is_remote else data, source.column_names),)
 
 
@@ -177,14 +176,14 @@ def columns_of_table(table: Mapping[str, Array], roles: list[Role]) -> tuple[Col
     used = [place for place, role in enumerate(roles) if role in ("number", "date", "category")]
     numbers, levels, times = [], {}, {}
     for column, place in enumerate(used):
-        if values[place].dtype.kind in "bO":
+        if roles[place] == "category":
             found = sorted(pd.factorize(values[place])[1].tolist(), key=str)
             levels[column] = np.fromiter(found, object)
             codes = pd.Index(levels[column], dtype=object).get_indexer(values[place].astype(object))
             numbers.append(np.where(codes < 0, np.nan, codes))
         else:
             numbers.append(as_numbers(values[place]))
-        if values[place].dtype.kind in "mM":
+        if values[place].dtype.kind in "mM" and column not in levels:
             times[column] = "date" if values[place].dtype.kind == "M" else "duration"
     parts: list[Columns] = []
     if texts := [as_texts(values[place]) for place, role in enumerate(roles) if role == "text"]:

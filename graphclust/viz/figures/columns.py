@@ -16,10 +16,11 @@ from graphclust.runtime.arrays import Floats, Ints
 from graphclust.viz.captions import headline, shortened, shown_of
 from graphclust.viz.figures import canvas
 from graphclust.viz.figures.listings import label_lines
+from graphclust.viz.pictures import pictures_of
 
 DOT_SPACING, CELL_WIDTH = 1.5 * canvas.SMALL, 4.6 * canvas.SMALL  # points
 WIDEST_SCORE = 2  # standard deviations, at which the colors of a heat map end
-MOST_IMAGES = 16
+MOST_IMAGES, IMAGE_SIDE = 16, 200  # in a line, and pixels
 
 
 def draw_columns(ax: Axes, contrast: Contrast) -> None:
@@ -121,22 +122,18 @@ def _draw_dots(ax: Axes, values: Floats, members: Members, ids: list[int]) -> st
 
 def draw_images(ax: Axes, result: Clustering) -> None:
     """Draw a line of typical images for each of the largest clusters."""
-    assert result.about is not None
-    assert result.about.images is not None
-    ids, images = label_lines(ax, result, 2.2), result.about.images
+    ids = label_lines(ax, result, 2.2)
     width, height = canvas.size_in_points(ax)
-    n_across = int(np.clip(0.9 * width / height * len(ids), 3, MOST_IMAGES))
+    n_across = int(np.clip(width / height * len(ids), 3, MOST_IMAGES))
     typical = typical_of(result, result.graph.source, n_across)
-    shown = [
-        (line, *pair) for line, i in enumerate(ids) for pair in enumerate(typical[i][:n_across])
-    ]
-    low = min((images[row].min() for *_, row in shown), default=0)
-    high = max((images[row].max() for *_, row in shown), default=1)
-    for line, place, row in shown:
-        pixels = (images[row].astype(np.float32) - low) / (float(high) - float(low) or 1)
+    cells = [(line, *pair) for line, id_ in enumerate(ids) for pair in enumerate(typical[id_])]
+    images = (
+        pictures_of(result, np.array([row for *_, row in cells]), IMAGE_SIDE) if cells else None
+    )
+    for (line, place, _), pixels in zip(cells, () if images is None else images, strict=True):
         half = 0.46 * np.array(pixels.shape[:2]) / max(pixels.shape[:2])
         extent = place - half[1], place + half[1], line + half[0], line - half[0]
-        ax.imshow(pixels, "gray", vmin=0, vmax=1, extent=extent)
+        ax.imshow(pixels, "gray", vmin=0, vmax=255, extent=extent)
     ax.set(xlim=(-0.5, n_across - 0.5), ylim=(max(1, len(ids)) - 0.5, -0.5), xticks=[], anchor="W")
     left_out = shown_of(len(ids), result.n_clusters, "clusters")
     canvas.set_heading(ax, headline(result), "the most typical first", left_out)
