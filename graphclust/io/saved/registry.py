@@ -56,6 +56,7 @@ _TYPES = {
     },
     # Steps that prepare new rows
     "builders.whitening": {"whiten": "Whiten"},
+    "prepare.anndata": {"components": "Components"},
     "prepare.automatic.features": {"features": "Features"},
     "prepare.automatic.frames": {
         "column reader": "ColumnReader",

@@ -9,6 +9,7 @@ from graphclust.model import Source, warns_if_degenerate
 from graphclust.model.leveled import LeveledClustering
 from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.prepare import Weighting
+from graphclust.prepare.anndata import cells_of, is_anndata
 from graphclust.runtime import Seed, check_integer, check_seed, configure
 
 FINER = "No other structure stands out from chance; set a higher n_clusters to divide it"
@@ -38,9 +39,9 @@ def cluster(
 
     Parameters
     ----------
-    X : array, sparse matrix, DataFrame, list of texts, Source or graph
+    X : array, sparse matrix, DataFrame, list of texts, AnnData, Source or graph
         The rows. A distance graph gives the neighbors. A similarity graph, such as one of networkx
-        or igraph, is cut as it is.
+        or igraph, is cut as it is. An AnnData gives its components or its graph, and is ``about``.
     n_clusters : int, optional
         Return exactly this many, at most the number of distinct rows. By default the data decides,
         and data in which `find_structure` finds none gives one cluster and a warning.
@@ -72,6 +73,9 @@ def cluster(
     """
     seed, min_size = check_seed(random_state), check_integer(min_cluster_size, "min_cluster_size")
     with configure(n_jobs=n_jobs, progress=progress):
+        if is_anndata(X):
+            about, searches = X if about is None else about, (n_neighbors, exact) != (None, None)
+            X = X if weighting else cells_of(X, metric, needs_rows=searches)
         rows = compared_rows(X, metric, weighting)
         if n_clusters is not None:  # refused before the search, which may be long
             is_rows = isinstance(rows, Source)

@@ -151,7 +151,7 @@ def test_bad_input_names_the_fix():
 
 def test_an_edited_result_keeps_its_ids_and_names(shoppers):
     frame, segment = shoppers
-    result = gcl.Clustering(gcl.knn_graph(gcl.preprocess(frame), 5), segment)
+    result = gcl.Clustering(gcl.knn_graph(gcl.preprocess(frame), 5), segment, verbatim=True)
     edited = result.merge([0, 1], name="online")
     found = gcl.describe(edited)
     assert [(profile.label, profile.size) for profile in found] == [(0, 250), (2, 50)]

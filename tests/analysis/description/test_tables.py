@@ -10,7 +10,7 @@ import graphclust as gcl
 def test_the_table_is_in_the_users_units_however_the_rows_were_clustered(shoppers, way):
     frame, segment = shoppers
     source = gcl.preprocess(frame) if way == "preprocess" else gcl.as_source(frame, metric="gower")
-    result = gcl.Clustering(gcl.proximity_graph(source), segment)
+    result = gcl.Clustering(gcl.proximity_graph(source), segment, verbatim=True)
     if way == "about":
         result = gcl.Clustering(gcl.knn_graph(np.eye(300), 1), segment).with_about(frame)
     found = gcl.describe(
