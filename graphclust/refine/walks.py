@@ -1,7 +1,7 @@
 """Short random walks, which smooth the borders of clusters and measure membership."""
 
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -64,7 +64,7 @@ def _step(
         pulls[0] = 0
         for edge in range(indptr[node], indptr[node + 1]):
             for place in range(2):
-                slot = np.uint32(ends[np.uint32(indices[edge]), place])
+                slot: Any = np.uint32(ends[np.uint32(indices[edge]), place])
                 if pulls[slot] > most:
                     first, second, most, next_most = slot, first, pulls[slot], most
                 elif pulls[slot] > next_most:

@@ -467,3 +467,16 @@ def test_an_edited_result_in_version_2_still_opens_with_its_names():
     result = read_graphml(VERSION_2 / "edited.graphml")
     assert (result.labels.tolist(), result.names) == ([0, 0, 2, -1], ("near", None, None, None))
     assert len(result.edits) == 2
+
+
+def test_a_result_of_cluster_in_version_2_still_opens_with_its_confidence():
+    result = read_graphml(VERSION_2 / "leveled.graphml")
+    assert result.labels.tolist() == result.dendrogram.cut(2).labels.tolist() == [0] * 5 + [1] * 5
+    assert result.dendrogram.confidence[-1] == result.dendrogram.confidence.max() > 0
+    assert len(result.graph.spacing) == 10
+
+
+def test_a_result_from_graphml_can_be_saved(tmp_path):
+    result = read_graphml(VERSION_1 / "leveled.graphml")
+    gcl.save(result, tmp_path / "result.gcl")
+    assert exactly(gcl.load(tmp_path / "result.gcl")) == exactly(result)

@@ -7,6 +7,7 @@ from typing import Any
 from graphclust.methods.cluster.hierarchy import CommunityHierarchy
 from graphclust.model import Dendrogram, Graph
 from graphclust.model.leveled import Hierarchy
+from graphclust.partition.community_tree.tree import CommunityTree
 from graphclust.runtime import check_integer
 from graphclust.runtime.arrays import Ints
 
@@ -35,6 +36,7 @@ def record_of(hierarchy: Hierarchy) -> dict[str, Any]:
         "levels": hierarchy.levels,
         "min_cluster_size": getattr(hierarchy, "min_cluster_size", 1),
         "seed": getattr(hierarchy, "seed", 0),
+        "has_confidence": isinstance(tree, CommunityTree),
         "tree": {name: getattr(tree, name) for name in ("merges", "heights", "kind", "params")},
     }
 
@@ -42,10 +44,11 @@ def record_of(hierarchy: Hierarchy) -> dict[str, Any]:
 def restored(record: dict[str, Any], graph: Graph, leaves: Ints) -> SavedHierarchy:
     if leaves.min(initial=0) < -1 or leaves.max(initial=0) > len(record["tree"]["merges"]):
         raise ValueError("a node lies in a leaf that the tree lacks")
+    tree_type = CommunityTree if record.get("has_confidence") else Dendrogram
     return SavedHierarchy(
         graph,
         check_integer(record["min_cluster_size"], "min_cluster_size"),
         check_integer(record["seed"], "seed", minimum=0),
-        saved_tree=Dendrogram(graph, leaves=leaves, **record["tree"]),
+        saved_tree=tree_type(graph, leaves=leaves, **record["tree"]),
         saved_levels=tuple(record["levels"]),
     )

@@ -33,6 +33,7 @@ _TYPES = {
     "model.leveled": {"leveled clustering": "LeveledClustering"},
     "model.preparation": {"preparation": "Preparation", "prepared column": "PreparedColumn"},
     "methods.cluster.hierarchy": {"community hierarchy": "CommunityHierarchy"},
+    "io.graphml.hierarchy": {"hierarchy from graphml": "SavedHierarchy"},
     # Measures
     "measures.columnwise": {
         "bray-curtis": "BrayCurtis",
