@@ -198,7 +198,7 @@ CASES = [
         ibm01,
         {"graphclust": bisect, "Mt-KaHyPar": mt_kahypar},
         lambda _, cut: f"median cut {cut:g}",
-        {"Mt-KaHyPar": 0.1},
+        {"Mt-KaHyPar": 1},
     ),
     reading("FIMI retail", retail, " "),
     reading("FIMI retail x 10", lambda: 10 * retail(), " "),

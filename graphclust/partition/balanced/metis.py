@@ -1,12 +1,12 @@
 """Balanced cuts. pymetis checks almost nothing, so `bisect` alone calls it."""
 
-import heapq
 from typing import Any
 
 import numpy as np
 
 from graphclust.algorithms.cut_scores import cut_weight
 from graphclust.model import Adjacency, Clustering, Graph, as_graph, warns_if_degenerate
+from graphclust.partition.balanced.recursion import MINOR_SHARE, Piece, pack, repeated_bisection
 from graphclust.partition.components import component_labels
 from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.runtime import (
@@ -16,14 +16,12 @@ from graphclust.runtime import (
     check_seed,
     configure,
     kernel,
-    progress_bar,
 )
 from graphclust.runtime.arrays import Bools, Floats, Ints, group_by, sums_by
 
 TIGHT = 0.03  # METIS's own tolerance
 LOOSE = 0.8  # lets a side shrink to a tenth
 CLEAR_GAIN = 2.0  # how many times sparser a loose cut must be to displace the tight one
-MINOR_SHARE = 0.1  # of an even part; a smaller component gets no part of its own
 WEIGHT_STEPS = 10_000
 LARGEST_TOTAL = 2**30  # safe for a METIS built with 32-bit integers too
 
@@ -99,35 +97,19 @@ def metis_labels(
     if not 1 <= n_parts <= n_nodes:
         raise ValueError(f"Cannot cut {n_nodes} nodes into {n_parts} parts.")
     weights = np.ones(n_nodes) if node_weights is None else node_weights
-    labels = np.zeros(n_nodes, dtype=np.int64)
-    pending: list[tuple[Adjacency, Ints, int]] = [(adjacency, np.arange(n_nodes), n_parts)]
-    if imbalance is None:
-        pending = _share_among_components(adjacency, weights, n_parts)
-        labels[:] = -1
-    else:
+
+    def halve(part: Adjacency, own: Floats, count: int, slack: float) -> Bools:
+        share = (count // 2) / count
+        if imbalance is None:
+            return natural_bisection(part, own, share=share, seed=seed)
+        return bisect(part, own, share=share, imbalance=slack - 1, seed=seed)
+
+    if imbalance is not None:
         heaviest = (1 + imbalance) * weights.sum() / n_parts
-    n_done = 0
-    with progress_bar("Cutting", n_parts) as advance:
-        while pending:
-            part, nodes, count = pending.pop()
-            if count == 1:
-                labels[nodes] = n_done
-                n_done += 1
-                advance()
-                continue
-            own, share = weights[nodes], (count // 2) / count
-            if imbalance is None:
-                side = natural_bisection(part, own, share=share, seed=seed)
-                n_inside = round(count * own[side].sum() / own.sum())
-            else:  # the slack that is left is spread over the levels that are left
-                slack = (heaviest * count / own.sum()) ** (1 / np.ceil(np.log2(count))) - 1
-                side = bisect(part, own, share=share, imbalance=slack, seed=seed)
-                n_inside = count // 2
-            n_side = int(side.sum())
-            n_inside = min(max(n_inside, 1, count - (len(nodes) - n_side)), count - 1, n_side)
-            for mask, n_wanted in ((side, n_inside), (~side, count - n_inside)):
-                inner = part.induced(mask) if n_wanted > 1 else part
-                pending.append((inner, nodes[mask], n_wanted))
+        whole = adjacency, np.arange(n_nodes), n_parts
+        return repeated_bisection([whole], weights, heaviest, halve)
+    pieces = _share_among_components(adjacency, weights, n_parts)
+    labels = repeated_bisection(pieces, weights, None, halve)
     if labels.min() < 0:
         _pack_leftovers(adjacency, weights, labels)
     return labels
@@ -200,20 +182,7 @@ def natural_bisection(
     return loose if CLEAR_GAIN * loose_density < tight_density else tight
 
 
-def pack(weights: Floats, loads: Floats) -> Ints:
-    """Add each weight in turn to the lightest bin, starting from ``loads``. Return its bin."""
-    bins = np.empty(len(weights), dtype=np.int64)
-    queue = sorted((load, index) for index, load in enumerate(loads.tolist()))
-    for place, weight in enumerate(weights.tolist()):
-        load, lightest = queue[0]
-        bins[place] = lightest
-        heapq.heapreplace(queue, (load + weight, lightest))
-    return bins
-
-
-def _share_among_components(
-    adjacency: Adjacency, weights: Floats, n_parts: int
-) -> list[tuple[Adjacency, Ints, int]]:
+def _share_among_components(adjacency: Adjacency, weights: Floats, n_parts: int) -> list[Piece]:
     """Give the largest components a part each, and each further part to the most crowded."""
     components = component_labels(adjacency)
     totals, capacity = np.bincount(components, weights), np.bincount(components)

@@ -17,7 +17,7 @@ from graphclust.model import (
 )
 from graphclust.model.hypergraph import Hypergraph
 from graphclust.model.views import counted
-from graphclust.partition.balanced.metis import MINOR_SHARE, pack
+from graphclust.partition.balanced.recursion import MINOR_SHARE, pack, repeated_bisection
 from graphclust.partition.components import component_labels
 from graphclust.partition.hypergraph.bisection import Part
 from graphclust.partition.hypergraph.correlated_groups import join_by_sales
@@ -38,7 +38,7 @@ from graphclust.runtime import (
 from graphclust.runtime.arrays import Bools, Floats, Ints, inverse_of
 
 LARGER_HALF = (0.75, 0.95)  # the second is tried where the first binds or gives no fit halves
-NATURAL_TRIALS, BALANCED_TRIALS = 4, 16
+NATURAL_TRIALS, BALANCED_TRIALS = 8, 16
 SOLID_SHARE = 0.5  # of an even part
 
 
@@ -61,8 +61,8 @@ def cut_hypergraph(
 ) -> Clustering:
     """Group the items so that the hyperedges which span several groups weigh little.
 
-    Each bisection expands the hyperedges into cliques, has METIS cut that graph several times,
-    refines each cut by moving single items, and keeps the one of least true weight. Up to 14 items
+    Each bisection merges items level by level, cuts the smallest hypergraph, and refines the cut on
+    the way back by moving single items. The lightest of several such trials is kept. Up to 14 items
     are cut exactly. The time is about proportional to the pins times the depth of the recursion.
 
     Parameters
@@ -81,8 +81,8 @@ def cut_hypergraph(
         If given, an item stays only if it is in this share of as many of its group's hyperedges as
         the group's mean item. Without ``n_clusters``, groups of fitness below 0.1 go too.
     n_trials : int, optional
-        The most METIS cuts per bisection: 16 with ``imbalance``, where the last few percent of the
-        cut matter, else 4.
+        The most trials per bisection: 16 with ``imbalance``, where the last few percent of the cut
+        matter, else 8.
     random_state : int, default=0
     n_jobs, progress : optional
         See `set_config`.
@@ -167,9 +167,7 @@ class _Cutter:
     random_state: int
 
     def bisect(self, part: Part, *limits: float) -> Bools:
-        return part.bisect(
-            np.array(limits, float), self.n_trials, self.random_state * self.n_trials
-        )
+        return part.bisect(np.array(limits, float), self.n_trials, self.random_state)
 
     def natural_cut(self, part: Part) -> tuple[Bools, float]:
         """Return a cut that allows uneven halves, and their lower fitness."""
@@ -281,27 +279,21 @@ def _balanced_labels(
     is_whole = bool((weights == np.rint(weights)).all())
     if is_whole:
         heaviest = max(math.floor(heaviest), math.ceil(even))
-    done, pending = [], [(whole, n_clusters)]
-    while pending:
-        part, n_parts = pending.pop()
-        if n_parts == 1:
-            done.append(part)
-            continue
-        shares = np.array([n_parts - n_parts // 2, n_parts // 2])
-        targets = part.pins.item_weights.sum() * shares / n_parts
-        # The slack that is left is spread over the levels that are left.
-        slack = max(1, heaviest * shares[0] / targets[0]) ** (1 / math.ceil(math.log2(n_parts)))
+
+    def halve(part: Part, _: Floats, count: int, slack: float) -> Bools:
+        shares = np.array([count - count // 2, count // 2])
+        targets = part.pins.item_weights.sum() * shares / count
         limits = np.maximum(targets * slack, np.ceil(targets) if is_whole else targets)
         limits = np.minimum(limits, targets.sum() - shares[::-1] * weights.min())
-        first, second = part.halves(cutter.bisect(part, *limits * (1 + 1e-12)))
-        n_first = int(np.clip(shares[0], n_parts - len(second.items), len(first.items)))
-        pending += [(first, n_first), (second, n_parts - n_first)]
-    if (reached := max(part.weight for part in done)) > heaviest * (1 + 1e-9):
+        return cutter.bisect(part, *limits * (1 + 1e-12))
+
+    labels = repeated_bisection([(whole, whole.items, n_clusters)], weights, heaviest, halve)
+    if (reached := np.bincount(labels, weights).max()) > heaviest * (1 + 1e-9):
         warn_caller(
             f"The weights of the items allowed no cut with imbalance={imbalance:g}; the heaviest "
             f"group is {reached / even - 1:.1%} over the mean. Raise imbalance."
         )
-    return _labels_of(done, hypergraph)
+    return labels
 
 
 def _labels_of(parts: list[Part], hypergraph: Hypergraph) -> Ints:

@@ -8,7 +8,7 @@ import graphclust as gcl
 from graphclust import Hypergraph, cut_hypergraph
 from graphclust.partition.hypergraph.bisection import Part
 from graphclust.partition.hypergraph.fiduccia_mattheyses import refine
-from graphclust.partition.hypergraph.max_flow import least_cut_nearby
+from graphclust.partition.hypergraph.multilevel import _coarsened
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphclust.DegenerateClusteringWarning")
 
@@ -43,17 +43,40 @@ def test_small_cuts_equal_enumeration():
         assert result.params["cut"] == min(true_cut(hypergraph, sides) for sides in splits)
 
 
-def test_moves_report_the_true_cut_and_flows_never_raise_it():
+def test_moves_report_the_true_cut():
     rng = np.random.default_rng(1)
     for _ in range(10):
         hypergraph = random_hypergraph(rng, 60, 120)
         pins = Part.whole(hypergraph, hypergraph.item_weights).pins
         sides = rng.permutation(np.arange(60, dtype=np.int8) % 2)
         start = true_cut(hypergraph, sides)
-        assert true_cut(hypergraph, least_cut_nearby(pins, sides, 0.3)) <= start
-        quality = refine(pins, sides, np.array([33.0, 33.0]))
-        assert quality == (0, true_cut(hypergraph, sides))
-        assert quality.cut < start
+        excess, cut = refine(pins, sides, np.array([33.0, 33.0]))
+        assert (excess, cut) == (0, true_cut(hypergraph, sides))
+        assert cut < start
+
+
+def test_a_cut_of_merged_items_weighs_what_it_weighs_among_the_items():
+    rng = np.random.default_rng(1)
+    for largest in (2, 4, 50):
+        hypergraph = random_hypergraph(rng, 300, 400, largest)
+        pins = Part.whole(hypergraph, hypergraph.item_weights).pins
+        levels, coarse = _coarsened(pins, 30, 20, rng)
+        sides = rng.integers(2, size=len(coarse.item_weights), dtype=np.int8)
+        cut = refine(coarse, sides, np.array([170.0, 170.0]))[1]
+        for _, groups in reversed(levels):
+            sides = sides[groups]
+        assert len(coarse.item_weights) < 60
+        assert (cut, coarse.item_weights.sum()) == (true_cut(hypergraph, sides), 300)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_grid_is_cut_across_its_short_side(seed):
+    grid = np.arange(20 * 80).reshape(20, 80)
+    squares = np.lib.stride_tricks.sliding_window_view(grid, (2, 2)).reshape(-1, 4)
+    result = cut_hypergraph(
+        Hypergraph.from_hyperedges(squares), 2, imbalance=0.02, random_state=seed
+    )
+    assert result.params["cut"] <= 20  # a straight cut takes 19
 
 
 @pytest.mark.parametrize("imbalance", [None, 0, 0.1])
@@ -83,7 +106,7 @@ def test_uneven_groups_are_found(n_clusters, n_bridges):
 
 def test_threads_change_nothing():
     hypergraph = planted(np.random.default_rng(4), [600, 600], 300)[0]
-    one, two = (cut_hypergraph(hypergraph, 2, imbalance=0, n_trials=4, n_jobs=n) for n in (1, 2))
+    one, two = (cut_hypergraph(hypergraph, 2, imbalance=0, n_jobs=n) for n in (1, 2))
     assert_array_equal(one.labels, two.labels)
 
 
