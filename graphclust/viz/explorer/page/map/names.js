@@ -54,7 +54,7 @@ function tagOf(store, shuffled, cut, id, level) {
     if (!isFiner && !store.coloring) style.borderColor = css(colorOf(store, id));
     const properties = { onclick, style, tabIndex: -1, "data-id": id, title: text };
     const content = text
-      ? lines.map((line) => h("div.gcl-line", {}, line))
+      ? lines.map((line) => h("div.gcl-line", {}, `${line} `))
       : thumbnail(scene, face);
     return h(isFiner ? "button.gcl-name.gcl-finer" : "button.gcl-name", properties, content);
   };
