@@ -87,6 +87,7 @@ from .partition.components import connected_components as connected_components
 from .partition.density.cores import core_components as core_components
 from .partition.density.cores import density_cores as density_cores
 from .partition.density.topics import topic_cores as topic_cores
+from .partition.divisive import bisection_tree as bisection_tree
 from .partition.hypergraph.recursive_bisection import cut_hypergraph as cut_hypergraph
 from .partition.linkage.agglomerate import agglomerate as agglomerate
 from .partition.linkage.rock import rock_cut as rock_cut

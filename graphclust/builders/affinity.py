@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphclust.model import Adjacency, Distances, Graph, Source, check_graph
+from graphclust.model import Adjacency, Distances, Graph, Source, as_graph
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Bools, Floats, Ints, offsets_of
@@ -40,7 +40,7 @@ def affinity_graph(knn: Graph) -> Graph:
     >>> affinity_graph(knn_graph([[0], [1], [3], [9]], n_neighbors=2))
     Graph(4 nodes, 5 edges, undirected, similarity)
     """
-    check_graph(knn, "knn")
+    knn = as_graph(knn, "knn")
     if not knn.directed or knn.kind != "distance":
         raise ValueError(f"knn must be a directed distance graph, got {knn!r}. Use knn_graph(X).")
     incoming, spacing, dimension = _incoming_weights(knn)

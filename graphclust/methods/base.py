@@ -14,7 +14,7 @@ from graphclust.model.degenerate import (
     no_degenerate_warnings,
     warn_if_degenerate,
 )
-from graphclust.refine.prediction import labels_of_new, prepared
+from graphclust.refine.prediction import predicted, prepared
 from graphclust.runtime import configure
 
 
@@ -91,7 +91,7 @@ class PredictingEstimator(GraphEstimator):
         """Return the cluster of each new row, or -1 for noise. See `Clustering.predict`."""
         check_is_fitted(self)
         with configure(n_jobs=self.n_jobs, progress=self.progress):
-            return labels_of_new(self.clustering_, self._prepare_new(X))
+            return predicted(self.clustering_, X, self._prepare_new(X))
 
     def _prepare_new(self, X: Any) -> Any:
         try:

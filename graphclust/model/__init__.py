@@ -6,7 +6,7 @@ from graphclust.model.clustering import NOISE, About, Cluster, Clustering
 from graphclust.model.degenerate import DegenerateClusteringWarning, warns_if_degenerate
 from graphclust.model.dendrogram import Dendrogram
 from graphclust.model.facts import Distances, Links, NeighborSearch, SharedNeighbors
-from graphclust.model.graph import Graph, Kind, as_graph, check_graph, is_graph
+from graphclust.model.graph import Graph, Kind, as_graph, is_graph
 from graphclust.model.members import Members
 from graphclust.model.source import Source
 
@@ -28,7 +28,6 @@ __all__ = [
     "SharedNeighbors",
     "Source",
     "as_graph",
-    "check_graph",
     "is_graph",
     "records_call",
     "warns_if_degenerate",

@@ -121,7 +121,7 @@ class Adjacency(NamedTuple):
 
     @property
     def has_loops(self) -> bool:
-        marked = self._replace(weights=np.ones(len(self.indices), bool))  # type: ignore[arg-type]
+        marked = self._replace(weights=np.ones(len(self.indices), bool))
         return bool(marked.to_scipy().diagonal().any())
 
     def mirror_weights(self) -> Floats | None:

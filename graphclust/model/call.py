@@ -36,7 +36,9 @@ class Call(Immutable):
         given = self.input
         if not isinstance(given, Recorded):
             given = as_graph(given) if is_graph(given) else None
-        self._set(options=dict(self.options), input=given)
+        # `about` changes no label, and the result holds its own copy of it.
+        options = {name: value for name, value in self.options.items() if name != "about"}
+        self._set(options=options, input=given)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         # A user's function may not exist where the pickle is loaded. The result must load anyway.

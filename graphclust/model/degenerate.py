@@ -21,6 +21,7 @@ GIANT_SHARE = 0.95
 LEAST_COVERAGE = 0.5
 LEAST_GROUP = 10  # rows; a cluster this large beside a giant is a finding, not a crumb
 SMALL, MANY_SMALL, SMALL_SHARE = 100, 50, 0.1  # rows in a small cluster; their number; their rows
+FEWEST_NEW_ROWS = 5
 N_PROBES, LEAST_APART = 64, 0.75
 COARSER = "Join them with merge_small, or choose options that give fewer clusters"
 
@@ -86,14 +87,22 @@ def warn_if_degenerate(result: Clustering, asked: object, advice: Advice) -> Non
         warn_caller(complaint, DegenerateClusteringWarning)
 
 
-def warn_if_none_placed(result: Clustering, n_rows: int) -> None:
-    """Warn that ``n_rows`` new rows are all noise, if rows like the fitted ones would not be."""
-    if n_rows >= 5 and (1 - result.coverage) ** n_rows < 0.001 and not _is_inner_call.get():
-        warn_caller(
-            f"All {n_rows:,} new rows are far from every cluster, and get -1. Check that they have "
-            "the units and the columns of the fitted rows, and were scaled in the same way.",
-            DegenerateClusteringWarning,
-        )
+def warn_of_new_rows(result: Clustering, labels: Ints, is_of_other_size: bool) -> None:
+    """Warn if new rows are all noise, unlike the fitted ones, or if their values are off scale."""
+    n_rows = len(labels)
+    if n_rows < FEWEST_NEW_ROWS or _is_inner_call.get():
+        return
+    if (labels < 0).all() and (1 - result.coverage) ** n_rows < 0.001:
+        found = "are far from every cluster, and get -1"
+    elif is_of_other_size:
+        found = "have far larger or far smaller values than the fitted ones"
+    else:
+        return
+    warn_caller(
+        f"All {n_rows:,} new rows {found}. Check that they have the units and the columns of the "
+        "fitted rows, and were scaled in the same way.",
+        DegenerateClusteringWarning,
+    )
 
 
 def _complaint(result: Clustering, asked: int | None, advice: Advice) -> str | None:

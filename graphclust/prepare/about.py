@@ -61,7 +61,7 @@ def _of_column(column: Any) -> About:
     if column.dtype != "category" and 2 * is_text.sum() > len(known):  # a title may be a number
         texts = ("" if value is None else str(value) for value in as_objects(column))
         return About(len(column), texts=np.fromiter(texts, object, len(column)))
-    if hasattr(first, "getbands") or (hasattr(first, "shape") and len(first.shape) > 1):
+    if hasattr(first, "getbands") or len(getattr(first, "shape", ())) > 1:
         return About(len(column), images=_images(column))
     if isinstance(first, list | tuple | set | frozenset | np.ndarray):
         if isinstance(first, set | frozenset) or any(isinstance(item, str) for item in first):

@@ -101,7 +101,7 @@ def without_rows(result: Result, is_dropped: Bools, edit: str) -> Result:
     )
 
 
-def dropped(result: Result, clusters: Iterable[Any]) -> Result:
+def dropped(result: Result, clusters: Any) -> Result:
     """See `Clustering.drop`."""
     ids = _ids_of(result, clusters)
     new_id = np.append(np.arange(result.n_ids), NOISE)

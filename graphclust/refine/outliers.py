@@ -151,8 +151,8 @@ def _allowance(reach: Floats, labels: Ints, k: int) -> Floats:
     clusters, usual = Members.from_labels(labels, labels.max() + 1), np.median(reach)
     allowance = np.zeros(len(reach))
     for id_ in np.flatnonzero(clusters.sizes > k).tolist():
-        allowance[clusters[id_]] = max(np.median(reach[clusters[id_]]) - usual, 0)
-    return allowance
+        allowance[clusters[id_]] = np.median(reach[clusters[id_]]) - usual
+    return np.maximum(allowance, 0)
 
 
 def _combined(signs: Floats, center: Floats, spread: Floats) -> Floats:

@@ -4,20 +4,33 @@ from typing import Any
 
 import numpy as np
 
-from graphclust.model import NOISE, Clustering, Members
-from graphclust.model.degenerate import warn_if_none_placed
+from graphclust.model import NOISE, Clustering, Members, Source
+from graphclust.model.degenerate import warn_of_new_rows
 from graphclust.model.hypergraph import Hypergraph
 from graphclust.neighbors.indexes.base import Rows
 from graphclust.prepare.baskets import BasketEncoder
 from graphclust.refine.edits import most_held
 from graphclust.refine.placement import nearest_rows, place_rows, vote, winners_of
-from graphclust.runtime.arrays import Ints, Matrix
+from graphclust.runtime.arrays import Ints, Matrix, evenly
+
+N_NEW_PROBES, N_FITTED_PROBES = 100, 1000
+OTHER_UNITS = 2  # times the longest fitted row, or the shortest over this
 
 
-def predicted(result: Clustering, X: Any) -> Ints:
-    """See `Clustering.predict`."""
-    labels = labels_of_new(result, prepared(result, X))
-    return labels if result.fence is None else np.where(result.fence(X), NOISE, labels)
+def predicted(result: Clustering, X: Any, rows: Matrix | None = None) -> Ints:
+    """Label new rows by the method's own rule, and then follow the edits.
+
+    ``rows`` is what `prepared` gives for ``X``, if the caller has that already.
+    """
+    rows = prepared(result, X) if rows is None else rows
+    origin, source = result.origin or result, result.graph.source
+    labels = (origin.rule or place_rows)(origin, rows)
+    is_blank = np.zeros(len(labels), bool) if source is None else source.blank_among(rows)
+    is_odd = source is not None and _is_in_other_units(source, X, rows)
+    warn_of_new_rows(origin, labels[~is_blank], is_odd)
+    if origin is not result:
+        labels = _after_edits(result, origin, rows, labels)
+    return np.where(is_blank | (result.fence is not None and result.fence(X)), NOISE, labels)
 
 
 def prepared(result: Clustering, X: Any) -> Matrix:
@@ -33,17 +46,15 @@ def prepared(result: Clustering, X: Any) -> Matrix:
     )
 
 
-def labels_of_new(result: Clustering, rows: Matrix) -> Ints:
-    """Label prepared rows by the method's own rule, and then follow the edits."""
-    origin, source = result.origin or result, result.graph.source
-    labels = (origin.rule or place_rows)(origin, rows)
-    if origin is not result:
-        labels = _after_edits(result, origin, rows, labels)
-    is_blank = np.zeros(len(labels), bool) if source is None else source.blank_among(rows)
-    labels = np.where(is_blank, NOISE, labels)
-    if (labels == NOISE).all():
-        warn_if_none_placed(result, int(np.count_nonzero(~is_blank)))
-    return labels
+def _is_in_other_units(source: Source, X: Any, rows: Matrix) -> bool:
+    """Tell whether the new rows are all far longer, or all far shorter, than any fitted row."""
+    fitted = source.in_columns
+    if fitted.is_sparse or fitted.measure.bounded or fitted.measure.takes_categories:
+        return False
+    rows = rows if fitted is source else fitted.transform(X)
+    new = np.linalg.norm(rows[evenly(np.arange(len(rows)), N_NEW_PROBES)], axis=1)
+    old = np.linalg.norm(fitted.data[fitted.distinct[:N_FITTED_PROBES]], axis=1)
+    return bool(new.min() > OTHER_UNITS * old.max() or OTHER_UNITS * new.max() < old.min())
 
 
 def _after_edits(result: Clustering, origin: Clustering, rows: Matrix, first: Ints) -> Ints:

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from graphclust import Graph, MemoryLimitError, as_source, configure
-from graphclust.model import Distances, check_graph
+from graphclust.model import Distances, as_graph
 
 
 def edges_of(graph):
@@ -117,6 +117,6 @@ def test_bad_edges_are_refused(changes, message):
 
 def test_what_is_missing_is_named():
     with pytest.raises(TypeError, match="knn_graph"):
-        check_graph(np.eye(2))
+        as_graph(np.eye(2))
     with pytest.raises(ValueError, match="Pass X"):
         Graph.from_edges(1, [], [], kind="distance").require_source()

@@ -20,6 +20,8 @@ def test_about_changes_no_label_and_no_prediction():
     plain, told = gcl.cluster(X), gcl.cluster(X, about=RNG.normal(size=(60, 9)))
     assert_array_equal(told.labels, plain.labels)
     assert_array_equal(told.predict(X + 0.1), plain.predict(X + 0.1))
+    assert told.call.options == plain.call.options
+    assert gcl.stability(told, n_resamples=1).mean == 1
     assert told.with_about(None).about is None
 
 

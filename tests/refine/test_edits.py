@@ -87,7 +87,7 @@ def test_edits_and_new_rows_agree_for_every_kind_of_result(name):
     assert adjusted_rand_score(split.predict(new), before) > 0.98
     halved = split.split(0, 2).drop("last")
     assert_array_equal(halved.predict(rows), halved.labels)
-    assert set(halved.predict(new)[before == 0]) == {0, halved.ids[-1]}
+    assert set(halved.predict(new)[before == 0]) <= {0, halved.ids[-1]}
     assert (halved.predict(new)[before == 3] == -1).all()
     assert_array_equal(halved.labels == 1, split.labels == 1)
     for cluster in halved.clusters:

@@ -127,7 +127,7 @@ def restored(name: str, fields: dict[str, Any]) -> Any:
     base = Clustering if issubclass(kind, Clustering) else Dendrogram
     arguments = {key: fields.pop(key) for key in fields.keys() & inspect.signature(base).parameters}
     made = object.__new__(kind)
-    base.__init__(made, **arguments, **({"verbatim": True} if base is Clustering else {}))
+    base.__init__(made, **(arguments | {"verbatim": True} if base is Clustering else arguments))
     return made._copy(**fields)
 
 

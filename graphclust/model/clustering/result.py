@@ -26,14 +26,14 @@ from graphclust.model.immutable import FrozenMap, as_columns
 from graphclust.model.members import Members, matched_by_name
 from graphclust.model.views import brief, counted, html_card
 from graphclust.runtime import check_integer
-from graphclust.runtime.arrays import Array, Bools, Floats, Ints, Matrix, frozen
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, frozen
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from graphclust.refine.outliers import OutlierScorer
 
-Rule = Callable[["Clustering", Matrix], Ints]
+Rule = Callable[..., Ints]  # of a result and prepared rows
 
 
 class Clustering(Recorded):
@@ -198,7 +198,7 @@ class Clustering(Recorded):
     @cached_property
     def clusters(self) -> tuple[Cluster, ...]:
         nodes = Members.from_labels(self.node_labels, self.n_ids)
-        models = self.models or [FrozenMap({})] * self.n_ids
+        models: Sequence[Mapping[str, Any]] = self.models or [FrozenMap({})] * self.n_ids
         return Clusters(
             Cluster(id_, self.members[id_], nodes[id_], models[id_], self.names[id_])
             for id_ in self.ids.tolist()
@@ -383,9 +383,9 @@ class Clustering(Recorded):
         if base.graph is not self.graph:  # levels belong to the graph that they were found in
             about = self.about if len(base.labels) == len(self.labels) else None
             return base._copy(about=about)  # type: ignore[return-value]
-        cls, copy = type(self), object.__new__(type(self))
+        copy = object.__new__(type(self))
         # What a subclass adds stays, but for what it has cached: that may follow from the labels.
-        added = {name: value for name, value in vars(self).items() if not _is_cached(cls, name)}
+        added = self.__getstate__()
         origin = self.origin or (self if self.rule else None)
         copy.__dict__.update({**added, **vars(base), "call": None, "origin": origin})
         return copy
@@ -401,6 +401,9 @@ class Clustering(Recorded):
     def to_frame(self) -> "pd.DataFrame":
         """Return one line per row: its cluster, that cluster's name and the row's attributes."""
         return row_table(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: v for name, v in vars(self).items() if not _is_cached(type(self), name)}
 
     def __repr__(self) -> str:
         noise = "" if self.coverage == 1 else f", {1 - self.coverage:.1%} noise"

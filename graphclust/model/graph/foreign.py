@@ -32,9 +32,6 @@ def as_graph(graph: Any, name: str = "graph") -> Graph:
     return converted.without_parallel_edges()
 
 
-check_graph = as_graph  # until its callers have moved
-
-
 def _library_of(value: object) -> str | None:
     for library in ("networkx", "igraph"):  # neither is imported: its graph implies that it is
         if isinstance(value, getattr(sys.modules.get(library), "Graph", ())):
