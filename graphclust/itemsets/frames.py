@@ -1,6 +1,7 @@
 """mlxtend's miners and its frames of itemsets."""
 
 import warnings
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,21 +13,25 @@ from graphclust.runtime import require_memory
 from graphclust.runtime.arrays import Array, Ints, Matrix
 
 
+@cache
+def _miners() -> Any:
+    with warnings.catch_warnings():  # the import changes the filters of the whole process
+        from mlxtend import frequent_patterns
+    return frequent_patterns
+
+
 def mine_with_mlxtend(
     matrix: Matrix, min_count: int, miner: str, kind: SetKind, max_size: int | None
 ) -> FoundSets:
     """Return what `mine` does, in another order, by the mlxtend function called ``miner``."""
     import pandas as pd
 
-    with warnings.catch_warnings():  # the import changes the filters of the whole process
-        from mlxtend import frequent_patterns
-
     n_rows = matrix.shape[0]
     columns: Ints = np.flatnonzero(np.bincount(matrix.indices) >= min_count)
     if len(columns) == 0:
         return FoundSets(np.zeros(1, np.int64), columns, columns)
     require_memory(4 * n_rows * len(columns), f"mlxtend's {miner}", 'Use miner="graphclust"')
-    frame = getattr(frequent_patterns, miner)(
+    frame = getattr(_miners(), miner)(
         pd.DataFrame(matrix[:, columns].astype(bool).toarray()),
         min_support=(min_count - 0.5) / n_rows,  # exactly at a threshold, its rounding loses sets
         max_len=max_size,

@@ -111,7 +111,9 @@ def scores_by_edges(result: Clustering) -> Floats:
     graph = result.graph
     if graph.is_of_points and graph.n_groups == 1:
         return np.zeros(graph.n_nodes)
-    weights = node_weights(graph.to_undirected().to_similarity().adjacency, result.node_labels)
+    edges = graph.to_undirected().to_similarity().adjacency
+    pulls = edges._replace(weights=np.maximum(edges.weights, 0))  # a negative edge holds nothing
+    weights = node_weights(pulls, result.node_labels)
     shares = weights[0] / np.maximum(weights.sum(axis=0), 1e-300) * (result.node_labels != NOISE)
     best = np.zeros(len(result.labels))
     np.maximum.at(best, graph.members.rows, shares[graph.members.owners])

@@ -96,3 +96,10 @@ def test_dropping_finds_as_much_noise_among_shapes_as_hdbscan(data_dir):
         is_noise[truth < 0].mean() >= (HDBSCAN(15, copy=True).fit_predict(X) < 0)[truth < 0].mean()
     )
     assert is_noise[truth >= 0].mean() < 0.05
+
+
+def test_negative_edges_leave_the_scores_of_a_network_as_they_are():
+    network = nx.barbell_graph(5, 0)
+    scores = gcl.leiden(network).outlier_scores
+    network.add_edge(0, 9, weight=-6)
+    assert_allclose(gcl.leiden(network).outlier_scores, scores)

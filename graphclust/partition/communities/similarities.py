@@ -19,7 +19,8 @@ def affinities(graph: Graph, groups: Ints | None = None) -> Adjacency:
     if simple.weights.min(initial=0) < 0:
         raise ValueError(
             f"Communities need similarities of at least 0, got {simple.weights.min():g}. "
-            "Drop the negative edges with graph.select_edges(graph.weights >= 0)."
+            "Use leiden, in which negative edges push apart, or drop them with "
+            "graph.select_edges(graph.weights >= 0)."
         )
     if not graph.is_of_points:  # each node is a group
         return simple.adjacency
