@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphclust.runtime import in_place, kernel
-from graphclust.runtime.arrays import Floats, Ints, frozen
+from graphclust.runtime import in_place, kernel, run_in_chunks
+from graphclust.runtime.arrays import Bools, Floats, Ints, frozen, inverse_of
 
 EMPTY = np.iinfo(np.int32).max
 
@@ -31,6 +31,21 @@ class NeighborLists(NamedTuple):
         self.offer(
             queries.repeat(others.ids.shape[1]), others.ids.ravel(), others.distances.ravel()
         )
+
+    def add_reverse(self, owners: Ints) -> None:
+        """Offer each row to the rows that it lists. List ``i`` is that of the row ``owners[i]``.
+
+        A pair that approximate search misses from one end, it often finds from the other.
+        """
+        places, k = inverse_of(owners), self.ids.shape[1]
+
+        def missing(start: int, stop: int) -> Ints:
+            is_missing = np.zeros((stop - start, k), dtype=bool)
+            _mark_one_way(start, self.ids, self.distances, owners, places, is_missing)
+            return start * k + np.flatnonzero(is_missing)
+
+        rows, slots = np.divmod(np.concatenate(run_in_chunks(missing, len(owners))), k)
+        self.offer(places[self.ids[rows, slots]], owners[rows], self.distances[rows, slots])
 
     def take(self, queries: Ints | slice) -> "NeighborLists":
         return NeighborLists(self.ids[queries], self.distances[queries])
@@ -79,6 +94,22 @@ def _add_scores(falling: Floats, queries: Ints, scores: Floats, limits: Floats) 
 
 @kernel
 @in_place
+def _mark_one_way(
+    start: int, ids: Ints, distances: Floats, owners: Ints, places: Ints, marks: Bools
+) -> None:
+    last = ids.shape[1] - 1
+    for row in range(start, start + len(marks)):
+        for slot in range(last + 1):
+            if ids[row, slot] != EMPTY:
+                other, n_listed = np.uint32(places[np.uint32(ids[row, slot])]), 0
+                for place in range(last + 1):
+                    n_listed += ids[other, place] == owners[row]
+                is_near = distances[row, slot] < distances[other, last]
+                marks[row - start, slot] = is_near & (n_listed == 0)
+
+
+@kernel
+@in_place
 def _offer(ids: Ints, distances: Floats, queries: Ints, new_ids: Ints, new: Floats) -> None:
     last = ids.shape[1] - 1
     for pair in range(len(queries)):
@@ -92,7 +123,8 @@ def _offer(ids: Ints, distances: Floats, queries: Ints, new_ids: Ints, new: Floa
             place += 1
         if place > last or ids[query, place] == id_:
             continue
-        for slot in range(last, place, -1):
-            ids[query, np.uint32(slot)] = ids[query, np.uint32(slot - 1)]
-            distances[query, np.uint32(slot)] = distances[query, np.uint32(slot - 1)]
-        ids[query, place], distances[query, place] = id_, distance
+        while place <= last and id_ != EMPTY:
+            slot = np.uint32(place)
+            ids[query, slot], id_ = id_, ids[query, slot]
+            distances[query, slot], distance = distance, distances[query, slot]
+            place += 1

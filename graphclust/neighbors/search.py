@@ -15,7 +15,6 @@ SAMPLE_ROWS = 256  # to plan a search; half as many others measure its mean reca
 # Costs count the multiply-adds of a float32 matrix product; a core does about 5e10 a second.
 CHEAP = 2e10
 TOO_COSTLY = 3e14
-VERY_MANY = 500_000
 
 Search = Callable[[Rows], NeighborLists]
 
@@ -48,8 +47,7 @@ def search(
     sample = planning, index.nearest(planning, k)
     checking, are_indexed = np.arange(SAMPLE_ROWS, SAMPLE_ROWS * 3 // 2), queries is index.rows
     allowed = _misses_allowed(min_recall)
-    # Among very many rows, the last half percent of recall costs a quarter of the time.
-    for misses in (allowed * (1.6 if queries.size > VERY_MANY else 1), allowed / 5):
+    for misses in (min(allowed * (index.reverse_gain if are_indexed else 1), 1), allowed / 5):
         with one_blas_thread():
             shortcut = index.shortcut(*sample, misses)
         if min(shortcut.cost, shortcut.exact_cost) * queries.size > TOO_COSTLY:

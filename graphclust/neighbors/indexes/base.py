@@ -53,6 +53,8 @@ class Shortcut(NamedTuple):
 class Index(ABC):
     """A structure that finds near rows."""
 
+    reverse_gain = 1.0  # how many times fewer neighbors a shortcut misses if it searches `rows`
+
     def __init__(self, source: Source) -> None:
         self.measure = source.measure
         self.rows = Rows(source.data, source.distinct)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from graphclust.algorithms.simd import LANES
 from graphclust.neighbors.indexes.base import Rows
 from graphclust.neighbors.indexes.dense.scan import tiles_of
 from graphclust.neighbors.indexes.dense.sketch import Sketch, as_probes
 from graphclust.runtime import in_place, kernel, run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, group_by, starts_of_runs
+from graphclust.runtime.arrays import Bools, Floats, Ints, group_by, starts_of_runs
 from graphclust.runtime.memory import scratch_array
 
 SAMPLED_PER_CELL = 24
@@ -30,6 +31,23 @@ class Placed(NamedTuple):
     def take(self, positions: Ints | slice) -> "Placed":
         arrays = self.points[positions], self.homes[positions], self.origins[positions]
         return Placed(self.rows.take(positions), *arrays, self.are_indexed)
+
+
+class Visits(NamedTuple):
+    """Runs of queries that share a home, each with a cell that some of them may need to visit.
+
+    A query's gap to the cell is ``(scores[line + query] - bases[query] + setback) * slope``.
+    """
+
+    starts: Ints
+    stops: Ints
+    homes: Ints
+    cells: Ints
+    lines: Ints
+    setbacks: Floats
+    slopes: Floats
+    scores: Floats
+    bases: Floats
 
 
 class Cells:
@@ -75,21 +93,55 @@ class Cells:
         """Return `gaps` to only the cells that may be within reach, and tiles that match them."""
         if not queries.are_indexed:
             return self.gaps(queries), self.tiles
-        starts = np.flatnonzero(starts_of_runs(queries.homes))
-        homes, longest = queries.homes[starts], np.maximum.reduceat(reaches, starts)
-        with np.errstate(invalid="ignore"):  # an empty cell has no setback
-            slabs = (self.setbacks[homes] + self.setbacks[:, homes].T) * self.slopes[homes]
-        is_near = np.logical_or.reduce(slabs <= 1.001 * np.sqrt(np.maximum(longest, 0))[:, None])
-        is_near[homes] = True
+        is_near = np.logical_or.reduce(self._near_homes(queries, reaches))
         tiles = self.tiles[is_near[self.tiles[:, 0]]]
         tiles[:, 0] = (np.cumsum(is_near) - 1)[tiles[:, 0]]
         return self.gaps(queries, np.flatnonzero(is_near)), tiles
 
-    def runs(self, queries: Placed) -> list[tuple[int, slice]]:
-        """Return each home cell with the stretch of queries that live in it."""
-        starts = np.flatnonzero(starts_of_runs(queries.homes)).tolist()
-        stops = [*starts[1:], len(queries.homes)]
-        return [(queries.homes[a], slice(a, b)) for a, b in zip(starts, stops, strict=True)]
+    def home_visits(self, queries: Placed) -> Visits:
+        """Send each query to its own cell."""
+        starts, stops, homes = _runs(queries)
+        zeros = np.zeros(queries.rows.size + LANES, np.float32)
+        return Visits(starts, stops, homes, homes, 0 * homes, zeros, zeros, zeros, zeros)
+
+    def further_visits(self, queries: Placed, reaches: Floats) -> Visits:
+        """Send queries to the other cells that may be within reach, those nearest home first."""
+        starts, stops, homes = _runs(queries)
+        is_near = self._near_homes(queries, reaches)
+        cells, size = np.flatnonzero(np.logical_or.reduce(is_near)), queries.rows.size
+        scores = np.empty((len(cells) + LANES // size + 1, size), self.sketch.dtype)
+        scores[len(cells) :] = 0  # room for reading a whole vector
+        np.matmul(self.centers[cells], as_probes(queries.points).T, out=scores[: len(cells)])
+        bases = self._bases(
+            queries.points, queries.homes, scores.T, cells.searchsorted(queries.homes)
+        )
+        is_near[np.arange(len(homes)), homes] = False
+        runs, others = np.nonzero(is_near)
+        order = np.lexsort((-self.slopes[homes[runs], others], runs))
+        runs, others = runs[order], others[order]
+        pairs = homes[runs], others
+        numbers = (
+            self.setbacks[pairs],
+            self.slopes[pairs],
+            scores.ravel(),
+            np.pad(bases, (0, LANES)),
+        )
+        return Visits(
+            starts[runs], stops[runs], *pairs, size * cells.searchsorted(others),
+            *(part.astype(np.float32, copy=False) for part in numbers),
+        )  # fmt: skip
+
+    def _near_homes(self, queries: Placed, reaches: Floats) -> Bools:
+        """Mark, for each run of queries, the cells that no slab puts out of its reach."""
+        starts, _, homes = _runs(queries)
+        longest = np.sqrt(np.fmax(np.fmax.reduceat(reaches, starts), 0))
+        is_near = np.tile(np.diff(self.offsets) > 0, (len(homes), 1))
+        if queries.are_indexed:  # new rows may lie inside the slabs
+            with np.errstate(invalid="ignore"):  # an empty cell has no setback
+                slabs = (self.setbacks[homes] + self.setbacks[:, homes].T) * self.slopes[homes]
+            is_near &= slabs <= 1.001 * longest[:, None]
+        is_near[np.arange(len(homes)), homes] = True
+        return is_near
 
     def _sketched(self, rows: Rows) -> Floats:
         points = scratch_array((rows.size, self.sketch.width), self.sketch.dtype, like=rows.data)
@@ -134,6 +186,12 @@ class Cells:
         moved = scratch_array(points.shape, points.dtype, like=rows.data)
         run_in_chunks(lambda a, b: points.take(order[a:b], 0, moved[a:b], "clip"), rows.size)
         return Placed(rows.take(order), moved, homes[order], order)
+
+
+def _runs(queries: Placed) -> tuple[Ints, Ints, Ints]:
+    """Return the start, the stop and the home of each run of queries that share a cell."""
+    starts = np.flatnonzero(starts_of_runs(queries.homes))
+    return starts, np.append(starts[1:], len(queries.homes)), queries.homes[starts].astype(np.int64)
 
 
 def _lloyd(sketch: Sketch, points: Floats, n_cells: int) -> Floats:

@@ -17,21 +17,21 @@ from graphclust.measures.base import EmbeddedMeasure
 from graphclust.model import Source
 from graphclust.neighbors.indexes.base import Index, Rows, Shortcut, Visitor
 from graphclust.neighbors.indexes.dense.cells import Cells, Placed
+from graphclust.neighbors.indexes.dense.rounded import ALIGNMENT, RoundedRows, Shortlists
 from graphclust.neighbors.indexes.dense.scan import UNPAIRED, screen
 from graphclust.neighbors.indexes.dense.sketch import Sketch, as_probes
-from graphclust.neighbors.lists import LowestScores, NeighborLists
+from graphclust.neighbors.lists import NeighborLists
 from graphclust.runtime import one_blas_thread, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, inverse_of
 
 CELL_SIZE = 200
 FEW_ROWS = 1000  # up to here, one product of everything is quicker than ruling out cells
-# The cosine assumed between what a projection leaves out of two neighbors. It must be over 1/2, or
-# rows that lie outside the projection would seem nearer to those inside it than to each other.
-ALIGNMENT = 0.6
-LEAST_STRETCH = 1.2  # over the local dimension: the fewer directions, the farther a step in each
+LEAST_STRETCH = 0.8  # over the local dimension: the fewer directions, the farther a step in each
 UNUSUAL = 1.5  # times what the projection leaves out of nine rows in ten
 MEASURING_COST = 10  # of one column of one pair, in multiply-adds of a matrix product
 SCANNING_COST = 16  # of one bound
+BYTE_COST = 0.35  # of a product of bytes, which is less on some processors and more on others
+REVERSE_GAIN = 1.5
 LOOSENESS = 3  # exact search starts from a guess, and so visits more than hindsight would
 
 
@@ -49,10 +49,14 @@ class DenseIndex(Index):
     def __init__(self, source: Source, k: int) -> None:
         super().__init__(source)
         self.sketch = Sketch(cast(EmbeddedMeasure, source.measure), self.rows)
-        cell_size = max(CELL_SIZE, 6 * k, int(self.rows.size**0.5 / 2))
+        cell_size = max(CELL_SIZE, 6 * k, int(self.rows.size**0.5 * 0.75))
         self.is_small = self.rows.size <= FEW_ROWS
         self.cells = Cells(self.sketch, self.rows, FEW_ROWS if self.is_small else cell_size)
         self.placed = self.cells.placed
+        if not self.is_small:
+            self.rounded = RoundedRows.of(self.cells)
+        if self.sketch.axes is None:  # what a projection hides, it hides from both ends
+            self.reverse_gain = REVERSE_GAIN
         self.no_limits: Floats = np.full(self.rows.size + LANES, -np.inf, dtype=self.sketch.dtype)
 
     def exact_cost(self) -> float:
@@ -65,7 +69,7 @@ class DenseIndex(Index):
             return self._among_all(placed, k)
         is_projected = self.sketch.axes is not None
         effort = Effort(0.05, 0.05) if is_projected else Effort(0.0, 0.0)
-        return self._completed(placed, self._guess(placed, k, effort))
+        return self._completed(placed, self._guess(placed, k, effort)[0])
 
     @one_blas_thread()
     def made_exact(self, queries: Rows, lists: NeighborLists) -> NeighborLists:
@@ -126,27 +130,25 @@ class DenseIndex(Index):
         true_places = inverse_of(self.placed.origins)[truth.ids]
         probes, gaps = as_probes(placed.points, ALIGNMENT), self.cells.gaps(placed)
 
-        radii = self._home_radii(placed, probes, k)[0][:, None]
+        radii = self._shortlist(placed, k, Effort(0.0, 0.0))[2][:, None]
         true_gaps = np.take_along_axis(gaps, self.placed.homes[true_places], axis=1)
         by_cells = misses if self.sketch.axes is None else 0.6 * misses  # the rest, by projection
         effort = Effort(_covering(true_gaps / radii, by_cells), leeway=0.0)
-        n_measured = float(k)
         if self.sketch.axes is not None:
             guesses = np.einsum("qc,qkc->qk", probes, self.placed.points[true_places])
             best = self._shortlist(placed, k, effort)[2][:, None]
             leeway = max(_covering(guesses / best, misses - by_cells) - 1, 0.0)
             usual = _covering(self._left_out(placed.points[:, -3], truth), 0.1)
             effort = Effort(effort.stretch, leeway, max(UNUSUAL * usual, 0.05))
-            few = placed.take(np.arange(0, sample.size, 16))
-            n_measured = len(self._shortlist(few, k, effort)[0]) / few.rows.size
+        n_measured = len(self._shortlist(placed, k, effort)[0]) / sample.size
 
         sizes, per_row = np.diff(self.cells.offsets), self.sketch.width + SCANNING_COST
-        n_guessed = ((gaps <= effort.stretch * radii) @ sizes).mean() + len(sizes)
+        n_guessed = ((gaps <= effort.stretch * radii) @ sizes).mean()
         n_bounded = ((gaps <= self.sketch.limits(truth.distances[:, -1:])) @ sizes).mean()
         measuring = n_measured * self.rows.data.shape[1] * MEASURING_COST
         return Shortcut(
             partial(self._approximate, k=k, effort=effort),
-            cost=n_guessed * per_row + measuring,
+            cost=(BYTE_COST * n_guessed + len(sizes)) * per_row + measuring,
             exact_cost=min(LOOSENESS * n_bounded * per_row, self.exact_cost()) + 4 * measuring,
         )
 
@@ -169,65 +171,53 @@ class DenseIndex(Index):
 
     def _approximate(self, queries: Rows, k: int, effort: Effort) -> NeighborLists:
         placed = self._place(queries)
-        lists = self._guess(placed, k, effort)
+        lists, radii = self._guess(placed, k, effort)
         # The leeway was planned on typical rows, and says nothing of those in other directions.
-        unsure = np.flatnonzero(self._left_out(placed.points[:, -3], lists) > effort.most_left_out)
+        is_unusual = self._left_out(placed.points[:, -3], lists) > effort.most_left_out
+        unsure = np.flatnonzero(is_unusual | np.isinf(radii))
         if len(unsure):
             part = placed.take(unsure)._replace(origins=np.arange(len(unsure)))
             lists.put(unsure, self._completed(part, lists.take(unsure)))
+        if placed is self.placed:
+            lists.add_reverse(placed.origins)
         return lists.take(inverse_of(placed.origins))
 
     def _left_out(self, residuals: Floats, lists: NeighborLists) -> Floats:
         """Return the squared length that the projection leaves out, over the squared radius."""
         return residuals**2 / np.maximum(self.sketch.limits(lists.distances[:, -1]), 1e-20)
 
-    def _guess(self, queries: Placed, k: int, effort: Effort) -> NeighborLists:
-        """Measure each query's shortlist, and keep the ``k`` nearest."""
-        lists = NeighborLists.empty(queries.rows.size, k)
+    def _guess(self, queries: Placed, k: int, effort: Effort) -> tuple[NeighborLists, Floats]:
+        """Measure each query's shortlist and keep the ``k`` nearest. Also return its radius."""
+        lists, radii = NeighborLists.empty(queries.rows.size, k), np.empty(queries.rows.size)
 
         def search(start: int, stop: int) -> None:
             part = queries.take(slice(start, stop))
-            positions, ids, _ = self._shortlist(part, k, effort)
-            lists.put(slice(start, stop), self.best_of(part.rows, positions, ids, k))
+            positions, ids, radii[start:stop] = self._shortlist(part, k, effort)
+            lists.take(slice(start, stop)).offer(
+                positions, ids, self.distances(part.rows, positions, ids)
+            )
 
         run_in_chunks(search, queries.rows.size, chunk=self._chunk(queries.rows), label="Neighbors")
-        return lists
+        return lists, radii
 
     def _shortlist(self, queries: Placed, k: int, effort: Effort) -> tuple[Ints, Ints, Floats]:
-        """Return the pairs that seem nearest, and each query's ``k``-th best guess."""
-        probes = as_probes(queries.points, ALIGNMENT)
-        radii, dimensions = self._home_radii(queries, probes, k)
-        reaches = radii * np.maximum(LEAST_STRETCH / dimensions, effort.stretch)
-        limits = radii * (1 + effort.leeway)
-        lowest, batches = LowestScores(len(probes), k, probes.dtype), []
-        gaps, tiles = self.cells.in_reach(queries, reaches)
-        for batch in screen(
-            probes, limits, gaps, reaches, self.placed.points, self.no_limits, tiles
-        ):
-            batches.append([part.copy() for part in batch])
-            lowest.add(batch[0], batch[2], radii)
-            np.multiply(np.maximum(radii, 1e-29), 1 + effort.leeway, out=limits)
-        positions, others, guesses = map(np.concatenate, zip(*batches, strict=True))
-        kept = np.flatnonzero(guesses <= limits[positions])
-        return positions[kept], self.placed.origins[others[kept]], np.maximum(radii, 1e-29)
+        """Return the pairs that seem nearest, and each query's radius: its ``k``-th best guess.
 
-    def _home_radii(self, queries: Placed, probes: Floats, k: int) -> tuple[Floats, Floats]:
-        """Return each query's ``k``-th best guess in its own cell, and the local dimension."""
-        radii, means = np.full((2, len(probes)), np.inf, dtype=probes.dtype)
-        for cell, run in self.cells.runs(queries):
-            start, stop = self.cells.offsets[cell : cell + 2]
-            if stop - start >= k:
-                stop = min(stop, start + 4 * max(k, CELL_SIZE))
-                guesses = probes[run] @ self.placed.points[start:stop].T
-                guesses.partition(k - 1, axis=1)
-                radii[run] = guesses[:, k - 1]
-                best = guesses[:, :k]  # the least may be the row itself
-                means[run] = (best.sum(axis=1) - best.min(axis=1)) / max(k - 1, 1)
+        The radius is infinite where rounded rows were too coarse to choose among.
+        """
+        size, offsets = queries.rows.size, self.rounded.relative(queries)
+        lists = Shortlists.empty(size, k, effort.leeway)
+        lists.visit(self.rounded, offsets, self.cells.home_visits(queries), np.ones(size))
+        radii = lists.radii[:size]
         # In d dimensions, the mean squared distance within a ball is d / (d + 2) of the largest.
         with np.errstate(all="ignore"):
+            means = lists.lowest[:, 1:k].sum(axis=1) / (k - 1)  # the least may be the row itself
             dimensions = np.fmin(np.fmax(2 * means / (radii - means), 1), 1000)
-        rounding = self.sketch.margin * (np.abs(radii) + 2 * probes[:, -1]) + 1e-29
-        return np.maximum(radii, 0) + rounding, dimensions
+        stretches = np.maximum(LEAST_STRETCH / dimensions, effort.stretch)
+        visits = self.cells.further_visits(queries, stretches * radii)
+        lists.visit(self.rounded, offsets, visits, stretches)
+        positions, places = lists.as_pairs()
+        return positions, self.placed.origins[places], np.fmin(np.maximum(radii, 1e-29), np.inf)
 
     def _sweep(
         self, queries: Placed, start: int, stop: int, limits: Floats, is_paired: bool

@@ -14,6 +14,7 @@ from graphclust.runtime.arrays import Floats, frozen
 
 SAMPLE_ROWS = 2048
 PROBE_ROWS = 64
+SOME_PROBES = 2  # enough to stand for a large group
 MOST_AXES = 160
 FEWEST_ROWS_TO_PROJECT = 3000
 KEPT_SHARE = 0.62  # of the squared distance between near rows, for a projection to be of use
@@ -41,13 +42,18 @@ class Sketch:
         self.axes: Floats | None = None
         with one_blas_thread():
             steps = _steps_to_near_rows(probes, sample)
+            gaps, lengths = _squares(steps), _squares(probes)
             # Tight groups far from the center drown in the rounding of float32.
-            is_tight = np.median(_squares(steps)) < _margin(np.float32, n_columns) * 50 * np.median(
-                _squares(probes)
-            )
+            rounding = _margin(np.float32, n_columns)
+            is_tight = np.median(gaps) < 50 * rounding * np.median(lengths)
+            is_tight |= np.count_nonzero(gaps < 2 * rounding * lengths) >= SOME_PROBES
             self.dtype: type = np.float64 if is_tight else np.float32
             if rows.size >= FEWEST_ROWS_TO_PROJECT and n_columns > 64:
                 self.axes = _useful_axes(sample.astype(self.dtype), steps)
+            if self.axes is not None:  # and in what a projection leaves out
+                left_out = lengths - _squares(probes @ self.axes)
+                if np.count_nonzero(20 * gaps < left_out) >= SOME_PROBES:
+                    self.axes = None
         self.margin = _margin(self.dtype, n_columns)
         self.width = (n_columns if self.axes is None else self.axes.shape[1]) + 3
 
@@ -122,7 +128,8 @@ def _useful_axes(sample: Floats, steps: Floats) -> Floats | None:
     axes = basis @ np.linalg.eigh(projected.T @ projected)[1][:, ::-1]
     shares = np.cumsum((steps @ axes) ** 2, axis=1) / np.maximum(_squares(steps), 1e-300)[:, None]
     enough, plenty = np.searchsorted(np.median(shares, axis=0), [KEPT_SHARE, NEARLY_ALL]) + 1
-    if enough > n_axes:
+    # A projection that loses much must also be much narrower, to pay for measuring more pairs.
+    if enough > n_axes or (plenty > n_axes and enough > sample.shape[1] / 5):
         return None
     # Products narrower than 64 save little, so they must not loosen the bound.
     return np.ascontiguousarray(axes[:, : max(enough, min(61, plenty + 2))])
