@@ -11,6 +11,8 @@ from .builders.combine import combine_graphs as combine_graphs
 from .builders.density.attractor import attractor_graph as attractor_graph
 from .builders.grid.graph import grid_graph as grid_graph
 from .builders.grid.wavelet import wavelet_graph as wavelet_graph
+from .builders.guidance.batches import correct_batches as correct_batches
+from .builders.guidance.constraints import guided_graph as guided_graph
 from .builders.hypergraph.itemset import itemset_hypergraph as itemset_hypergraph
 from .builders.knn import knn_graph as knn_graph
 from .builders.link import link_graph as link_graph

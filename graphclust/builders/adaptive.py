@@ -25,14 +25,21 @@ FEWEST_NEAR_COPIES = 0.01  # as a share of the rows, for a second search to be w
 
 def compared_rows(X: Any, metric: Metric | None, weighting: Weighting | None) -> Any:
     """Return the `Source` whose rows `cluster` compares, or the `Graph` that it was given."""
+    rows = prepared_rows(X, metric, weighting)
+    is_automatic = isinstance(rows, Source) and metric is weighting is None
+    # `preprocess` leaves a Source as it is, whose columns the user has prepared.
+    return whiten(rows) if is_automatic and rows.preparation is not None else rows
+
+
+def prepared_rows(X: Any, metric: Metric | None, weighting: Weighting | None) -> Any:
+    """Return what `compared_rows` does, before any whitening."""
     if is_graph(X):
         X = as_graph(X)
         if not X.is_implicit and metric is None:
             return X
     if metric is not None or weighting is not None:
         return as_searchable(X, metric=metric, weighting=weighting)
-    source = preprocess(X)  # it leaves a Source as it is, whose columns the user has prepared
-    return source if source.preparation is None else whiten(source)
+    return preprocess(X)
 
 
 def similarity_graph(

@@ -111,8 +111,8 @@ def _incoming_weights(knn: Graph) -> tuple[Adjacency, Floats, float]:
     spacing = _spacing(lengths, is_edge, dimension)
     spacing[spacing == 0] = spacing.min(where=spacing > 0, initial=spacing.max()) or 1
     weights = _weights(lengths, is_edge, spacing, heads, spacing, spacing[firsts])
-    if knn.n_groups < knn.n_nodes:  # copies make a region denser, and its edges heavier
-        copies = np.bincount(knn.groups)[knn.groups]
+    copies = np.bincount(knn.groups, knn.sample_weight)[knn.groups]
+    if knn.n_groups < knn.n_nodes or (copies != 1).any():  # copies make a region denser
         own, theirs = copies[:, None], copies[heads]
         # The cap keeps a repeated filler, such as a row of zeros, from tying all rows together.
         weights *= np.minimum(np.sqrt(own * theirs), MOST_PULL * np.minimum(own, theirs))

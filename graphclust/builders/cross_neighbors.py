@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model import Adjacency, Graph, Source
-from graphclust.model.members import order_by_name
+from graphclust.model.members import matched_by_name
 from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.indexes.base import Rows
 from graphclust.neighbors.search import search
@@ -56,25 +56,28 @@ def _first_rows(
     return queries[line[kept]], heads[kept], distances.ravel()[entry[kept]]
 
 
-def checked_batches(batches: Any, source: Source) -> tuple[Array, list[Ints]]:
-    """Return the batch of each row, and the rows of each batch, the largest batch first."""
+def checked_batches(batches: Any, n_rows: int, index: Array | None) -> Array:
+    """Return the batch of each row. A Series is matched to the rows' ``index``."""
     import pandas as pd
 
-    if np.shape(batches) != (source.n_rows,):
+    if np.shape(batches) != (n_rows,):
         raise ValueError(
-            f"batches needs one label per row ({source.n_rows:,}), got shape {np.shape(batches)}."
+            f"batches needs one label per row ({n_rows:,}), got shape {np.shape(batches)}."
         )
-    labels = pd.Series(batches)
-    if isinstance(batches, pd.Series):
-        order = order_by_name(labels.index, source.index)
-        labels = labels if order is None else labels.iloc[order]
+    labels = pd.Series(matched_by_name(batches, index))
     if labels.isna().any():
         raise ValueError(
             f"batches has no label for row {labels.isna().argmax()}. Give each a batch."
         )
-    groups = list(labels.groupby(pd.factorize(labels)[0]).indices.values())
-    groups.sort(key=lambda rows: (-len(rows), source.rank[rows].min()))
-    return labels.to_numpy(), groups
+    return labels.to_numpy()
+
+
+def rows_of_batches(labels: Array, source: Source) -> list[Ints]:
+    """Return the rows of each batch, the largest batch first."""
+    import pandas as pd
+
+    groups = pd.Series(labels).groupby(pd.factorize(labels)[0]).indices.values()
+    return sorted(groups, key=lambda rows: (-len(rows), source.rank[rows].min()))
 
 
 def shares_of(n_neighbors: int, n_batches: int) -> list[int]:

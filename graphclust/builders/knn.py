@@ -8,6 +8,7 @@ import numpy as np
 from graphclust.builders.cross_neighbors import (
     checked_batches,
     edges_into_groups,
+    rows_of_batches,
     shares_of,
     stacked,
 )
@@ -172,7 +173,8 @@ def _search(source: Source, wanted: NeighborSearch, exact: bool | None, min_reca
 def _across_batches(
     source: Source, batches: Any, wanted: NeighborSearch, options: dict[str, Any]
 ) -> Graph:
-    labels, groups = checked_batches(batches, source)
+    labels = checked_batches(batches, source.n_rows, source.index)
+    groups = rows_of_batches(labels, source)
     counts, once = shares_of(wanted.n_neighbors, len(groups)), wanted.duplicates == "once"
     _require_room(source.n_rows, sum(counts), SORTING_BYTES)
     found = edges_into_groups(source, np.arange(source.n_rows), groups, counts, once, **options)

@@ -11,14 +11,13 @@ from graphclust.methods.neighbor_based import NeighborEstimator, source_of_rows
 from graphclust.model import NOISE, Clustering, Graph, Source
 from graphclust.model.degenerate import GIANT_SHARE
 from graphclust.partition.density.cores import (
-    check_sample_weight,
     choose_eps,
     core_components,
     density_cores,
 )
 from graphclust.prepare import Weighting
 from graphclust.refine.placement import NearestCore
-from graphclust.runtime import check_integer, check_number
+from graphclust.runtime import check_integer, check_number, check_sample_weight
 from graphclust.runtime.arrays import Floats, Ints
 
 JUDGED_NEIGHBORS = 15

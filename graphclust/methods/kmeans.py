@@ -18,7 +18,7 @@ from graphclust.methods.base import PredictingEstimator
 from graphclust.model import NOISE, Clustering, Source
 from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.prepare import Weighting, as_source
-from graphclust.runtime import Seed, check_choice, check_integer, check_seed
+from graphclust.runtime import Seed, check_choice, check_integer, check_sample_weight, check_seed
 from graphclust.runtime.arrays import Floats
 
 Variant = Literal["mean", "median", "spherical", "medoid", "bisecting"]
@@ -117,7 +117,7 @@ class KMeans(PredictingEstimator):
     def _cluster(self, X: Any, sample_weight: Any = None) -> Clustering:
         source, variant = self._source_and_variant(X)
         n_clusters = check_n_clusters(self.n_clusters, source.n_rows)
-        weights = _checked_weights(sample_weight, source.n_rows)
+        weights = check_sample_weight(1 if sample_weight is None else sample_weight, source.n_rows)
         if weights[~source.is_blank].any():  # blank rows are noise, and must not hold a center
             weights[source.is_blank] = 0
         options = {
@@ -180,15 +180,3 @@ class KMeans(PredictingEstimator):
             )
         centers = dense(as_source(self.init).data)
         return unit_rows(centers) if variant == "spherical" else centers
-
-
-def _checked_weights(sample_weight: Any, n_rows: int) -> Floats:
-    if sample_weight is None:
-        return np.ones(n_rows)
-    weights = np.array(sample_weight, dtype=np.float64)
-    weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight needs one number per row ({n_rows}), got {weights.shape}.")
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise ValueError("sample_weight must be finite and not negative, with a weight above zero.")
-    return weights

@@ -23,6 +23,9 @@ class Hierarchy(Protocol):
     @property
     def levels(self) -> tuple[int, ...]: ...
 
+    @property
+    def possible_counts(self) -> tuple[int, int]: ...
+
     def cut(self, n_clusters: int | None) -> "LeveledClustering": ...
 
     def memberships(self, clustering: Clustering) -> sparse.csr_array: ...
@@ -62,12 +65,14 @@ class LeveledClustering(Clustering):
     def coarser(self) -> "LeveledClustering":
         """Cut at the next level with fewer clusters, or else into half as many."""
         fewer = [count for count in self.levels if count < self.n_clusters]
-        return self.recut(max(fewer, default=max(1, self.n_clusters // 2)))
+        fewest = min(self.hierarchy.possible_counts[0], max(1, self.n_clusters))
+        return self.recut(max(fewer, default=max(fewest, self.n_clusters // 2)))
 
     def finer(self) -> "LeveledClustering":
         """Cut at the next level with more clusters, or else into twice as many."""
         more = [count for count in self.levels if count > self.n_clusters]
-        return self.recut(min(more, default=min(self.graph.n_groups, 2 * self.n_clusters)))
+        most = self.hierarchy.possible_counts[1]
+        return self.recut(min(more, default=min(most, 2 * self.n_clusters)))
 
     def __repr__(self) -> str:
         if self.n_clusters > 1 or self.hierarchy.levels[:1] != (1,):

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphclust.model import is_graph
+from graphclust.model import Source, is_graph
 from graphclust.model.immutable import as_column
-from graphclust.runtime.arrays import Array
+from graphclust.runtime.arrays import Array, Ints
 
 FILE_ADVICE = " To cluster a file, read it first, for example with read_table."
 ODD_ROWS: dict[Any, str] = {
@@ -142,3 +142,12 @@ def _check_shape(table: Table) -> None:
         )
     if shape[1] == 0:
         raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+
+
+def take_rows(X: Any, rows: Ints) -> Any:
+    """Return some rows of data, in the form in which it came."""
+    from sklearn.utils import _safe_indexing
+
+    if isinstance(X, Source):
+        return X.subset(rows)
+    return _safe_indexing(X.tocsr() if sparse.issparse(X) else X, rows)

@@ -127,9 +127,9 @@ def inherited(result: Result, earlier: Clustering) -> Result:
         return result
     matches, shared = most_held(result.members, earlier.members)
     is_same = shared >= SAME_CLUSTER * (result.sizes + earlier.sizes[matches] - shared)
-    names: dict[int, str | None] = {}
+    names = {id_: name for id_, name in enumerate(result.names) if name}  # from known labels
     for id_ in np.flatnonzero(is_same & (shared > 0)).tolist():
-        if (name := earlier.names[matches[id_]]) not in names.values():
+        if (name := earlier.names[matches[id_]]) and name not in names.values():
             names[id_] = name
     return result.with_names([names.get(id_) for id_ in range(result.n_ids)])
 

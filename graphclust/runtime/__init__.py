@@ -1,7 +1,14 @@
 """Kernels, threads, progress, warnings, safe writing, the memory limit and checks of options."""
 
 from graphclust.runtime.blas import one_blas_thread
-from graphclust.runtime.checks import Seed, check_choice, check_integer, check_number, check_seed
+from graphclust.runtime.checks import (
+    Seed,
+    check_choice,
+    check_integer,
+    check_number,
+    check_sample_weight,
+    check_seed,
+)
 from graphclust.runtime.files import safe_writer
 from graphclust.runtime.kernels import in_place, inner_kernel, kernel, summing_kernel
 from graphclust.runtime.memory import MemoryLimitError, require_memory
@@ -17,6 +24,7 @@ __all__ = [
     "check_choice",
     "check_integer",
     "check_number",
+    "check_sample_weight",
     "check_seed",
     "configure",
     "current_settings",

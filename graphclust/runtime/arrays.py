@@ -65,8 +65,12 @@ def keeping_clusters(old: Ints, new: Ints) -> Ints:
     return new
 
 
-def evenly(rows: Ints, size: int) -> Ints:
+def evenly(rows: Ints, size: int, weights: Floats | None = None) -> Ints:
     """Pick up to ``size`` rows at even steps. In rank order, repeated rows keep their share."""
+    if weights is not None:  # as if each row stood there so many times
+        ends = np.cumsum(weights)
+        size = min(size, int(ends[-1]))
+        return rows[np.searchsorted(ends, np.arange(size) * ends[-1] // size, side="right")]
     return rows if len(rows) <= size else rows[np.arange(size) * len(rows) // size]
 
 

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
 
@@ -57,3 +58,14 @@ def check_seed(random_state: object) -> int:
     return check_integer(
         random_state, "random_state, unless None, a RandomState or a Generator,", minimum=0
     )
+
+
+def check_sample_weight(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
+    """Return one finite weight of at least 0 for each row."""
+    weights = np.array(sample_weight, dtype=np.float64)
+    weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight needs one number per row ({n_rows}), got {weights.shape}.")
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise ValueError("sample_weight must be finite, not negative and not all zero.")
+    return weights

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
-from scipy import sparse
 from sklearn.base import clone
-from sklearn.utils import _safe_indexing
 
 import graphclust
 from graphclust.analysis.inputs import as_clustering, as_rows, holds_items
@@ -16,13 +14,16 @@ from graphclust.builders.hypergraph.itemset import itemset_hypergraph
 from graphclust.builders.knn import knn_graph
 from graphclust.builders.snn import snn_graph
 from graphclust.methods.base import GraphEstimator
+from graphclust.methods.cluster.guided import guidance_of
 from graphclust.model import Call, Clustering, Dendrogram, Graph, Source
 from graphclust.partition.density.topics import topic_cores
 from graphclust.prepare.baskets import as_baskets
+from graphclust.prepare.tables import take_rows
 from graphclust.runtime.arrays import Ints
 
 NEIGHBORS = 15
-PER_ROW = "X", "batches", "sample_weight"  # the options that have one entry for each row
+PER_ROW = "X", "batches", "known", "sample_weight"  # the options with one entry for each row
+LINKS = "must_link", "cannot_link"
 
 
 class NotRepeatableError(ValueError):
@@ -109,11 +110,12 @@ class Recipe:
         is_weighted = self.first.is_own_estimator and self.settings.get("weighting") is not None
         return self.with_options(weighting=None) if is_weighted else self
 
-    def for_rows(self, rows: Ints) -> "Recipe":
-        """Keep the entries of some rows in the options that have one per row."""
-        given = [name for name in PER_ROW if self.options.get(name) is not None]
-        parts = {name: take_rows(self.options[name], rows) for name in given}
-        before = self.before and self.before.for_rows(rows)
+    def for_rows(self, rows: Ints, graph: Graph) -> "Recipe":
+        """Keep what the options say of some rows. ``graph`` was made with all of them."""
+        given = [name for name in (*PER_ROW, *LINKS) if self.options.get(name) is not None]
+        held = guidance_of(graph, rows) if given else {}
+        parts = {k: held[k] if k in held else take_rows(self.options[k], rows) for k in given}
+        before = self.before and self.before.for_rows(rows, graph)
         return replace(self, options={**self.options, **parts}, before=before)
 
     def input_for(self, X: Any) -> Any:
@@ -140,7 +142,7 @@ class Recipe:
             if self.needs_graph and "n_neighbors" not in self._signature:
                 options.pop("n_neighbors", None)
             return self.method(self.input_for(X), **options)
-        of_fit = {name: options.pop(name) for name in ["sample_weight"] if name in options}
+        of_fit = {name: options.pop(name) for name in (*PER_ROW[1:], *LINKS) if name in options}
         estimator = clone(self.method).set_params(**options)
         if self.is_own_estimator:
             is_baskets = holds_items(X, self.settings.get("metric"))
@@ -220,10 +222,3 @@ def recipe_behind(made: Clustering | Dendrogram) -> tuple[Recipe, Graph | Source
     method = graphclust.GraphClustering if call.method is graphclust.cluster else call.method
     recipe = Recipe(method() if isinstance(method, type) else method, call.options)
     return recipe.for_prepared_data(), call.input or made.graph.require_source()
-
-
-def take_rows(X: Any, rows: Ints) -> Any:
-    """Return some rows of data, in the form in which it came."""
-    if isinstance(X, Source):
-        return X.subset(rows)
-    return _safe_indexing(X.tocsr() if sparse.issparse(X) else X, rows)

@@ -8,8 +8,8 @@ from graphclust.builders.knn import knn_graph
 from graphclust.builders.mst import mst_graph
 from graphclust.builders.proximity import proximity_graph
 from graphclust.model import Graph, Source
+from graphclust.prepare.tables import take_rows
 from graphclust.runtime.arrays import Ints
-from graphclust.selection.recipes import take_rows
 
 
 class Resample(NamedTuple):

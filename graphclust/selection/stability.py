@@ -168,6 +168,6 @@ def _refits(
         for draw in range(n_resamples):
             with ignoring_warnings():  # they would be about no user's result
                 part = resample(X, source, share, np.random.default_rng([seed, draw]))
-                refits = fits(recipe.for_rows(part.rows), part.X)
+                refits = fits(recipe.for_rows(part.rows, trial.result.graph), part.X)
             yield part.rows, refits
             advance()

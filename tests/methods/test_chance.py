@@ -17,7 +17,8 @@ def test_one_gaussian_stays_in_one_piece(name):
         labels = getattr(gcl, name)().fit_predict(np.random.default_rng(seed).normal(size=shape))
         assert np.mean(labels > 0) < 0.05, shape
         counts.append(labels.max() + 1)
-    assert np.median(counts) == 1 and max(counts) <= 4
+    assert np.median(counts) == 1
+    assert max(counts) <= 4
 
 
 @pytest.mark.parametrize("name", BY_DENSITY)
@@ -26,7 +27,9 @@ def test_a_large_gaussian_beside_a_small_one_gives_two_clusters(name, n_columns)
     X = np.random.default_rng(n_columns).normal(size=(830, n_columns))
     X[:30] = 0.2 * X[:30] + 20
     labels = getattr(gcl, name)().fit_predict(X)
-    assert labels.max() == 1 and np.mean(labels[:30] == 1) > 0.8 and (labels[30:] < 1).all()
+    assert labels.max() == 1
+    assert np.mean(labels[:30] == 1) > 0.8
+    assert (labels[30:] < 1).all()
 
 
 @pytest.mark.parametrize("name", ["DENCLUE", "MutualNeighbors"])

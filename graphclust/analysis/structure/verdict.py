@@ -96,11 +96,11 @@ def find_structure(tree: CommunityTree, *, random_state: Seed = 0) -> Structure:
     with one_blas_thread():
         if not has_all_neighbors(graph):
             return _of_network(tree, seed) if graph.n_groups >= LEAST_ROWS else Structure()
-        if graph.n_nodes < LEAST_ROWS:
+        if (n_rows := graph.sample_weight.sum()) < LEAST_ROWS:
             return Structure()
         for size in SAMPLE_SIZES:
             found = _of_rows(tree, size, seed)
-            if found.verdict == "clear" or size >= graph.n_nodes:
+            if found.verdict == "clear" or size >= n_rows:
                 break
         return found
 
@@ -131,7 +131,8 @@ def _of_rows(tree: CommunityTree, size: int, seed: int) -> Structure:
     are_patterns = has_few_patterns(tree.graph) and np.count_nonzero(n_values > 1) > 1
     # Among counts and categories equal rows arise by chance. Among measurements they are copies.
     if n_values.max() <= len(rows) / 2 or has_few_patterns(tree.graph):
-        rows = source.data[rng.permutation(evenly(compared.order, size))]
+        weights = tree.graph.sample_weight[compared.order]
+        rows = source.data[rng.permutation(evenly(compared.order, size, weights))]
     elif len(rows) < LEAST_ROWS:
         return Structure()
     is_category = _is_category(source) | (n_values == 2) | are_patterns

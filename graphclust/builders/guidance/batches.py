@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from graphclust.builders.cross_neighbors import checked_batches
+from graphclust.builders.cross_neighbors import checked_batches, rows_of_batches
 from graphclust.builders.guidance.alignment import Alignment, squared_distances
 from graphclust.model import Graph, Source
 from graphclust.prepare.automatic.preprocess import preprocess
 from graphclust.prepare.columns import reduce_dimension
+from graphclust.prepare.originals import with_original
 from graphclust.prepare.steps import Chain, Normalize, followed_by, map_rows
 from graphclust.runtime import one_blas_thread
-from graphclust.runtime.arrays import Floats, Ints, Matrix, frozen
+from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, frozen
 
 SAMPLE_ROWS, FEWEST_ROWS = 500, 8
 N_ANCHORS, FEWEST_ANCHORS = 1200, 50  # in all, and for each batch
@@ -38,7 +39,7 @@ def correct_batches(X: Any, batches: Any) -> Source:
     Returns
     -------
     Source
-        Its ``in_columns`` has the rows as they were. Its ``transform`` moves a new row as the
+        Its ``original`` has the columns as they were. Its ``transform`` moves a new row as the
         nearest of the sampled rows was moved.
 
     Examples
@@ -49,7 +50,7 @@ def correct_batches(X: Any, batches: Any) -> Source:
     True
     """
     given = preprocess(X)
-    groups = checked_batches(batches, given)[1]
+    groups = rows_of_batches(checked_batches(batches, given.n_rows, given.index), given)
     if not can_shift(given):
         raise ValueError(
             f"Rows under metric={given.measure.name!r} cannot be moved. Use "
@@ -57,13 +58,13 @@ def correct_batches(X: Any, batches: Any) -> Source:
         )
     if len(groups) == 1:
         return given
-    source = _in_coordinates(given)
-    rows = np.array(source.data[np.arange(source.n_rows)])
+    source = _in_coordinates(given if given.base else with_original(given))
+    rows = source.data[np.arange(source.n_rows)]
     groups = [group[~given.is_blank[group]] for group in groups]
     with one_blas_thread():
         step = _align(rows, [group[np.argsort(given.rank[group])] for group in groups], given)
     transform = Chain(source.transform, step)
-    return source.with_fields(data=frozen(rows), transform=transform, base=given.in_columns)
+    return source.with_fields(data=frozen(rows), transform=transform)
 
 
 def can_shift(source: Source) -> bool:
@@ -71,11 +72,15 @@ def can_shift(source: Source) -> bool:
     return source.measure.name in SHIFTABLE + BY_DIRECTION
 
 
-def balance_batches(graph: Graph, batches: Ints) -> Graph:
+def balance_batches(graph: Graph, labels: Array) -> Graph:
     """Scale the edges between each two batches to the weight that they would have by chance."""
-    graph = graph.to_undirected()
+    import pandas as pd
+
+    graph, batches = graph.to_undirected(), pd.factorize(labels)[0]
     own, other = batches[graph.tails], batches[graph.indices]
-    pairs = np.unique(np.minimum(own, other) * len(batches) + np.maximum(own, other), False, True)[1]
+    pairs = np.unique(np.minimum(own, other) * len(batches) + np.maximum(own, other), False, True)[
+        1
+    ]
     observed = np.bincount(pairs, graph.weights)[pairs] / np.where(own == other, 1, 2)
     volumes = np.bincount(own, graph.weights)
     expected = volumes[own] * volumes[other] / (volumes.sum() or 1)

@@ -56,6 +56,7 @@ _TYPES = {
         "squared euclidean": "SquaredEuclidean",
     },
     # Steps that prepare new rows
+    "builders.guidance.batches": {"unshift": "Unshift"},
     "builders.whitening": {"whiten": "Whiten"},
     "prepare.anndata": {"components": "Components"},
     "prepare.automatic.features": {"features": "Features"},

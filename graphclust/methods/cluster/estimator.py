@@ -11,6 +11,7 @@ from graphclust.model.degenerate import no_degenerate_warnings
 from graphclust.model.leveled import LeveledClustering
 from graphclust.prepare import Weighting
 from graphclust.prepare.appending import appended
+from graphclust.refine.guidance.constraints import is_guided
 from graphclust.refine.matching import with_earlier_ids
 from graphclust.runtime import Seed, configure
 
@@ -18,7 +19,8 @@ from graphclust.runtime import Seed, configure
 class GraphClustering(NeighborEstimator):
     """Merge the fine communities of a neighbor graph into a tree, and cut it where classes part.
 
-    This is `cluster` as an estimator. It has the same parameters, but for ``about``.
+    This is `cluster` as an estimator. It has the same parameters, but for ``about``, and for those
+    about single rows, which `fit` takes.
 
     Attributes
     ----------
@@ -59,6 +61,21 @@ class GraphClustering(NeighborEstimator):
     def dendrogram_(self) -> Dendrogram:
         return self.clustering_.dendrogram
 
+    def fit(
+        self,
+        X: Any,
+        y: object = None,
+        sample_weight: Any = None,
+        *,
+        known: Any = None,
+        must_link: Any = None,
+        cannot_link: Any = None,
+        batches: Any = None,
+    ) -> Self:
+        """Cluster the rows of ``X``. ``y`` is ignored. See `cluster` for the other arguments."""
+        links = {"must_link": must_link, "cannot_link": cannot_link}
+        return self._fit(X, sample_weight=sample_weight, known=known, batches=batches, **links)
+
     def partial_fit(self, X: Any, y: object = None) -> Self:
         """Add rows to the graph, so that ``labels_`` covers all rows so far.
 
@@ -69,6 +86,14 @@ class GraphClustering(NeighborEstimator):
         """
         if not hasattr(self, "clustering_"):
             return self.fit(X)
+        if (
+            is_guided(self.graph_)
+            or {"batch", "sample_weight"} & self.graph_.node_attributes.keys()
+        ):
+            raise ValueError(
+                "partial_fit cannot follow a fit with known, links, sample_weight or batches. "
+                "Label the new rows with predict, or fit all rows again."
+            )
         with configure(n_jobs=self.n_jobs, progress=self.progress):
             rows = self._prepare_new(X)
             source = appended(self.graph_.require_source(), X, rows)
@@ -84,7 +109,7 @@ class GraphClustering(NeighborEstimator):
                 self._growth = Growth(result)
         return self._adopt(result)
 
-    def _cluster(self, X: Any) -> LeveledClustering:
-        result = cluster(X, **self.get_params(deep=False))
+    def _cluster(self, X: Any, **guidance: Any) -> LeveledClustering:
+        result = cluster(X, **guidance, **self.get_params(deep=False))
         self._growth = Growth(result)
         return result

@@ -4,6 +4,7 @@ from typing import Any
 
 from graphclust.builders.adaptive import compared_rows, similarity_graph
 from graphclust.measures import Metric
+from graphclust.methods.cluster.guided import Guidance
 from graphclust.methods.cluster.hierarchy import CommunityHierarchy
 from graphclust.model import Source, warns_if_degenerate
 from graphclust.model.leveled import LeveledClustering
@@ -22,6 +23,11 @@ def cluster(
     n_clusters: int | None = None,
     *,
     about: Any = None,
+    known: Any = None,
+    must_link: Any = None,
+    cannot_link: Any = None,
+    sample_weight: Any = None,
+    batches: Any = None,
     n_neighbors: int | None = None,
     metric: Metric | None = None,
     weighting: Weighting | None = None,
@@ -47,6 +53,17 @@ def cluster(
         and data in which `find_structure` finds none gives one cluster and a warning.
     about : texts, DataFrame, AnnData or images, optional
         What the rows are, for descriptions and pictures. It never counts toward a distance.
+    known : one label per row, optional
+        Of any type, with -1, None or NaN where unknown. Each label names a cluster that holds its
+        rows. Groups without a known row become further clusters. See `guided_graph`.
+    must_link, cannot_link : pairs of rows, optional
+        Pairs that share a cluster, and pairs that do not, in this cut and every later one.
+    sample_weight : one number per row, optional
+        A row of weight 3 counts as three equal rows. One of weight 0 follows its nearest row.
+    batches : one label per row, optional
+        Where each row comes from, which the clusters should not follow. See `correct_batches`.
+        This, ``known`` and ``sample_weight`` may also name a column of a DataFrame, which is then
+        not compared, or of an AnnData's ``obs``.
     n_neighbors : int, optional
         See `adaptive_knn_graph`.
     metric, weighting
@@ -73,9 +90,14 @@ def cluster(
     """
     seed, min_size = check_seed(random_state), check_integer(min_cluster_size, "min_cluster_size")
     with configure(n_jobs=n_jobs, progress=progress):
+        guidance = Guidance(known, must_link, cannot_link, sample_weight, batches)
+        guidance, X = guidance.from_columns(X)
         if is_anndata(X):
             about, searches = X if about is None else about, (n_neighbors, exact) != (None, None)
-            X = X if weighting else cells_of(X, metric, needs_rows=searches)
+            X = X if weighting else cells_of(X, metric, needs_rows=searches or batches is not None)
+        if guidance:
+            graph = guidance.graph(X, metric, weighting, n_neighbors, exact)
+            return CommunityHierarchy(graph, min_size, seed).cut(n_clusters).with_about(about)
         rows = compared_rows(X, metric, weighting)
         if n_clusters is not None:  # refused before the search, which may be long
             is_rows = isinstance(rows, Source)

@@ -281,6 +281,12 @@ class Graph(Immutable):
         return self.require_source().groups if self.is_of_points else self._node_ids
 
     @property
+    def sample_weight(self) -> Floats:
+        """How many times each node counts: its attribute ``sample_weight``, or else 1."""
+        weights = self.node_attributes.get("sample_weight")
+        return np.ones(self.n_nodes) if weights is None else weights.astype(np.float64)
+
+    @property
     def n_groups(self) -> int:
         return len(self.require_source().distinct) if self.is_of_points else self.n_nodes
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphclust.model import Adjacency, Graph
 from graphclust.partition.communities.node_order import FITS_IN_CACHE, local_groups
-from graphclust.runtime.arrays import Ints, inverse_of
+from graphclust.runtime.arrays import Floats, Ints, inverse_of, sums_by
 
 
 def affinities(graph: Graph, groups: Ints | None = None) -> Adjacency:
@@ -38,15 +38,14 @@ class DistinctNodes(NamedTuple):
         The group of each node of the original graph.
     firsts : ndarray of int
         One node of each group.
+    sizes : ndarray
+        The number of nodes in each group, counted by their ``sample_weight``.
     """
 
     edges: Adjacency
     groups: Ints
     firsts: Ints
-
-    @property
-    def sizes(self) -> Ints:
-        return np.bincount(self.groups)
+    sizes: Floats
 
 
 _known: WeakKeyDictionary[Graph, DistinctNodes] = WeakKeyDictionary()
@@ -66,7 +65,7 @@ def distinct_nodes(graph: Graph) -> DistinctNodes:
             is_kept = (tails != heads) & (edges.weights > 0) & ~is_blank[tails] & ~is_blank[heads]
             kept = tails[is_kept], heads[is_kept], edges.weights[is_kept]
             edges = Adjacency.from_sorted(*kept, edges.n_nodes)
-        _known[graph] = DistinctNodes(edges, groups, firsts)
+        _known[graph] = DistinctNodes(edges, groups, firsts, sums_by(groups, graph.sample_weight))
     return _known[graph]
 
 

@@ -47,7 +47,7 @@ def fine_communities(graph: Graph, least: int) -> Ints:
 
 def has_few_patterns(graph: Graph) -> bool:
     """Tell whether there are few distinct rows, each repeated often: they are the clusters."""
-    return graph.n_groups <= min(MOST_PATTERNS, (1.5 * graph.n_nodes) ** 0.5)
+    return graph.n_groups <= min(MOST_PATTERNS, (1.5 * graph.sample_weight.sum()) ** 0.5)
 
 
 def _without_strays(graph: Graph, labels: Ints) -> Ints:

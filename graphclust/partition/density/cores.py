@@ -9,7 +9,7 @@ from graphclust.model import NOISE, Clustering, Graph, as_graph, warns_if_degene
 from graphclust.partition.components import label_components
 from graphclust.partition.separation import LEAST_GAIN, Separation
 from graphclust.partition.thresholds import best_threshold, components_by_threshold
-from graphclust.runtime import check_integer, check_number
+from graphclust.runtime import check_integer, check_number, check_sample_weight
 from graphclust.runtime.arrays import Array, Bools, Floats, Ints, group_by, sums_by
 
 FEWEST_SAMPLES = 3
@@ -117,17 +117,6 @@ def core_components(graph: Graph, *, min_cluster_size: int = 1) -> Clustering:
         params={"method": "core_components", "min_cluster_size": min_cluster_size},
         min_cluster_size=min_cluster_size,
     )
-
-
-def check_sample_weight(sample_weight: Any, n_rows: int) -> Floats:
-    """Return one finite weight of at least 0 for each row."""
-    weights = np.asarray(sample_weight, dtype=np.float64)
-    weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight needs one number per row ({n_rows}), got {weights.shape}.")
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise ValueError("sample_weight must be finite, not negative and not all zero.")
-    return weights
 
 
 def choose_eps(knn: Graph, min_samples: int, below: float = np.inf) -> float:
