@@ -14,6 +14,7 @@ from graphclust.model.degenerate import (
     no_degenerate_warnings,
     warn_if_degenerate,
 )
+from graphclust.prepare.encoder import input_columns
 from graphclust.refine.prediction import predicted, prepared
 from graphclust.runtime import configure
 
@@ -71,10 +72,9 @@ class GraphEstimator(ClusterMixin, BaseEstimator, ABC):
         for stale in ("n_features_in_", "feature_names_in_"):
             if hasattr(self, stale):
                 delattr(self, stale)
-        if source is None or source.texts is not None:
+        if source is None or (columns := input_columns(source)) is None:
             return
-        self.n_features_in_ = source.n_columns
-        names = source.column_names
+        self.n_features_in_, names = columns.n_columns, columns.names
         if names is not None and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, dtype=object)
 

@@ -6,7 +6,9 @@ from typing import Any
 
 from scipy import sparse
 
+from graphclust.model import Source
 from graphclust.prepare.numbers import as_matrix, canonical_csr
+from graphclust.prepare.steps import steps_of
 from graphclust.prepare.tables import Table, as_table
 from graphclust.runtime.arrays import Array, Matrix, frozen
 
@@ -56,6 +58,15 @@ class Pick:
                 )
         place_of = {name: place for place, name in enumerate(given)}
         return [place_of[name] for name in wanted]
+
+
+def input_columns(source: Source) -> Pick | None:
+    """Return the columns that the source was read from, or None if it was read from texts."""
+    first = steps_of(source.transform)[0]
+    pick = first if isinstance(first, Pick) else getattr(first, "pick", None)
+    if pick is None and source.texts is None:
+        return Pick(source.n_columns, source.column_names)
+    return pick
 
 
 @dataclass(frozen=True)

@@ -93,8 +93,11 @@ def read_column(column: Any, name: Any) -> Array:
         known = known.astype(object).map(lambda text: re.findall(r"[^][,\s]+", text))
     if len(known) and isinstance(known.iloc[0], list | tuple | np.ndarray):
         return _vectors(known, column.notna().to_numpy(), name)
-    if content == "mixed" and not all(isinstance(value, Hashable) for value in known):
-        raise ValueError(f"Column {name!r} holds containers that cannot be compared. Drop it.")
+    if content.startswith("mixed") and not all(isinstance(value, Hashable) for value in known):
+        raise TypeError(
+            f"Column {name!r} holds containers such as dicts. A cell of this argument must be a "
+            "string, a number, a date or a vector."
+        )
     return as_objects(column)
 
 

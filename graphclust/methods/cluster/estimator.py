@@ -109,6 +109,11 @@ class GraphClustering(NeighborEstimator):
                 self._growth = Growth(result)
         return self._adopt(result)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.metric is None and self.weighting is None
+        return tags
+
     def _cluster(self, X: Any, **guidance: Any) -> LeveledClustering:
         result = cluster(X, **guidance, **self.get_params(deep=False))
         self._growth = Growth(result)

@@ -89,7 +89,7 @@ def fit_features(
     noise = np.flatnonzero(np.repeat(is_noise, widths)[is_kept])
     high, higher = np.quantile(_lengths(values[:, noise]), [0.9, 0.99])
     unusual = higher + (higher - high) * np.array([1, 2])
-    donors = evenly(values, N_DONORS) * weights
+    donors = values[evenly(np.arange(len(values)), N_DONORS)] * weights
     return Features(scores.select(is_kept), weights, noise, unusual, donors), columns
 
 

@@ -51,7 +51,7 @@ def may_be_unused(names: list[Any], head: Floats) -> Ints:
     head = np.sort(head, axis=0)
     differ = ((head[1:] > head[:-1]) | np.isnan(head[1:])).all(axis=0)
     is_named = [bool(_ID.fullmatch(str(n)) or _KNOWN_CLASS.fullmatch(str(n))) for n in names]
-    return np.flatnonzero((differ & ~(head > np.floor(head)).any(axis=0)) | is_named)
+    return np.flatnonzero((differ & ~(head > np.floor(head)).any(axis=0)) | np.array(is_named))
 
 
 def is_serial(whole: Floats) -> bool:

@@ -36,9 +36,9 @@ FOLLOWING = 0.75  # and this share where the numbers alone show groups with empt
 
 def may_hide_noise(sample: Floats) -> bool:
     """Tell cheaply whether columns of one unit could have much noise among them."""
-    if sample.shape[1] <= MOST_COORDINATES or are_components(sample):
+    if sample.shape[1] <= MOST_COORDINATES or len(sample) < FEWEST_ROWS or are_components(sample):
         return False
-    sample = evenly(sample, SCREENED_ROWS)
+    sample = sample[evenly(np.arange(len(sample)), SCREENED_ROWS)]
     variances, is_noise = sample.var(axis=0), total_correlation(sample).p_values > FALSE_ALARMS
     return bool(variances[is_noise].sum() > HARMLESS_NOISE * variances[~is_noise].sum())
 

@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.metrics import adjusted_rand_score
 
-from graphclust import as_source, preprocess
+from graphclust import GraphClustering, as_source, preprocess
 from graphclust.prepare.automatic.distributions import valley_depth
 
 
@@ -174,7 +174,7 @@ def test_a_named_metric_compares_the_columns_as_they_are():
     ],
 )
 def test_a_column_that_cannot_be_compared_is_named(column, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((ValueError, TypeError), match=message):
         preprocess(segments()[0].assign(odd=column))
 
 
@@ -191,3 +191,17 @@ def test_uneven_codes_are_not_taken_for_modes_but_rounded_groups_are():
     shops = [1.0 * r.choice(20, 3000, p=r.dirichlet(np.ones(20))) for _ in range(100)]
     assert np.count_nonzero(list(map(valley_depth, shops))) <= 3
     assert valley_depth(np.round(r.normal(size=3000) * 1.5 + 9 * r.integers(2, size=3000))) > 0.8
+
+
+def test_an_estimator_reports_the_columns_that_it_was_given():
+    frame = segments()[0]
+    model = GraphClustering().fit(frame)
+    assert (model.n_features_in_, list(model.feature_names_in_)) == (4, list(frame))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("n", [1, 2, 3, 29, 31])
+def test_a_table_of_few_rows_is_prepared(n):
+    frame = customers()[0][:n]
+    for X in frame, frame[["salary", "spend"] * 3].to_numpy(), frame.assign(age=np.nan):
+        assert np.isfinite(preprocess(X).data).all()
