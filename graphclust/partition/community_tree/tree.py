@@ -11,13 +11,13 @@ from graphclust.model import Dendrogram, Graph, as_graph
 from graphclust.model.call import records_call
 from graphclust.model.immutable import FrozenMap
 from graphclust.partition.communities.similarities import distinct_nodes
+from graphclust.partition.community_tree.average_linkage import link_merges
 from graphclust.partition.community_tree.graph_features import from_below, graph_features
 from graphclust.partition.community_tree.leaves import Leaves, fine_communities, has_few_patterns
 from graphclust.partition.community_tree.row_features import row_features
 from graphclust.partition.community_tree.rules import rules, score
 from graphclust.partition.community_tree.ward import reordered, ward_merges
 from graphclust.partition.linkage.disconnected import joined_dendrogram
-from graphclust.partition.linkage.greedy import merge_greedily
 from graphclust.runtime import check_integer, one_blas_thread
 from graphclust.runtime.arrays import Floats, Ints
 
@@ -105,11 +105,8 @@ def merge_by_links(leaves: Leaves) -> Dendrogram:
     border, so it grows more slowly; or a long shape would lose its ends before its halves met.
     """
     links, dimension = leaves.links, leaves.graph.dimension or np.inf
-    if dimension >= MANY_DIMENSIONS:
-        merges, scores = merge_greedily(links, links.strengths)
-    else:
-        exponent = 1 + max(dimension, 1) / MANY_DIMENSIONS
-        merges, scores = merge_greedily(links, links.strengths, "goodness", exponent=exponent)
+    exponent = None if dimension >= MANY_DIMENSIONS else 1 + max(dimension, 1) / MANY_DIMENSIONS
+    merges, scores = link_merges(links, exponent)
     nodes = leaves.labels[leaves.nodes.groups]
     return joined_dendrogram(leaves.graph, merges, scores, kind="similarity", leaves=nodes)
 

@@ -19,7 +19,7 @@ from graphclust.neighbors.indexes.base import BATCH, Index, Rows, Visitor
 from graphclust.neighbors.indexes.brute_force.bounds import formula_limits
 from graphclust.neighbors.indexes.kd_tree.tree import DEEPEST, Tree, build_tree
 from graphclust.neighbors.lists import NeighborLists
-from graphclust.runtime import kernel, run_in_chunks
+from graphclust.runtime import in_place, kernel, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints
 
 MIXED = -1
@@ -115,12 +115,12 @@ def search_tree(
     """
     leaves = np.flatnonzero(asking.children == 0)
     leaves = leaves[np.argsort(asking.starts[leaves])]
-    run_in_chunks(
-        lambda start, stop: _nearest(formula, tree, asking, leaves[start:stop], components, *lists),
-        len(leaves),
-        chunk=max(16, 8192 >> tree.points.shape[1]),
-        label="Neighbors",
-    )
+
+    def fill(start: int, stop: int) -> None:
+        stack = np.empty(DEEPEST + 1, np.uint32), np.empty(DEEPEST + 1)
+        _nearest(formula, tree, asking, leaves[start:stop], components, *lists, *stack)
+
+    run_in_chunks(fill, len(leaves), chunk=max(16, 8192 >> tree.points.shape[1]), label="Neighbors")
 
 
 @kernel
@@ -149,7 +149,7 @@ def _gap(formula: Formula, points: Floats, row: int, others: Floats, other: int)
 
 @register_jitable(forceinline=True, _nrt=False)
 def _box_gap(
-    formula: Formula, own_lows: Floats, own_highs: Floats, own: int,
+    formula: Formula, own_lows: Floats, own_highs: Floats, own: int | np.uint32,
     lows: Floats, highs: Floats, node: int | np.uint32,
 ) -> float:  # fmt: skip
     top = bottom = 0.0
@@ -162,14 +162,14 @@ def _box_gap(
 
 
 @kernel
+@in_place
 def _nearest(
     formula: Formula, tree: Tree, asking: Tree, leaves: Ints, components: Components,
-    found: Ints, gaps: Floats,
+    found: Ints, gaps: Floats, nodes: Ints, node_gaps: Floats,
 ) -> None:  # fmt: skip
     points, ids, starts, stops, children, lows, highs = tree
     queries, own_lows, own_highs = asking.points, asking.lows, asking.highs
     labels, node_labels, caps = components
-    nodes, node_gaps = np.empty(DEEPEST + 1, np.uint32), np.empty(DEEPEST + 1)
     last, is_labeled = found.shape[1] - 1, len(caps) > 0
     for leaf in leaves:
         first, end = np.uint32(asking.starts[leaf]), np.uint32(asking.stops[leaf])
@@ -186,8 +186,9 @@ def _nearest(
                 continue
             child = np.uint32(children[node])
             if child:
-                left = _box_gap(formula, own_lows, own_highs, leaf, lows, highs, child)
-                right = _box_gap(formula, own_lows, own_highs, leaf, lows, highs, child + 1)
+                own, sibling = np.uint32(leaf), np.uint32(child + 1)  # one type, one compilation
+                left = _box_gap(formula, own_lows, own_highs, own, lows, highs, child)
+                right = _box_gap(formula, own_lows, own_highs, own, lows, highs, sibling)
                 nodes[top + 1], node_gaps[top + 1] = child + (left <= right), max(left, right)
                 nodes[top + 2], node_gaps[top + 2] = child + (left > right), min(left, right)
                 top += 2
