@@ -162,8 +162,10 @@ class TfIdf:
     def _weigh(self, start: int, stop: int, matrix: Matrix) -> None:
         entries = slice(matrix.indptr[start], matrix.indptr[stop])
         values = (1 + np.log(matrix.data[entries])) * self.idf[matrix.indices[entries]]
-        rows = owners_of(matrix.indptr[start : stop + 1])
-        matrix.data[entries] = values / np.sqrt(np.bincount(rows, values**2))[rows]
+        sizes = np.diff(matrix.indptr[start : stop + 1])
+        sizes = sizes[sizes > 0]
+        lengths = np.sqrt(np.add.reduceat(values**2, np.cumsum(sizes) - sizes))
+        matrix.data[entries] = values / np.repeat(lengths, sizes)
 
 
 @dataclass(frozen=True)

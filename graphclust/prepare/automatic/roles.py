@@ -89,6 +89,7 @@ def mean_words(values: Any) -> float:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    starts = pa.array([value[:200] if isinstance(value, str) else "" for value in values])
+    texts = (value[:200] if isinstance(value, str) else "" for value in values)
+    starts = pa.array([text.encode(errors="ignore") for text in texts], pa.string())
     spaced, unspaced = (pc.count_substring_regex(starts, word) for word in (r"\S+", _UNSPACED))
     return float(pc.mean(spaced).as_py() + pc.mean(unspaced).as_py() / 2)

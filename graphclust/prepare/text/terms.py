@@ -10,7 +10,7 @@ from scipy import sparse
 from graphclust.prepare.tables import as_table
 from graphclust.prepare.text.tokens import count_tokens
 from graphclust.prepare.text.words import mark_stop_words, split_words
-from graphclust.runtime import run_in_chunks
+from graphclust.runtime import run_tasks
 from graphclust.runtime.arrays import Array, Matrix
 
 LARGE_COLLECTION = 100  # from this many texts on, a term must occur in two of them
@@ -34,7 +34,7 @@ class TermCounter:
                 "The texts share no words but stop words and single characters. Count their terms "
                 "your own way, for example with sklearn's TfidfVectorizer, and pass the matrix."
             )
-        counts = sparse.vstack([block[:, kept] for block in blocks], format="csr")
+        counts = sparse.vstack(run_tasks(lambda block: block[:, kept], blocks), format="csr")
         return cls(np.array(words, dtype=object)[kept]), counts
 
     def __call__(self, X: Any) -> Matrix:
@@ -61,7 +61,7 @@ def _count_words(
     ones = np.ones(len(places[0]), dtype=np.int32)
     spelling = sparse.csr_array((ones, places), shape=(len(tokens), len(column_of)))
 
-    def count(block: int, _: int) -> Matrix:
-        return (blocks[block] @ spelling).tocsc().tocsr()  # the quickest way to sort the columns
+    def count(block: Matrix) -> Matrix:
+        return (block @ spelling).tocsc().tocsr()  # the quickest way to sort the columns
 
-    return vocabulary, run_in_chunks(count, len(blocks), chunk=1)
+    return vocabulary, run_tasks(count, blocks)

@@ -7,13 +7,16 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from graphclust.runtime.arrays import Bools, Matrix
+from graphclust.runtime import run_tasks
+from graphclust.runtime.arrays import Bools, Ints, Matrix
 
 FEWEST_STOP_WORDS = 3  # different ones, by which a text shows its language
 RAREST_LANGUAGE = 0.01  # as a share of the texts
 
 _LETTER = re.compile(r"\w")
 _IDEOGRAPH = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
+# Soft hyphens, and marks of direction and of byte order.
+_INVISIBLE = re.compile("[\u00ad\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _HIRAGANA = re.compile("[\u3040-\u309f]{1,2}")  # particles and endings
 
 
@@ -51,12 +54,15 @@ def mark_stop_words(words: list[str], blocks: list[Matrix]) -> Bools:
     listed = np.zeros((len(words), len(lists)), dtype=bool)
     for language, stop_words in enumerate(lists):
         listed[[place_of[word] for word in stop_words if word in place_of], language] = True
-    members, votes, n_texts = sparse.csr_array(listed, dtype=np.float32), np.zeros(len(lists)), 0
-    for block in blocks:
-        hits = (block.astype(bool) @ members).toarray()
+    members = sparse.csr_array(listed, dtype=np.int32)
+
+    def vote(block: Matrix) -> Ints:
+        hits = (block.sign() @ members).toarray()
         shown = hits.argmax(axis=1)[hits.max(axis=1) >= FEWEST_STOP_WORDS]
-        votes, n_texts = votes + np.bincount(shown, minlength=len(lists)), n_texts + len(hits)
-    votes[0] = n_texts
+        return np.bincount(shown, minlength=len(lists))
+
+    votes = np.sum(run_tasks(vote, blocks), axis=0)
+    votes[0] = n_texts = sum(block.shape[0] for block in blocks)
     return listed[:, votes > RAREST_LANGUAGE * n_texts].any(axis=1)
 
 
@@ -67,7 +73,7 @@ def _is_word(piece: str) -> bool:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).lower()
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).lower()
 
 
 @cache

@@ -205,3 +205,9 @@ def test_a_table_of_few_rows_is_prepared(n):
     frame = customers()[0][:n]
     for X in frame, frame[["salary", "spend"] * 3].to_numpy(), frame.assign(age=np.nan):
         assert np.isfinite(preprocess(X).data).all()
+
+
+def test_a_text_may_end_in_half_a_character():
+    frame = customers()[0].astype({"note": object})
+    frame.loc[0, "note"] += " \ud800"
+    assert columns_of(frame)["note"].role == "text"

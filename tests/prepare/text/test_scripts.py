@@ -94,3 +94,16 @@ def test_rows_with_nothing_to_compare_are_noise(model):
     labels = model.fit(texts).labels_
     assert (labels[-5:] == -1).all()
     assert (labels[:-5] >= 0).any()
+
+
+def test_many_different_words_are_all_told_apart():
+    words = [f"w{number}" for number in range(150_000)]
+    counter, counts = TermCounter.fit(np.array([" ".join(words), "", "w7 w7"], object))
+    assert list(counter.terms) == sorted(words)
+    assert counts.sum(axis=1).tolist() == [150_000, 0, 2]
+    assert not gcl.as_source(["red apples", "apples"]).transform(["", "pears"]).nnz
+
+
+def test_invisible_marks_do_not_make_another_word():
+    source = gcl.as_source(["apples \u200fسوق\u200e", "\ufeffap\u00adples سوق"])
+    assert list(source.column_names) == ["apples", "سوق"]
