@@ -1,6 +1,7 @@
 """The other cuts of a result's graph, from coarse to fine, and how they nest."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from graphclust.refine.edits import most_held
 from graphclust.runtime import run_tasks
 from graphclust.runtime.arrays import Floats, Ints
 
-N_STEPS = 9  # between 2 clusters and the most
-LEAST_STEP = 1.25  # as a ratio to the result's own count and to its levels
+MOST_RECUTS, MOST_PLAIN_CUTS = 6, 14  # a recut takes a quarter of the time of the whole clustering
+LEAST_GAP = 1.4  # as a ratio of two counts, for another to go between them
 LEAVES_PER_CLUSTER = 1.5  # with fewer, `recut` would have to grow another tree
 FIRST_COUNT = 8  # for a tree that nobody has cut
 RESOLUTIONS = 2.0 ** np.arange(-3, 4)
@@ -91,12 +92,10 @@ def split_confidence(tree: Any, fine: Clustering, parents: Ints, n_parents: int)
 
 def _by_count(given: Level, tree: Dendrogram, obj: Any) -> list[Level]:
     result = given.cut
-    recut, own = getattr(result, "recut", None), [result.n_clusters, *getattr(result, "levels", ())]
+    recut = getattr(result, "recut", None)
     n_leaves = tree.n_leaves if recut is None else int(tree.n_leaves / LEAVES_PER_CLUSTER)
     most = max(1, min(max(4 * result.n_clusters, 30), n_leaves, tree.graph.n_groups))
-    steps = np.geomspace(min(2, most), most, N_STEPS).round().astype(int).tolist()
-    apart = [n for n in steps if not any(k / LEAST_STEP < n < k * LEAST_STEP for k in own)]
-    counts = sorted({*apart, *own} - {result.n_clusters})
+    counts = _counts(result, most, MOST_PLAIN_CUTS if recut is None else MOST_RECUTS)
     if recut is not None:
         cuts = run_tasks(recut, counts)
         lines = [f"result = result.recut({count})" for count in counts]
@@ -104,6 +103,20 @@ def _by_count(given: Level, tree: Dendrogram, obj: Any) -> list[Level]:
     name, options = "tree" if obj is tree else "model.dendrogram_", _kept_options(result)
     calls = [((count,), options) for count in counts]
     return _levels_from(given, tree.cut, f"{name}.cut(", calls)
+
+
+def _counts(result: Clustering, most: int, n_wanted: int) -> list[int]:
+    """Take 2 and the result's own levels up to one beyond ``most``, then fill the widest gaps."""
+    levels = getattr(result, "levels", ())
+    finest = min((count for count in levels if count >= most), default=most)
+    given = max(1, result.n_clusters)
+    counts = sorted({min(2, most), given, finest, *(count for count in levels if count < most)})
+    while 1 < len(counts) <= n_wanted:
+        gaps = [(high / low * (high > low + 1), low * high) for low, high in pairwise(counts)]
+        if max(gaps)[0] < LEAST_GAP:
+            break
+        counts = sorted([*counts, round(max(gaps)[1] ** 0.5)])
+    return [count for count in counts if count != result.n_clusters]
 
 
 def _by_resolution(given: Level) -> list[Level]:

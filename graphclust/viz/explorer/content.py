@@ -10,10 +10,10 @@ from scipy import sparse
 from graphclust.analysis.description.columns import Columns, columns_of_matrix, columns_of_source
 from graphclust.analysis.profiles import lowest_costs
 from graphclust.model import Clustering
-from graphclust.model.views import brief
-from graphclust.prepare.about import about_rows
-from graphclust.prepare.originals import as_numbers
+from graphclust.prepare.originals import read_column
 from graphclust.runtime.arrays import Array, Ints, owners_of
+from graphclust.viz.color_column import color_column
+from graphclust.viz.explorer.columns import Column, as_strings, column_of, number_column
 from graphclust.viz.explorer.packing import narrowed
 from graphclust.viz.pictures import pictures_of
 
@@ -21,9 +21,7 @@ from graphclust.viz.pictures import pictures_of
 MOST_NUMBERS, MOST_UNNAMED_NUMBERS, MOST_PIXELS = 8_000_000, 2_000_000, 60_000_000
 MOST_CHARACTERS = 300_000_000  # a browser's longest string has little more
 LONGEST_SIDE = 96  # pixels
-FEW_LEVELS, MOST_CLASSES, MOST_LEVELS, LONGEST_LEVEL = 12, 100, 1000, 80
-
-Column = dict[str, Any]
+OUTLIER_SCORE = "outlier score"
 
 
 @dataclass
@@ -52,31 +50,25 @@ class Content:
         return [part for part, is_held in held.items() if is_held]
 
 
-def chosen_colors(result: Clustering, color: Any) -> Mapping[str, Array]:
+def chosen_colors(result: Clustering, color: Any) -> dict[str, Array]:
     """Return the columns that the user's ``color`` stands for."""
     import pandas as pd
 
-    if color is None:
-        return {}
-    if np.isscalar(color):
-        return {str(color): _column_named(result, str(color))}
-    if not isinstance(color, Mapping | pd.DataFrame):
-        if np.ndim(color := getattr(color, "labels", color)) != 1:
-            raise TypeError("color must be a column's name, a value for each row, or a DataFrame.")
-        color = {getattr(color, "name", None) or "color": color}
-    frame, n_rows = pd.DataFrame(color), len(result.labels)
-    if len(frame) != n_rows:
-        raise ValueError(f"color needs one value per row ({n_rows:,}), got {len(frame):,}.")
-    is_indexed = isinstance(color, pd.DataFrame) or any(hasattr(v, "iloc") for v in color.values())
-    if not is_indexed and (index := _index_of(result)) is not None:
-        frame = frame.set_axis(index.tolist())
-    return about_rows(result, frame).table
+    given = color.items() if isinstance(color, Mapping | pd.DataFrame) else [("", color)]
+    chosen = {}
+    for key, values in () if color is None else given:
+        name, column, may_be_codes = color_column(result, values)
+        name = OUTLIER_SCORE if name == "outlier_scores" else str(key) or name or "color"
+        column = read_column(column, name)
+        is_amount = not may_be_codes and column.dtype.kind in "iu"
+        chosen[name] = column.astype(float) if is_amount else column
+    return chosen
 
 
 def content_of(result: Clustering, rows: Ints, colors: Mapping[str, Array]) -> Content:
     about, source, content = result.about, result.graph.source, Content()
     names = about.row_names if result.row_names is None and about else result.row_names
-    content.names = None if names is None else _strings(names[rows])
+    content.names = None if names is None else as_strings(names[rows])
     side = int(np.clip((MOST_PIXELS / max(1, len(rows))) ** 0.5, 1, LONGEST_SIDE))
     if (pictures := pictures_of(result, rows, side)) is not None:
         _, height, width, channels = pictures.shape
@@ -90,7 +82,7 @@ def content_of(result: Clustering, rows: Ints, colors: Mapping[str, Array]) -> C
     if texts is None and source is not None and not has_original:
         texts = source.in_columns.texts
     if texts is not None:
-        content.columns.append({"name": "", "kind": "text", "values": _strings(texts[rows])})
+        content.columns.append({"name": "", "kind": "text", "values": as_strings(texts[rows])})
     matrices = _matrices_of(result, with_source=shows_source)
     _add_table(content, table, [part for part in matrices if part.kind == "table"], rows)
     if sparse_parts := [part for part in matrices if part.kind != "table"]:
@@ -98,32 +90,19 @@ def content_of(result: Clustering, rows: Ints, colors: Mapping[str, Array]) -> C
 
     extras = {name: values for name, values in result.row_attributes.items() if values.ndim == 1}
     content.columns += [
-        _column(name, own[rows]) | {"isExtra": True} for name, own in extras.items()
+        column_of(name, own[rows]) | {"isExtra": True} for name, own in extras.items()
     ]
     for name, values in colors.items():
         known = [column["name"] for column in content.columns]
         place = known.index(name) if name in known else len(known)
-        column = _column(name, values[rows], MOST_CLASSES) | {"isExtra": name not in known}
+        column = column_of(name, values[rows], is_chosen=True) | {"isExtra": name not in known}
         content.columns[place : place + 1] = [column]
         content.first_coloring = place if content.first_coloring is None else content.first_coloring
     _check_length(content)
     return content
 
 
-def number_column(name: str, values: Array) -> Column:
-    """Keep the numbers in four bytes each, where that changes none of them."""
-    with np.errstate(over="ignore"):
-        short = values.astype(np.float32)
-    is_exact = np.array_equal(short, values, equal_nan=True)
-    return {"name": name, "kind": "number", "values": short if is_exact else values.astype(float)}
-
-
-def _index_of(result: Clustering) -> Array | None:
-    source = result.graph.source
-    return source.index if result.row_names is None and source else result.row_names
-
-
-def _table_of(result: Clustering, *, with_source: bool = True) -> dict[str, Array]:
+def _table_of(result: Clustering, *, with_source: bool) -> dict[str, Array]:
     graph, source = result.graph, result.graph.source
     table = dict(result.about.table) if result.about else {}
     if source is None and graph.node_rows is None:
@@ -133,7 +112,7 @@ def _table_of(result: Clustering, *, with_source: bool = True) -> dict[str, Arra
     return {name: values for name, values in table.items() if values.ndim == 1}
 
 
-def _matrices_of(result: Clustering, *, with_source: bool = True) -> list[Columns]:
+def _matrices_of(result: Clustering, *, with_source: bool) -> list[Columns]:
     """Return the matrix of ``about``, and the clustered one unless it is a mere embedding."""
     about, source, found = result.about, result.graph.source, []
     if about is not None and about.matrix is not None:
@@ -149,31 +128,13 @@ def _matrices_of(result: Clustering, *, with_source: bool = True) -> list[Column
     return found + [own for own in columns_of_source(source) if own.is_readable or about is None]
 
 
-def _column_named(result: Clustering, name: str) -> Array:
-    table = {**result.row_attributes, **_table_of(result)}
-    if name in table:
-        return table[name]
-    if name.replace("_", " ") in ("outlier score", "outlier scores"):
-        return result.outlier_scores
-    known = list(table)
-    for part in _matrices_of(result):
-        names = [str(part.name(column)) for column in range(part.n_columns)]
-        if name in names:
-            return part.values(np.array([names.index(name)]))[:, 0]
-        known += names
-    raise ValueError(
-        f"There is no column {name!r} to color by. "
-        + (f"The columns are {brief(known)}." if known else "Pass a value for each row.")
-    )
-
-
 def _add_table(content: Content, table: dict[str, Array], dense: list[Columns], rows: Ints) -> None:
     """Add every column of words, and as many of numbers as there is room for."""
     room = max(2, MOST_NUMBERS // max(1, len(rows)))
     numeric = [name for name, values in table.items() if values.dtype.kind in "iuf"]
     left_out, n_all = set(numeric[room:]), len(numeric) + sum(part.n_columns for part in dense)
     content.columns += [
-        _column(k, values[rows]) for k, values in table.items() if k not in left_out
+        column_of(k, values[rows]) for k, values in table.items() if k not in left_out
     ]
     n_held = len(numeric[:room])
     for part in dense:
@@ -205,39 +166,6 @@ def _largest_entries(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
     costs = -np.abs(matrix.data)
     offsets, best = lowest_costs(owners_of(matrix.indptr), costs, matrix.shape[0], count)
     return sparse.csr_array((matrix.data[best], matrix.indices[best], offsets), matrix.shape)
-
-
-def _column(name: str, values: Array, most_classes: int = FEW_LEVELS) -> Column:
-    """Make numbers, dates, categories or texts of a column. A few whole numbers are categories."""
-    import pandas as pd
-
-    kind = values.dtype.kind
-    if kind == "M":
-        return {"name": name, "kind": "date", "values": np.rint(1000 * as_numbers(values))}
-    if kind == "m":
-        return number_column(f"{name} (seconds)", as_numbers(values))
-    if kind == "f":
-        return number_column(name, values)
-    codes, levels = pd.factorize(values if kind in "biu" else _strings_or_none(values), sort=True)
-    if (
-        kind in "iu"
-        and len(levels) > most_classes
-        and max(-int(levels[0]), int(levels[-1])) < 2**53
-    ):
-        return number_column(name, values)
-    most = max(most_classes, min(MOST_LEVELS, len(values) // 2))
-    is_wordy = len(levels) > most or any(len(str(level)) > LONGEST_LEVEL for level in levels)
-    if is_wordy and most_classes == FEW_LEVELS:
-        return {"name": name, "kind": "text", "values": _strings(values)}
-    return {"name": name, "kind": "category", "levels": _strings(levels), "values": narrowed(codes)}
-
-
-def _strings(values: Array) -> list[str]:
-    return ["" if value is None else str(value) for value in values.tolist()]
-
-
-def _strings_or_none(values: Array) -> Array:
-    return np.array([text or None for text in _strings(values)], dtype=object)
 
 
 def _check_length(content: Content) -> None:

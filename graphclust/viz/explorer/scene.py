@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from graphclust.analysis.description.subject import Contrast, subject_of
-from graphclust.analysis.titles import sampled_contrast, titles_from
 from graphclust.model import NOISE, Clustering
 from graphclust.model.views import counted
 from graphclust.neighbors.lists import EMPTY, NeighborLists
@@ -15,8 +13,10 @@ from graphclust.runtime import run_tasks
 from graphclust.runtime.arrays import Ints
 from graphclust.viz.captions import shortened
 from graphclust.viz.colors import N_COLORS, label_colors
-from graphclust.viz.explorer.content import Content, chosen_colors, content_of, number_column
+from graphclust.viz.explorer.columns import Column, number_column
+from graphclust.viz.explorer.content import OUTLIER_SCORE, Content, chosen_colors, content_of
 from graphclust.viz.explorer.packing import narrowed
+from graphclust.viz.explorer.words import cluster_words
 from graphclust.viz.layout import MOST_EDGES, RowLayout, is_planar, wants_one_scale
 from graphclust.viz.levels import (
     Level,
@@ -29,8 +29,8 @@ from graphclust.viz.levels import (
 
 MOST_ROWS_IN_NOTEBOOK = 2_000_000  # that are searched, although fewer are drawn
 FEWEST_NEIGHBORS, MOST_NEIGHBORS, ALL_NEIGHBORS = 4, 20, 3_000_000
-N_FEATURES, N_WORDS, TITLE_WIDTH = 6, 3, 80
-LEAST_ANONYMOUS = 10  # rows of a cluster whose words give no single row away
+MOST_SCORED = 100_000  # rows. Outlier scores take a search, so for more they wait to be asked for.
+UNSCORED = {"name": OUTLIER_SCORE, "kind": "absent", "isExtra": True}
 
 
 class Scenery:
@@ -90,7 +90,10 @@ class Scene:
     @property
     def data(self) -> dict[str, Any]:
         scenery, content = self.scenery, self._content
-        columns = [*content.columns, self._outlier_scores()]
+        columns = content.columns
+        if OUTLIER_SCORE not in (column["name"] for column in columns):
+            is_known = "outlier_scores" in vars(self._result) or self._n_rows <= MOST_SCORED
+            columns = [*columns, self.outlier_scores() if is_known else UNSCORED]
         return {
             "nRows": self._n_rows,
             "nDrawn": len(scenery.layout.rows),
@@ -118,7 +121,8 @@ class Scene:
     def cut(self, result: Clustering) -> dict[str, Any]:
         members, places = result.members, self._places
         is_shared = (result.labels[members.rows] != members.owners) & (places[members.rows] >= 0)
-        titles, features = self._words(result)
+        held = self.rows if self._is_sample and self.is_file else None
+        titles, features = cluster_words(result, held, self.has_content)
         return {
             "labels": narrowed(result.labels[self.rows]),
             "shared": {"ids": members.owners[is_shared], "rows": places[members.rows[is_shared]]},
@@ -128,6 +132,10 @@ class Scene:
             "titles": titles,
             "features": features,
         }
+
+    def outlier_scores(self) -> Column:
+        scores = self._result.outlier_scores[self.rows].astype(np.float32)
+        return number_column(OUTLIER_SCORE, scores) | {"isExtra": True}
 
     @property
     def _result(self) -> Clustering:
@@ -160,10 +168,6 @@ class Scene:
         sample = f"A sample: {n_drawn:,} of {self._n_rows:,} rows are drawn."
         return [*[sample] * (n_drawn < self._n_rows), *self._content.notes]
 
-    def _outlier_scores(self) -> dict[str, Any]:
-        scores = self._result.outlier_scores[self.rows].astype(np.float32)
-        return number_column("outlier score", scores) | {"isExtra": True}
-
     def _levels(self) -> list[dict[str, Any]]:
         levels = self.scenery.levels
         first = self.cut(levels[0].cut)  # it prepares the texts, which the others then share
@@ -172,26 +176,6 @@ class Scene:
             {"cut": cut, "code": level.code, **nesting}
             for cut, level, nesting in zip(cuts, levels, self.scenery.nesting, strict=True)
         ]
-
-    def _words(self, result: Clustering) -> tuple[list[str], list[list[str]]]:
-        """Return each cluster's title and features, which must tell nothing of a hidden row."""
-        if self._is_sample and self.is_file:
-            contrast = Contrast(result, subject_of(result), N_FEATURES, self.rows)
-        else:
-            contrast = sampled_contrast(result, N_FEATURES)
-        shows_all = self.has_content and not (self._is_sample and self.is_file)
-        titles = titles_from(contrast, N_WORDS, with_hubs=shows_all)
-        is_readable = any(part.is_readable for part in contrast.subject.parts)
-        is_told = result.sizes >= (1 if shows_all else LEAST_ANONYMOUS)
-        features = [
-            [shortened(feature.text, TITLE_WIDTH) for feature in contrast.features(id_)]
-            if is_readable and is_told[id_]
-            else []
-            for id_ in range(result.n_ids)
-        ]
-        return [
-            shortened(t, TITLE_WIDTH) * bool(is_told[i]) for i, t in enumerate(titles)
-        ], features
 
     def _map(self) -> dict[str, Any]:
         """Scale the points into the unit square. A row that is not drawn lies at NaN."""

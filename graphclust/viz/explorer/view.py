@@ -112,7 +112,7 @@ class Explorer:
         scene, state = self._scenery.for_file(content), self._state
         keys = [edit.get("key") for edits in state["edits"].values() for edit in edits]
         splits = {key: scene.cut(self._splits[key]) for key in keys if key in self._splits}
-        data = {"scene": scene.data, "state": self._completed(state), "splits": splits}
+        data = {"scene": scene.data, "state": self._completed(state), "answers": splits}
         data["state"] |= {"pick": None}
         write_page(path, headline(self.result), data)
         return SavedPage(path, path.stat().st_size, scene.summary)
@@ -142,13 +142,16 @@ class Explorer:
         if "state" in message:
             self._state = widget.state = message["state"]  # the page waits for this echo
             return
-        level, edits = message["split"]["level"], message["split"]["edits"]
+        scene, question = self._scenery.for_notebook(), message["question"]
         try:
-            answer = self._scenery.for_notebook().cut(self._edited(level, edits))
+            if "edits" in question:
+                answer = scene.cut(self._edited(question["level"], question["edits"]))
+            else:
+                answer = scene.outlier_scores()
         except Exception as error:  # the page must hear of any failure, or it would wait for ever
             answer = {"error": str(error) or type(error).__name__}
-        self._answers[edits[-1]["key"]] = answer
-        widget.splits = as_json(self._answers)
+        self._answers[question["key"]] = answer
+        widget.answers = as_json(self._answers)
 
     def _completed(self, state: Mapping[str, Any]) -> dict[str, Any]:
         return {**state, "level": self._scenery.start if state["level"] is None else state["level"]}

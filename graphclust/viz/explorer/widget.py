@@ -13,5 +13,5 @@ class ExplorerWidget(AnyWidget):
     _css = styles()
 
     scene = Bytes().tag(sync=True)  # JSON
-    splits = Bytes(b"{}").tag(sync=True)  # JSON: the cut after each split, or why there is none
+    answers = Bytes(b"{}").tag(sync=True)  # JSON, under the key of each question
     state = Dict().tag(sync=True)  # the latest that Python has heard of

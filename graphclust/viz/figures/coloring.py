@@ -1,7 +1,5 @@
 """Rows colored by a column: a legend for categories, and a color bar for amounts."""
 
-from collections.abc import Mapping
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +9,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from graphclust.analysis.description.columns import columns_of_about, columns_of_source
 from graphclust.model import NOISE, Clustering
-from graphclust.model.members import order_by_name
 from graphclust.runtime.arrays import Array, Floats, Ints
 from graphclust.viz.captions import numbered_titles, shortened
+from graphclust.viz.color_column import color_column
 from graphclust.viz.colors import PALETTE, plot_colors
 from graphclust.viz.figures import canvas
 
@@ -33,54 +30,10 @@ class Coloring(NamedTuple):
 
 def coloring_of(result: Clustering, color: Any) -> Coloring:
     """Read the ``color`` of `plot`: the name of a column, a value per row, or another result."""
-    import pandas as pd
-
-    if isinstance(color, str):
-        values, may_be_codes = _named_column(result, color)
-        return _classified(color, pd.Series(values), may_be_codes)
-    other, n_rows = getattr(color, "clustering_", color), len(result.labels)
-    is_result = isinstance(other, Clustering)
-    values = other.labels if is_result else color
-    if np.shape(values) != (n_rows,):
-        raise ValueError(
-            f"color needs the name of a column or one value per row ({n_rows:,}), got shape "
-            f"{np.shape(values)}."
-        )
-    names = other.row_names if is_result else color.index if isinstance(color, pd.Series) else None
-    order = order_by_name(names, result.graph.row_index)
-    column = pd.Series(values).iloc[slice(None) if order is None else order]
-    if is_result:
+    name, column, may_be_codes = color_column(result, color)
+    if isinstance(other := getattr(color, "clustering_", color), Clustering):
         return Coloring("", column.to_numpy(), numbered_titles(other, 24)[:-1])
-    return _classified("" if column.name is None else str(column.name), column, True)
-
-
-def _named_column(result: Clustering, name: str) -> tuple[Array, bool]:
-    """Find a column, and tell whether its whole numbers could be codes of classes."""
-    about, graph, source = result.about, result.graph, result.graph.source
-    tables: list[Mapping[str, Array]] = [
-        about.table if about else {},
-        (source.in_columns.original or {}) if source else {},
-        result.row_attributes,
-        graph.node_attributes if graph.node_rows is None else {},
-    ]
-    for table in tables:
-        if name in table and table[name].ndim == 1:
-            return table[name], True
-    if name == "outlier_scores":
-        return result.outlier_scores, False
-    known = [key for table in tables for key in table]
-    parts = (columns_of_about(about) if about else ()) + (
-        columns_of_source(source) if source else ()
-    )
-    for part in parts:
-        words = [] if part.names is None else list(map(str, part.names.tolist()))
-        if name in words:
-            values = part.values(np.array([words.index(name)]))[:, 0]
-            return (values != 0 if part.kind == "items" else values), part.kind == "table"
-        known += words
-    close = get_close_matches(name, set(known))
-    advice = f"Did you mean {' or '.join(map(repr, close))}?" if close else "Pass its values."
-    raise ValueError(f"color={name!r} is no column of this result's data or about. {advice}")
+    return _classified(name, column, may_be_codes)
 
 
 def _classified(name: str, column: Any, may_be_codes: bool) -> Coloring:

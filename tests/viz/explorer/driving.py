@@ -9,7 +9,7 @@ import pandas as pd
 
 import graphclust as gcl
 
-PATIENCE = 12  # seconds, which allows for a kernel that must compile first
+PATIENCE = 120  # seconds, which allows for a kernel that must compile first
 MARGIN = 28  # pixels around the map
 TOPICS = {
     "sea": "wave coast flood ocean storm tide harbour island",
@@ -38,7 +38,9 @@ def squares():
 def articles():
     """Thirty long texts on each of three topics. A few end in words to search for."""
     rng = np.random.default_rng(0)
-    texts = [" ".join(rng.choice(words.split(), 60)) for words in TOPICS.values() for _ in range(30)]
+    texts = [
+        " ".join(rng.choice(words.split(), 60)) for words in TOPICS.values() for _ in range(30)
+    ]
     return [f"{text}. {ENDINGS.get(row, '')}" for row, text in enumerate(texts)]
 
 
@@ -46,7 +48,9 @@ def saved_data(view, folder, **options):
     """Save a view, and read back its data with the arrays unpacked."""
 
     def unpacked(value):
-        return np.frombuffer(b64decode(value["bytes"]), value["dtype"]) if "dtype" in value else value
+        return (
+            np.frombuffer(b64decode(value["bytes"]), value["dtype"]) if "dtype" in value else value
+        )
 
     page = view.save(folder / "view.html", **options).path.read_text(encoding="utf-8")
     return json.loads(re.search('id="data">(.*?)</script>', page)[1], object_hook=unpacked)
@@ -77,7 +81,9 @@ def cluster_entry(page, id_):
 
 
 def listed_rows(page):
-    return page.locator(".gcl-detail .gcl-row").evaluate_all("rows => rows.map(r => +r.dataset.row)")
+    return page.locator(".gcl-detail .gcl-row").evaluate_all(
+        "rows => rows.map(r => +r.dataset.row)"
+    )
 
 
 def color_at(page, pixel):
@@ -86,7 +92,8 @@ def color_at(page, pixel):
         """async (canvas, [x, y]) => {
             await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
             const { left, top } = canvas.getBoundingClientRect();
-            return [...canvas.getContext("2d").getImageData(x - left, y - top, 1, 1).data].slice(0, 3);
+            const { data } = canvas.getContext("2d").getImageData(x - left, y - top, 1, 1);
+            return [...data].slice(0, 3);
         }""",
         list(pixel),
     )

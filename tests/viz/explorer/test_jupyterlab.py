@@ -11,19 +11,30 @@ from pathlib import Path
 import pytest
 
 import graphclust as gcl
-from tests.viz.explorer.driving import PATIENCE, button, cluster_entry, color_at, drag, spot
+from tests.viz.explorer.driving import (
+    PATIENCE,
+    button,
+    cluster_entry,
+    color_at,
+    drag,
+    listed_rows,
+    spot,
+)
 
 expect = pytest.importorskip("playwright.sync_api", reason="playwright is not installed").expect
 
 CELLS = {
     "show": "import graphclust as gcl\nfrom tests.viz.explorer.driving import squares\n"
+    "from graphclust.viz.explorer import scene\nscene.MOST_SCORED = 0\n"
     "view = gcl.explore(squares())\nview",
     "report": "print('got', view.result.n_clusters, len(view.selection), view.selection.min())",
     "names": "print('names', *filter(None, view.result.names), view.result.edits)",
     "block": "import os, time\nprint('blocked')\nwhile not os.path.exists('go'): time.sleep(0.05)",
     "filler": "\n" * 60,
 }
-IS_IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+IS_IDLE = (
+    "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+)
 HEADING, TITLE, STATUS = ".gcl-heading", ".gcl-title", ".gcl-status"
 
 
@@ -45,7 +56,10 @@ def notebook_url(browser, folder):
     folders = ["IPYTHONDIR", *(f"JUPYTER_{name}_DIR" for name in ("CONFIG", "DATA", "RUNTIME"))]
     paths = [os.environ.get("PYTHONPATH"), str(Path(gcl.__path__[0]).parent)]
     env = os.environ | {name: str(folder / name) for name in folders}
-    env |= {"JUPYTER_TOKEN": secrets.token_hex(), "PYTHONPATH": os.pathsep.join(filter(None, paths))}
+    env |= {
+        "JUPYTER_TOKEN": secrets.token_hex(),
+        "PYTHONPATH": os.pathsep.join(filter(None, paths)),
+    }
     options = [
         "--no-browser",
         "--allow-root",
@@ -130,7 +144,9 @@ def test_clicks_slides_and_searches_reach_python(page):
     expect(page.locator(TITLE)).to_have_text("2 clusters of 400 rows")
 
     page.locator(".gcl-search").click()
-    page.keyboard.type("BIRCH 7*")
+    page.keyboard.type("BIRCH *")
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.type("7")
     expect(page.locator(HEADING)).to_have_text("11 rows selected")
     assert printed(page, "report") == "got 2 11 107"
 
@@ -157,6 +173,13 @@ def test_edits_reach_python_and_are_undone(page):
     assert printed(page, "names") == "names $a b$ dd ()"
 
 
+def test_python_scores_the_outliers_of_many_rows_when_asked(page):
+    page.locator(".gcl-color").select_option(label="outlier score")
+    expect(page.locator(".gcl-legend")).to_contain_text("outlier score")
+    expect(page.locator(".gcl-color option:checked")).to_have_text("outlier score")
+    assert listed_rows(page)[0] % 100 in (0, 9, 90, 99)  # a corner
+
+
 def test_the_wheel_scrolls_the_notebook(page):
     before = page.locator(".gcl").bounding_box()["y"]
     page.mouse.move(*spot(page, 35, 15))
@@ -168,7 +191,9 @@ def test_the_wheel_scrolls_the_notebook(page):
 
 def test_the_view_follows_the_theme(page):
     for name, is_dark in (("JupyterLab Dark", True), ("JupyterLab Light", False)):
-        page.evaluate("theme => jupyterapp.commands.execute('apputils:change-theme', {theme})", name)
+        page.evaluate(
+            "theme => jupyterapp.commands.execute('apputils:change-theme', {theme})", name
+        )
         expect(page.locator(".gcl")).to_have_attribute("data-theme", "dark" if is_dark else "light")
         expect(page.locator("#jupyterlab-splash")).to_have_count(0)
         ground, dot = color_at(page, spot(page, 35, 15)), color_at(page, spot(page, 0, 0))

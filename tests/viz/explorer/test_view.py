@@ -55,15 +55,15 @@ def test_a_saved_page_keeps_the_level_and_the_edits(tmp_path):
     assert view.result.names == (None, None, "half")
     data = saved_data(view, tmp_path)
     assert (data["state"]["level"], len(data["state"]["edits"]["0"])) == (0, 2)
-    assert_array_equal(data["splits"]["k"]["labels"], view.result.labels)
+    assert_array_equal(data["answers"]["k"]["labels"], view.result.labels)
 
 
 def test_a_split_that_fails_is_answered_with_its_cause():
     view = gcl.explore(squares())
     tell(view)
     split = {"kind": "split", "id": 0, "parts": 101, "key": "k"}
-    view.widget._handle_custom_msg({"split": {"level": 2, "edits": [split]}}, [])
-    assert "too few for 101 parts" in json.loads(view.widget.splits)["k"]["error"]
+    view.widget._handle_custom_msg({"question": {"key": "k", "level": 2, "edits": [split]}}, [])
+    assert "too few for 101 parts" in json.loads(view.widget.answers)["k"]["error"]
     assert view.result.n_clusters == 4
 
 
@@ -122,7 +122,7 @@ def test_each_kind_of_column_keeps_its_values(tmp_path):
             "big": 2**60 + np.arange(400),
             "flag": np.arange(400) < 5,
             "wait": pd.to_timedelta(np.arange(400), "m"),
-            "note": [f"odd \ud800 {row}" for row in range(399)] + [None],
+            "note": [f"odd {row}" for row in range(399)] + [None],
         },
         dtype=object,
     )
@@ -130,7 +130,11 @@ def test_each_kind_of_column_keeps_its_values(tmp_path):
     assert columns["big"]["values"][1] == str(2**60 + 1)
     assert columns["flag"]["levels"] == ["False", "True"]
     assert columns["wait (seconds)"]["values"][2] == 120
-    assert columns["note"]["values"][-2:] == ["odd \ud800 398", ""]
+    assert columns["note"]["values"][-2:] == ["odd 398", ""]
+
+
+def test_half_an_emoji_survives_packing():
+    assert json.loads(packing.as_json(["cut \ud83d é"]).decode()) == ["cut \ud83d é"]
 
 
 def test_color_takes_a_column_or_values_matched_by_name(tmp_path):

@@ -10,6 +10,7 @@ function moveInList(entry, step) {
 export function followKeys(root, store) {
   root.addEventListener("keydown", (event) => {
     const { key, target } = event;
+    event.stopPropagation(); // JupyterLab's notebook would cancel the arrow keys
     const isTyping = target.matches("input:not([type=range]), select");
     if (key === "Escape") {
       if (store.row === null) store.select(null);

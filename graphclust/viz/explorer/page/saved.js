@@ -7,5 +7,5 @@ import { Store } from "./data/store.js";
 const holder = document.getElementById("data");
 const saved = parsed(holder.textContent);
 holder.remove(); // frees the text
-const savedStore = new Store(saved.scene, saved.splits, saved.state);
+const savedStore = new Store(saved.scene, saved.answers, saved.state);
 mount(document.body, savedStore, new AbortController().signal);

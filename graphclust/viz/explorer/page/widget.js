@@ -1,7 +1,7 @@
 // The entry of the notebook's widget, and all that it says to Python.
 //
-// The view answers by itself, except for a split. It tells Python each new state, and Python's
-// echo of it shows that `view.selection` and `view.result` agree with the screen.
+// The view answers by itself, except for splits and the outlier scores of very many rows. It tells
+// Python each new state, and the echo shows that `view.selection` and `view.result` agree with the screen.
 
 import { mount } from "./app.js";
 import { packed, parsed } from "./data/arrays.js";
@@ -47,20 +47,20 @@ function linkToPython(model, store, signal) {
     store.set({ isAhead: false });
   }
 
-  const hearSplits = () => store.receiveSplits(read(model, "splits"));
-  store.askPython = (level, edits) => send({ split: { level, edits } });
+  const hearAnswers = () => store.receive(read(model, "answers"));
+  store.askPython = (question) => send({ question });
   store.on(["cut", "pick"], report, { atOnce: false });
   model.on("change:state", hearState);
-  model.on("change:splits", hearSplits);
+  model.on("change:answers", hearAnswers);
   signal.addEventListener("abort", () => {
     model.off("change:state", hearState);
-    model.off("change:splits", hearSplits);
+    model.off("change:answers", hearAnswers);
   });
 }
 
 function render({ model, el }) {
-  const [scene, splits] = [read(model, "scene"), read(model, "splits")];
-  const [store, life] = [new Store(scene, splits, model.get("state")), new AbortController()];
+  const [scene, answers] = [read(model, "scene"), read(model, "answers")];
+  const [store, life] = [new Store(scene, answers, model.get("state")), new AbortController()];
   linkToPython(model, store, life.signal);
   mount(el, store, life.signal);
   return () => life.abort();

@@ -28,8 +28,8 @@ function merged(cut, ids) {
 }
 
 /** Return the cut after an edit. Python has made those that follow a split. */
-export function edited(cut, edit, splits) {
-  if (edit.kind === "split") return splits[edit.key];
+export function edited(cut, edit, answers) {
+  if (edit.kind === "split") return answers[edit.key];
   if (edit.kind === "merge") return merged(cut, edit.ids);
   return { ...cut, names: cut.names.map((name, id) => (id === edit.id ? edit.name : name)) };
 }

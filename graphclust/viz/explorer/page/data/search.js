@@ -52,7 +52,8 @@ export function search(scene, query, isLoose) {
     const mask = maskOf(scene.x.length, (row) => rowNumber(scene, row) === Number(number[1]));
     return { mask, terms: [] };
   }
-  const [whole, loose] = [false, true].map((flag) => termsOf(query, scene.columns, flag));
+  const columns = scene.columns.filter(({ values }) => values);
+  const [whole, loose] = [false, true].map((flag) => termsOf(query, columns, flag));
   const partial = matching(scene, loose);
   const mask = matching(scene, whole, partial);
   const [nWhole, nAll] = [mask, partial].map((some) => marked(some).length);

@@ -19,13 +19,13 @@ export class Store {
   isDark = false;
   isTyping = false; // the search box is ahead of the selection
   isAhead = false; // Python has not confirmed the latest state
-  awaited = null; // the split that Python is working on
+  awaited = null; // the question that Python is working on
   problem = ""; // why the last edit was refused
   askPython = null; // set in a notebook
   #listeners = [];
 
-  constructor(scene, splits, state) {
-    Object.assign(this, { scene, splits });
+  constructor(scene, answers, state) {
+    Object.assign(this, { scene, answers });
     this.coloring = this.columnAt(scene.firstColoring);
     this.show(state);
   }
@@ -56,12 +56,12 @@ export class Store {
   columnAt(place) {
     const { columns } = this.scene;
     if (place === null) return null;
-    return columns[place] ?? columnOfEntry(this.scene, place - columns.length);
+    return columns[place] ?? { ...columnOfEntry(this.scene, place - columns.length), place };
   }
 
   /** Go to a whole state at once, so that no pane sees a pick beside the wrong cut. */
   show({ level, edits, pick }) {
-    const apply = (cut, edit) => edited(cut, edit, this.splits);
+    const apply = (cut, edit) => edited(cut, edit, this.answers);
     const cut = (edits[level] ?? []).reduce(apply, this.scene.levels[level].cut);
     const isKept = pick === this.pick && !pick?.clusters;
     const selection = isKept ? this.selection : this.#selectionOf(pick, cut);
@@ -85,7 +85,7 @@ export class Store {
   }
 
   edit(edit) {
-    const name = repeatedName(edited(this.cut, edit, this.splits));
+    const name = repeatedName(edited(this.cut, edit, this.answers));
     if (name) {
       this.set({ problem: `Another cluster is named “${name}”. Merge them, or pick a new name.` });
       return;
@@ -94,18 +94,35 @@ export class Store {
     this.#showEdits([...this.ownEdits, edit], edit.kind === "split" ? this.#lastingPick : pick);
   }
 
-  /** Ask Python for a split. It counts as an edit once its answer is here. */
+  /** A split counts as an edit once Python's answer is here. */
   split(id, parts) {
-    const awaited = { kind: "split", id, parts, key: Math.random().toString(36) };
-    this.set({ awaited, problem: "" });
-    this.askPython(this.level, [...this.ownEdits, awaited]);
+    const edit = { kind: "split", id, parts, key: Math.random().toString(36) };
+    const question = { key: edit.key, level: this.level, edits: [...this.ownEdits, edit] };
+    this.#ask(question, `split cluster ${id}`, () => this.edit(edit));
   }
 
-  receiveSplits(splits) {
-    this.splits = splits;
-    const answer = splits[this.awaited?.key];
+  colorBy(place) {
+    const column = this.columnAt(place);
+    if (column?.kind !== "absent") {
+      this.set({
+        coloring: column,
+        problem: "",
+        awaited: this.awaited?.isEdit ? this.awaited : null,
+      });
+    } else if (this.askPython) {
+      this.#ask({ key: Math.random().toString(36) }, "score the outliers", (scores) => {
+        this.set({ coloring: Object.assign(column, scores), awaited: null });
+      });
+    } else {
+      this.set({ problem: 'For so many rows, save from explore(result, color="outlier_scores").' });
+    }
+  }
+
+  receive(answers) {
+    this.answers = answers;
+    const answer = answers[this.awaited?.key];
     if (answer?.error) this.set({ awaited: null, problem: answer.error });
-    else if (answer) this.edit(this.awaited);
+    else if (answer) this.awaited.use(answer);
   }
 
   undo() {
@@ -116,6 +133,12 @@ export class Store {
   /** The pick, unless it names clusters of a cut that is about to go. */
   get #lastingPick() {
     return this.pick?.clusters && this.pick.level === undefined ? null : this.pick;
+  }
+
+  #ask(question, task, use) {
+    const awaited = { key: question.key, isEdit: "edits" in question, task, use };
+    this.set({ awaited, problem: "" });
+    this.askPython(question);
   }
 
   #showEdits(own, pick) {

@@ -14,6 +14,7 @@ const MOST_SHOWN = 60;
 const LEAST_ZOOM_FOR_PARTS = 1.5;
 const LEAST_SPREAD = 45; // pixels that a cluster must span before its parts are named
 const [WIDEST, TEXT_LINE, PADDING, FACE] = [150, 15, 12, 34]; // pixels, as in the style sheet
+const SPECK = 10; // a cluster so many times smaller than one of the same title goes unnamed
 const MOST_LINES = 3;
 
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), {
@@ -58,7 +59,7 @@ function tagOf(store, shuffled, cut, id, level) {
       : thumbnail(scene, face);
     return h(isFiner ? "button.gcl-name.gcl-finer" : "button.gcl-name", properties, content);
   };
-  return { ...anchor, width, height, text, make };
+  return { ...anchor, width, height, text, make, size: cut.sizes[id] };
 }
 
 export class Names {
@@ -85,7 +86,7 @@ export class Names {
 
   /** Place as many names as fit without touching, the coarse and large clusters first. */
   place(camera) {
-    const [claim, shown, texts, queue] = [freeSpace(), new Set(), new Set(), [...this.roots]];
+    const [claim, shown, texts, queue] = [freeSpace(), new Set(), new Map(), [...this.roots]];
     const most = Math.min(MOST_SHOWN, (camera.width * camera.height) / 9000);
     const isClose = camera.zoom >= LEAST_ZOOM_FOR_PARTS;
     for (const node of queue) {
@@ -93,7 +94,7 @@ export class Names {
       const spread = (this.anchor(node)?.spread ?? 0) * camera.scale;
       if (isClose && spread >= LEAST_SPREAD) queue.push(...this.parts(node));
       const tag = this.tag(node);
-      if (!tag || (!node.isOwn && texts.has(tag.text))) continue;
+      if (!tag || texts.get(tag.text) > (node.isOwn ? SPECK * tag.size : 0)) continue;
       const [x, y] = camera.pixelOf(tag.x, tag.y);
       if (!camera.sees([x, y])) continue;
       const left = Math.max(2, Math.min(camera.width - tag.width - 2, x - tag.width / 2));
@@ -107,7 +108,7 @@ export class Names {
       button.style.transform = `translate(${Math.round(left)}px, ${Math.round(top)}px)`;
       if (!button.isConnected) this.element.append(button);
       shown.add(button);
-      if (tag.text) texts.add(tag.text);
+      if (tag.text) texts.set(tag.text, tag.size);
     }
     for (const button of [...this.element.children]) if (!shown.has(button)) button.remove();
   }

@@ -8,8 +8,7 @@ const BEHIND =
   "view.result have not caught up.";
 
 function warningOf({ problem, awaited, isAhead }) {
-  if (awaited)
-    return `Waiting for Python to split cluster ${awaited.id}. It may be busy or stopped.`;
+  if (awaited) return `Waiting for Python to ${awaited.task}. It may be busy or stopped.`;
   return problem || (isAhead ? BEHIND : "");
 }
 

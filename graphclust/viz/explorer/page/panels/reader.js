@@ -27,7 +27,7 @@ function contentOf(store, row) {
       name && section(name),
       h("div.gcl-text", {}, withMarks(store, values[row])),
     ]);
-  const cells = scene.columns.filter((column) => !isLong(column));
+  const cells = scene.columns.filter((column) => !isLong(column) && column.values);
   const entries = entriesOf(scene, row);
   const entry = ({ name, value }) =>
     value === undefined

@@ -21,7 +21,7 @@ function slider(store) {
 }
 
 function colorChoice(store) {
-  const { columns, entries, firstColoring } = store.scene;
+  const { columns, entries } = store.scene;
   const choice = h("select.gcl-color", {}, new Option("cluster", ""));
   columns.forEach(({ name, kind }, place) => {
     if (kind !== "text") choice.append(new Option(name, place));
@@ -33,10 +33,11 @@ function colorChoice(store) {
     });
     choice.append(group);
   }
-  choice.value = firstColoring ?? "";
-  choice.onchange = () => {
-    store.set({ coloring: store.columnAt(choice.value ? Number(choice.value) : null) });
-  };
+  choice.onchange = () => store.colorBy(choice.value ? Number(choice.value) : null);
+  store.on(["coloring", "awaited", "problem"], () => {
+    const { coloring } = store;
+    choice.value = coloring ? (coloring.place ?? columns.indexOf(coloring)) : "";
+  });
   return h("label", { hidden: choice.length < 2 }, "Color", choice);
 }
 
@@ -63,9 +64,9 @@ function searchBox(store) {
 }
 
 export function toolbar(store) {
-  const title = h("strong.gcl-title");
+  const title = h("strong.gcl-title.gcl-line");
   store.on(["cut"], () => {
-    title.textContent = headline(store.cut, store.scene.nRows);
+    title.textContent = title.title = headline(store.cut, store.scene.nRows);
   });
   return h("div.gcl-top", {}, title, slider(store), colorChoice(store), searchBox(store));
 }
