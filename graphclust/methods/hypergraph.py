@@ -23,8 +23,8 @@ class HypergraphClustering(PredictingEstimator):
     This is the method of Han, Karypis, Kumar and Mobasher (1997). The graph is
     `itemset_hypergraph` and the cut is `cut_hypergraph`. Weakly connected items are then left out,
     and each basket joins the group of which it holds the largest share. The time is linear in the
-    baskets. Unlike the paper, it chooses hyperedges per item for long-tailed data, cuts with METIS
-    and refinement in place of hMETIS, and judges connectivity against the group's mean.
+    baskets. Unlike the paper, it chooses hyperedges per item for long-tailed data, and judges
+    connectivity against the group's mean.
 
     ``fit`` takes whatever `itemset_hypergraph` takes, or a `Hypergraph`.
 

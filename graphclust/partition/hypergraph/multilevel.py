@@ -13,12 +13,12 @@ from graphclust.partition.hypergraph.fiduccia_mattheyses import Pins, pins_of, r
 from graphclust.runtime import kernel, run_tasks
 from graphclust.runtime.arrays import Array, Floats, Ints
 
-COARSEST = 60  # items
+COARSEST = 60, 240  # items, in alternate trials; a small, dense hypergraph is best cut as it is
 LARGEST_GROUP = 5  # items that one level may merge
 ROOM = 2  # mean items by which a side may pass its limit on a coarse level
 RATED_PINS = 32  # of a hyperedge; rating all pairs of a large one would take quadratic time
 TRIALS_PER_RUN = 8  # they share the first levels, which cost the most
-SHARED_SHRINKING = 6
+SHARED_SHRINKING = 8
 
 Level = tuple[Pins, Ints]  # a hypergraph, and the merged item that each of its items joins
 Cut = tuple[tuple[float, float], Array]  # as `refine` scores it, and each item's side
@@ -26,8 +26,8 @@ Cut = tuple[tuple[float, float], Array]  # as `refine` scores it, and each item'
 
 def multilevel_bisection(pins: Pins, limits: Floats, n_trials: int, seed: int) -> Array:
     """Return the sides, 0 or 1, of the lightest cut found that keeps the sides within limits."""
-    shared_size = max(len(pins.item_weights) // SHARED_SHRINKING, SHARED_SHRINKING * COARSEST)
-    heaviest = 3 * limits.min() / COARSEST
+    shared_size = max(len(pins.item_weights) // SHARED_SHRINKING, max(COARSEST))
+    heaviest = 3 * limits.min() / min(COARSEST)
 
     def refined(level: Pins, sides: Array) -> Cut:
         room = 0 if level is pins else ROOM * level.item_weights.mean()
@@ -39,8 +39,8 @@ def multilevel_bisection(pins: Pins, limits: Floats, n_trials: int, seed: int) -
             cut = refined(level, cut[1][groups])
         return cut
 
-    def trial(level: Pins, rng: np.random.Generator) -> Cut:
-        levels, coarsest = _coarsened(level, COARSEST, heaviest, rng)
+    def trial(level: Pins, number: int, rng: np.random.Generator) -> Cut:
+        levels, coarsest = _coarsened(level, COARSEST[number % 2], heaviest, rng)
         items = np.arange(len(coarsest.item_weights))
         # Refining grows side 1 from one item until side 0 is light enough: to its least weight
         # from one start, and to its even share from the other.
@@ -51,7 +51,7 @@ def multilevel_bisection(pins: Pins, limits: Floats, n_trials: int, seed: int) -
     def run(trials: range) -> Cut:
         rng = np.random.default_rng([seed, trials.start])
         levels, middle = _coarsened(pins, shared_size, heaviest, rng)
-        return carried_back((trial(middle, rng) for _ in trials), levels)
+        return carried_back((trial(middle, number, rng) for number in trials), levels)
 
     runs = [range(n_trials)[at : at + TRIALS_PER_RUN] for at in range(0, n_trials, TRIALS_PER_RUN)]
     return carried_back(run_tasks(run, runs) if len(runs) > 1 else map(run, runs), [])[1]
@@ -64,7 +64,7 @@ def _coarsened(
     levels = []
     while (n_items := len(pins.item_weights)) > size:
         strengths = pins.edge_weights / np.sqrt(np.diff(pins.edge_offsets) - 1)
-        groups, n_groups = _merge(pins, strengths, np.tile(rng.permutation(n_items), 2), heaviest)
+        groups, n_groups = _merge(pins, strengths, rng.permutation(n_items), heaviest)
         if n_groups > 0.9 * n_items:
             break
         levels.append((pins, groups))
@@ -92,25 +92,27 @@ def _merge(pins: Pins, strengths: Floats, order: Ints, heaviest: float) -> tuple
             if stop - start > RATED_PINS:
                 start += item % (stop - start - RATED_PINS + 1)
                 stop = start + RATED_PINS
-            for pin in range(start, stop):
-                met[n_met] = group = groups[items[pin]]
+            strength = strengths[edges[at]]
+            for pin in range(np.uint64(start), np.uint64(stop)):  # unsigned indices are faster
+                other = np.uint32(items[pin])
+                met[np.uint64(n_met)] = group = np.uint32(groups[other])
                 n_met += ratings[group] == 0
-                ratings[group] += strengths[edges[at]] * (items[pin] != item) + 1e-300  # never 0
+                ratings[group] += strength * (other != item) + 1e-300  # never 0
         is_lone = n_met == 0
         if is_lone and last_lone >= 0:  # items in no hyperedge gather too
             met[0], ratings[groups[last_lone]], n_met = groups[last_lone], 1, 1
         for place in range(n_met):
-            group, size = met[place], sizes[met[place]]
-            is_light = loads[group] + item_weights[item] <= heaviest
-            if is_light and 0 < size < LARGEST_GROUP and ratings[group] > top * size:
-                best, top = group, ratings[group] / size
-            ratings[group] = 0
+            choice, size = met[place], sizes[met[place]]
+            is_light = loads[choice] + item_weights[item] <= heaviest
+            if is_light and 0 < size < LARGEST_GROUP and ratings[choice] > top * size:
+                best, top = choice, ratings[choice] / size
+            ratings[choice] = 0
         groups[item], last_lone = best, item if is_lone else last_lone
         sizes[best] += 1
         loads[best] += item_weights[item]
     n_groups = 0
-    for group in range(n_items):
-        met[group], n_groups = n_groups, n_groups + (sizes[group] > 0)
+    for item in range(n_items):
+        met[item], n_groups = n_groups, n_groups + (sizes[item] > 0)
     for item in range(n_items):
         groups[item] = met[groups[item]]
     return groups, n_groups
