@@ -192,6 +192,7 @@ def columns_of_table(table: Mapping[str, Array], roles: list[Role]) -> tuple[Col
         has_names = names != list(map(str, range(len(names))))
         kept = as_column([names[place] if has_names else place for place in used])
         data = np.column_stack(numbers)
+        data[np.isinf(data)] = np.nan  # such as a ratio to 0, in a column that was never compared
         kind = "table" if levels or times else columns_of_matrix(data, None).kind
         is_unnamed = not has_names and len(used) == len(names)
         parts.append(

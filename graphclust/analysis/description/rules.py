@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from graphclust.analysis.description.columns import Columns
-from graphclust.runtime.arrays import Bools, Floats, Ints, evenly
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, evenly
 
 MOST_CONDITIONS, MOST_LEVELS = 4, 3
 LEAST_GAIN = 0.015  # in F1, for one more condition
@@ -105,7 +105,8 @@ class _Search:
 
     def any_of(self) -> list[Condition]:
         """Add the term or item that helps most, while that pays."""
-        chosen, held = [], np.zeros(self.counts.shape[1], dtype=bool)
+        chosen: list[Condition] = []
+        held = np.zeros(self.counts.shape[1], dtype=bool)
         least = self._f1_of(~held)
         while len(chosen) < MOST_CONDITIONS:
             column = max(self.values, key=lambda own: self._f1_of(held | (self.values[own] != 0)))
@@ -122,7 +123,7 @@ class _Search:
             met &= _meets(condition, self.values[condition.column])
         return met
 
-    def _f1(self, counts: Floats) -> Any:
+    def _f1(self, counts: Array) -> Any:
         return 2 * counts[0] / (self.size + counts[0] + counts[1])
 
     def _f1_of(self, met: Bools) -> float:

@@ -31,7 +31,7 @@ class Subject(NamedTuple):
         """Name the columns by a sequence, or by a mapping of name to position."""
         if names is None or not self.parts:
             return self
-        names = as_column(sorted(names, key=names.get) if isinstance(names, dict) else names)
+        names = as_column(sorted(names, key=names.__getitem__) if isinstance(names, dict) else names)
         last = self.parts[-1]
         if last.positions is not None and len(names) > last.positions.max():
             names = names[last.positions]

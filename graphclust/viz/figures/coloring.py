@@ -17,7 +17,7 @@ from graphclust.viz.colors import PALETTE, plot_colors
 from graphclust.viz.figures import canvas
 
 USUAL = (1, 99)  # percentiles between which the colors run
-LOG_SPAN = 100  # positive amounts that span this factor, and are skewed, go on a log scale
+LOG_SPAN = 30  # positive amounts that span this factor, and are skewed, go on a log scale
 
 
 class Coloring(NamedTuple):
@@ -70,7 +70,7 @@ def draw_colored(ax: Axes, points: Floats, coloring: Coloring, rows: Ints, areas
     known = numbers[is_known] if is_known.any() else np.zeros(1)
     low, high = np.percentile(known, USUAL)
     low, high = (low, high) if low < high else (known.min(), max(known.max(), known.min() + 1e-9))
-    is_log = low > 0 and high > LOG_SPAN * low and np.median(known) < high / 10
+    is_log = low > 0 and high > LOG_SPAN * low and np.median(known) < high / 5
     scale = ScalarMappable((LogNorm if is_log else Normalize)(low, high, clip=True), "viridis")
     colors = np.tile(plot_colors(NOISE), (len(rows), 1))
     colors[is_known] = scale.to_rgba(numbers[is_known])[:, :3]

@@ -18,7 +18,7 @@ from graphclust.viz.figures import canvas
 from graphclust.viz.figures.listings import label_lines
 from graphclust.viz.pictures import pictures_of
 
-DOT_SPACING, CELL_WIDTH = 1.5 * canvas.SMALL, 4.6 * canvas.SMALL  # points
+DOT_SPACING, CELL_WIDTH = 1.6 * canvas.SMALL, 4.6 * canvas.SMALL  # points
 WIDEST_SCORE = 2  # standard deviations, at which the colors of a heat map end
 MOST_IMAGES, IMAGE_SIDE = 16, 200  # in a line, and pixels
 
@@ -27,7 +27,8 @@ def draw_columns(ax: Axes, contrast: Contrast) -> None:
     """Draw a heat map of a table's telling columns, or a dot plot of genes, terms or items."""
     result, features = contrast.result, contrast.found[-1]
     ids, is_table = label_lines(ax, result, 1.7), features.of.kind == "table"
-    room = 0.9 * canvas.size_in_points(ax)[0] / (CELL_WIDTH if is_table else DOT_SPACING)
+    indent = max((canvas.text_size(text.get_text())[0] for text in ax.get_yticklabels()), default=0)
+    room = (canvas.size_in_points(ax)[0] - indent) / (CELL_WIDTH if is_table else DOT_SPACING)
     places = _telling(features, ids, contrast.n_features, max(3, int(room)))
     columns = features.columns[places]
     levels = np.full(len(places), NO_LEVEL) if features.levels is None else features.levels[places]
@@ -79,14 +80,14 @@ def _draw_cells(
     scores = ((ranks - ranks.mean()) / ranks.std(ddof=0)).to_numpy()
     shades = np.array([pd.DataFrame(scores[rows]).mean() for rows in members])
     scale = ScalarMappable(Normalize(-WIDEST_SCORE, WIDEST_SCORE), "RdBu_r")
-    ax.imshow(shades, scale.cmap, scale.norm, aspect="auto", gid="cells")
+    ax.imshow(scale.to_rgba(shades), aspect="auto", gid="cells")
     for line, rows in enumerate(members):
         usual = np.where(is_share, frame.iloc[rows].mean(), frame.iloc[rows].median())
-        for place in np.flatnonzero(~np.isnan(usual)):
+        for place in np.flatnonzero(~np.isnan(usual)).tolist():
             value = features.of.in_units(columns[place], float(usual[place]))
             text = f"{value:.0%}" if is_share[place] else _in_a_cell(value)
             color = "white" if abs(shades[line, place]) > 0.55 * WIDEST_SCORE else canvas.INK
-            ax.text(place, line, text, **canvas.LABEL | {"color": color})
+            ax.text(place, line, text, **canvas.LABEL).set_color(color)
     bar = canvas.draw_color_bar(ax, scale, "against all rows")
     bar.set_ticks([-WIDEST_SCORE, 0, WIDEST_SCORE], labels=["lower", "alike", "higher"])
     return "medians, and shares of rows" if is_share.any() else "medians"

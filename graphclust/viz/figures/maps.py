@@ -49,7 +49,8 @@ def draw_graph(ax: Axes, result: Clustering, coloring: Coloring | None = None) -
     """Draw the rows with their edges or, if there are many, with links between their clusters."""
     graph, (rows, points) = result.graph, _placed(ax, result)
     labels, areas = result.labels[rows], canvas.dot_areas(ax, len(rows))
-    is_network = graph.source is None and _has_row_edges(graph)
+    is_of_cells = result.about is not None and result.about.matrix is not None
+    is_network = graph.source is None and _has_row_edges(graph) and not is_of_cells
     degrees = graph.to_undirected().degrees[rows] if _has_row_edges(graph) else np.ones(len(rows))
     if is_network and degrees.any():
         areas *= 0.8 * np.clip(degrees / degrees.mean(), 0.4, 12) ** 0.8

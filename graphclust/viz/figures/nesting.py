@@ -18,8 +18,9 @@ from graphclust.viz.figures import canvas
 
 MOST_LEVELS, MOST_CLUSTERS = 4, 100
 BAR, GAPS = 0.04, 0.15  # of a column's width, and of its height in all
-PURE, MIXED = 0.8, 0.35  # the share of a bar that one cluster needs to color it, and else its gray
-LEAST_FLOW = 0.002  # of all rows
+PURE = 0.7  # the share of a bar that one cluster needs to give it its color
+MIXED = 0.35  # the gray of any other bar
+LEAST_FLOW = 0.1  # of the smaller of the two clusters that a band joins
 
 
 def draw_levels(ax: Axes, result: Clustering, tree: Dendrogram) -> None:
@@ -52,7 +53,7 @@ def draw_levels(ax: Axes, result: Clustering, tree: Dendrogram) -> None:
     ax.set(xlim=(-0.02, len(cuts)), ylim=(1 + GAPS + 0.01, -0.01), yticks=[])
     canvas.set_frame(ax)
     canvas.set_heading(
-        ax, f"Levels of {counted(n_rows, 'row')}", "colors are the clusters of this result"
+        ax, f"Levels of {counted(n_rows, 'row')}", "colors are the clusters of this result; thin bands are left out"
     )
 
 
@@ -67,7 +68,7 @@ def _write_beside(ax: Axes, level: int, n_levels: int, bars: Iterable[Any]) -> N
         lines = [title] if title and len(title) <= room else lines
         lines = [*lines[: n_lines - 1], rows] if n_lines > 1 else lines[:1] or [rows]
         if middle - len(lines) * line / 2 >= free_from and share >= line / 2:
-            ax.text(level + BAR + 0.02, middle, "\n".join(lines), **canvas.LABEL | {"ha": "left"})
+            ax.text(level + BAR + 0.02, middle, "\n".join(lines), **canvas.LABEL).set(ha="left")
             free_from = middle + len(lines) * line / 2
 
 
@@ -113,8 +114,7 @@ def _draw_bands(
         bands.append(np.column_stack([np.append(xs, xs[::-1]), np.append(ys, ys[::-1] + share)]))
         starts[tail] += share
         ends[head] += share
-    is_drawn = shares >= np.minimum(
-        LEAST_FLOW, np.bincount(right[0])[pairs % len(ends)] / len(labels) / 2
-    )
+    tails, heads = np.divmod(pairs, len(ends))
+    is_drawn = counts >= LEAST_FLOW * np.minimum(np.bincount(left[0])[tails], np.bincount(right[0])[heads])
     style: canvas.Style = {"facecolors": colors[is_drawn], "alpha": 0.25, "linewidths": 0}
     ax.add_collection(PolyCollection(list(np.array(bands)[is_drawn]), gid="bands", **style))
