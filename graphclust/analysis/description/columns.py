@@ -25,6 +25,7 @@ Kind = Literal["table", "terms", "items", "counts", "logged", "weights"]
 SAMPLE_VALUES = 2**19
 WIDE = 50  # columns, from which one cannot read them all
 FEW = 12  # columns or categories
+LONGEST_CATEGORY = 30  # characters
 LARGEST_LOGARITHM = 20  # of a count
 LARGEST_USUAL_COUNT = 20  # half of the counts that are not 0 are at most this, unlike pixels
 
@@ -145,11 +146,20 @@ def columns_of_about(about: About) -> tuple[Columns, ...]:
     if about not in _KNOWN:
         if about.matrix is not None:
             _KNOWN[about] = (columns_of_matrix(about.matrix, about.column_names),)
+        elif about.texts is not None and _are_categories(about.texts):
+            column = np.where(about.texts == "", None, about.texts)  # type: ignore[call-overload]
+            _KNOWN[about] = columns_of_table({"about": column}, ["category"])
         elif about.texts is not None:
             _KNOWN[about] = columns_of_texts(about.texts)
         else:
             _KNOWN[about] = columns_of_table(about.table, []) if about.table else ()
     return _KNOWN[about]
+
+
+def _are_categories(texts: Array) -> bool:
+    """Tell whether texts are a few short values, such as the names of classes."""
+    values = set(texts.tolist())
+    return len(values) <= min(FEW, len(texts) // 2) and max(map(len, values)) <= LONGEST_CATEGORY
 
 
 def _of_source(source: Source) -> tuple[Columns, ...]:

@@ -282,8 +282,10 @@ class Description(Sequence[Profile]):
             names = self._source.row_names
         if names is None and self.result.about is not None:
             names = self.result.about.row_names
-        if subject.texts is not None and (names is None or not subject.is_clustered):
-            return [_opening(text) for text in subject.texts[rows].tolist()]
+        about = self.result.about
+        texts = subject.texts if about is None or subject.texts is not None else about.texts
+        if texts is not None and (names is None or not subject.is_clustered):
+            return [_opening(text) for text in texts[rows].tolist()]
         return list((rows if names is None else names[rows]).tolist())
 
     def _title(self) -> str:

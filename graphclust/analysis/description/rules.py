@@ -12,7 +12,7 @@ MOST_CONDITIONS, MOST_LEVELS = 4, 3
 LEAST_GAIN = 0.015  # in F1, for one more condition
 SLACK = 0.003  # in F1, given up for a rounder threshold
 INSIDE_ROWS, OUTSIDE_ROWS = 1_500, 4_000  # on which a rule is chosen
-DAY = 86_400
+TIME_UNITS = 86_400, 3_600, 60  # seconds
 
 Operator = Literal[">", "<=", "in", "not in", "has", "lacks"]
 
@@ -165,7 +165,8 @@ class _Search:
             ">": below[:, -1:] - below[:, steps],
             "<=": below[:, steps],
         }
-        unit = DAY if column in self.columns.times and values[-1] - values[0] > 2 * DAY else 1
+        units = TIME_UNITS if column in self.columns.times else ()
+        unit = next((unit for unit in units if values[-1] - values[0] > 3 * unit), 1)
         for operator, counts in sides.items():
             scores = self._f1(counts)
             best, poor = scores.argmax(), np.flatnonzero(scores < scores.max() - SLACK)

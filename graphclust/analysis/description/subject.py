@@ -14,6 +14,7 @@ from graphclust.model.immutable import as_column
 from graphclust.runtime.arrays import Array, Ints
 
 RULE_CANDIDATES = 24  # columns
+LEAST_EXCESS = 0.1  # in the share of rows with a term, beyond what chance gives
 LEAST_SHARE = 0.4  # of the leading feature's score, for a place in the name of a table's cluster
 
 
@@ -31,7 +32,9 @@ class Subject(NamedTuple):
         """Name the columns by a sequence, or by a mapping of name to position."""
         if names is None or not self.parts:
             return self
-        names = as_column(sorted(names, key=names.__getitem__) if isinstance(names, dict) else names)
+        names = as_column(
+            sorted(names, key=names.__getitem__) if isinstance(names, dict) else names
+        )
         last = self.parts[-1]
         if last.positions is not None and len(names) > last.positions.max():
             names = names[last.positions]
@@ -65,31 +68,49 @@ class Contrast:
     @cached_property
     def found(self) -> list[Features]:
         """For each part of the subject, the features that are shown and those that rules try."""
-        members, count = self.result.members, max(self.n_features, RULE_CANDIDATES)
+        members, count = self._members, max(self.n_features, RULE_CANDIDATES)
         parts = self.subject.parts
         if self._sample is not None:
-            owners, rows = members.to_scipy()[:, self._sample].sorted_indices().nonzero()
-            members = Members(owners, rows, len(members), len(self._sample))
             parts = tuple(part.subset(self._sample) for part in parts)
         return [find_features(part, members, count, self._subspaces(part)) for part in parts]
 
+    @cached_property
+    def _members(self) -> Members:
+        members = self.result.members
+        if self._sample is None:
+            return members
+        owners, rows = members.to_scipy()[:, self._sample].sorted_indices().nonzero()
+        return Members(owners, rows, len(members), len(self._sample))
+
+    def _telling(self, label: int) -> list[Features]:
+        """Beside other columns, texts count only if some term is clearly the cluster's own."""
+        if len(self.found) < 2:
+            return self.found
+        terms, rows = self.found[0], self._members[label]
+        is_held = terms.of.values(terms.columns[terms.places(label)[:3]]) != 0
+        inside, n_others = is_held[rows].sum(axis=0), len(is_held) - len(rows)
+        excess = inside / max(1, len(rows)) - (is_held.sum(axis=0) - inside) / max(1, n_others)
+        least = min(0.5, LEAST_EXCESS + 1 / np.sqrt(max(1, len(rows))))
+        return self.found if excess.max(initial=0) >= least else self.found[1:]
+
     def features(self, label: int) -> tuple[Feature, ...]:
         """Return the leading features. Terms and other columns share the places evenly."""
-        lists = [features.leading(label, self.n_features) for features in self.found]
+        lists = [own.leading(label, self.n_features) for own in self._telling(label)]
         turns = sorted((turn, part) for part, own in enumerate(lists) for turn in range(len(own)))
         kept = sorted(turns[: self.n_features], key=lambda pair: pair[::-1])
         return tuple(lists[part][turn] for turn, part in kept)
 
     def words(self, label: int, *, needs_names: bool) -> list[str]:
         """Return what could name a cluster, best first: its features, or its method's terms."""
-        parts, models = self.subject.parts, self.result.models
+        found, models = self._telling(label), self.result.models
+        parts = [features.of for features in found]
         model = models[label] if models else {}
         own = list(map(str, model.get("terms", model.get("items", ()))))
         has_words = bool(parts) and parts[0].has_words
         is_group_of_items = "items" in model and self.subject.is_clustered
         if not parts or is_group_of_items or (needs_names and not has_words):
             return own
-        features = self.found[0].leading(label, 2 * self.n_features)
+        features = found[0].leading(label, 2 * self.n_features)
         if not features or (own and not has_words):
             return own
         if parts[0].kind == "table" and "features" not in model:

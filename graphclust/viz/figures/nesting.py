@@ -53,7 +53,9 @@ def draw_levels(ax: Axes, result: Clustering, tree: Dendrogram) -> None:
     ax.set(xlim=(-0.02, len(cuts)), ylim=(1 + GAPS + 0.01, -0.01), yticks=[])
     canvas.set_frame(ax)
     canvas.set_heading(
-        ax, f"Levels of {counted(n_rows, 'row')}", "colors are the clusters of this result; thin bands are left out"
+        ax,
+        f"Levels of {counted(n_rows, 'row')}",
+        "colors are the clusters of this result; thin bands are left out",
     )
 
 
@@ -115,6 +117,8 @@ def _draw_bands(
         starts[tail] += share
         ends[head] += share
     tails, heads = np.divmod(pairs, len(ends))
-    is_drawn = counts >= LEAST_FLOW * np.minimum(np.bincount(left[0])[tails], np.bincount(right[0])[heads])
+    is_drawn = counts >= LEAST_FLOW * np.minimum(
+        np.bincount(left[0])[tails], np.bincount(right[0])[heads]
+    )
     style: canvas.Style = {"facecolors": colors[is_drawn], "alpha": 0.25, "linewidths": 0}
     ax.add_collection(PolyCollection(list(np.array(bands)[is_drawn]), gid="bands", **style))

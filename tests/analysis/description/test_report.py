@@ -176,3 +176,15 @@ def test_embeddings_are_described_by_what_the_rows_are():
         assert words <= {feature.text for feature in tea.features}
         assert tea.examples == [texts[row] for row in tea.typical]
     assert "column" not in repr(gcl.describe(result.with_about(np.zeros((40, 4, 4)))))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_remarks_that_have_nothing_to_do_with_the_clusters_do_not_name_them(shoppers, seed):
+    words = np.random.default_rng(seed).integers(60, size=(300, 8))
+    frame = shoppers[0].assign(remark=[" ".join(f"word{word}" for word in row) for row in words])
+    assert gcl.describe(shoppers[1], frame).names == gcl.describe(*shoppers[::-1]).names
+
+
+def test_a_few_short_texts_are_categories():
+    result = gcl.Clustering(gcl.knn_graph(np.arange(6.0)[:, None], 1), [0, 0, 0, 1, 1, 1])
+    assert gcl.describe(result.with_about(list("aaabbb"))).names == ["about=a", "about=b"]
