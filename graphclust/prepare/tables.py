@@ -150,4 +150,6 @@ def take_rows(X: Any, rows: Ints) -> Any:
 
     if isinstance(X, Source):
         return X.subset(rows)
+    if not sparse.issparse(X) and not hasattr(X, "__getitem__"):
+        X = np.asarray(X)
     return _safe_indexing(X.tocsr() if sparse.issparse(X) else X, rows)

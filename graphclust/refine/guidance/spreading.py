@@ -87,8 +87,12 @@ class Spreading:
         self, parts: Ints, labels: Ints, least_expected: float = LEAST_EXPECTED
     ) -> Bools:
         """Mark the nodes of parts with far fewer known rows than their classes have elsewhere."""
-        rates = sums_by(labels + 1, self.is_known) / np.maximum(np.bincount(labels + 1), 1)
-        expected = sums_by(parts + 1, np.where(labels < self.n_classes, rates[labels + 1], 0))
+        keys, cells = np.unique((parts + 1) * (self.size + 1) + labels + 1, return_inverse=True)
+        owners, ids = np.divmod(keys, self.size + 1)
+        sizes, known = np.bincount(cells), sums_by(cells, self.is_known)
+        others = [sums_by(ids, values)[ids] - values for values in (known, sizes)]
+        rates = (others[0] + 1) / (others[1] + 1 / self.is_known.mean())
+        expected = sums_by(owners, sizes * rates * (ids <= self.n_classes))
         is_scarce = sums_by(parts + 1, self.is_known) <= SCARCE_SHARE * expected
         return (is_scarce & (expected >= least_expected) & ~self._is_home(parts + 1))[parts + 1]
 
