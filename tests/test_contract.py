@@ -2,7 +2,9 @@
 
 import inspect
 import pickle
+import re
 from functools import cache
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -147,6 +149,17 @@ def test_no_partitioner_reads_params(name):
     assert any(isinstance(labels, list) for labels in outcomes)
     for graph, expected in zip(moon_graphs(), outcomes, strict=True):
         assert all(outcome(CUTS[name], changed) == expected for changed in without_params(graph))
+
+
+def test_only_reports_and_old_files_look_into_params():
+    root, lookup = Path(gcl.__file__).parent, re.compile(r"\bparams(\.get\(|\[[^]]*\](?! =))")
+    readers = {
+        file.relative_to(root).as_posix()
+        for file in root.rglob("*.py")
+        for line in re.sub(r'(?s)""".*?"""', "", file.read_text(encoding="utf-8")).splitlines()
+        if lookup.search(line)
+    }
+    assert readers <= {"cli/inputs.py", "io/graphml/version1.py", "methods/hypergraph.py"}
 
 
 ON_NEIGHBORS = [

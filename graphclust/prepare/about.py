@@ -21,13 +21,26 @@ EXPECTED = "texts, a DataFrame, an AnnData, a matrix or images, with one entry f
 def about_rows(result: Clustering, given: Any) -> About:
     """Read ``given``, and put it in the order of the result's rows: by name, else by position."""
     about, n_rows = as_about(given), len(result.labels)
-    if about.n_rows != n_rows:
-        raise ValueError(f"about needs one entry per row ({n_rows:,}), got {about.n_rows:,}.")
+    _check_count(about.n_rows, n_rows)
     names = about.row_names
     if names is None and hasattr(given, "iloc"):
         names = np.arange(n_rows)  # pandas' default index
     order = order_by_name(names, result.graph.row_index)
     return about if order is None else about.subset(order)
+
+
+def check_length(about: Any, X: Any) -> None:
+    """Refuse an ``about`` that plainly does not fit ``X``, before time is spent on clustering."""
+    lengths = [
+        len(v) if isinstance(v, list) else [*getattr(v, "shape", ()), 0][0] for v in (about, X)
+    ]
+    if all(isinstance(length, int) and length for length in lengths):
+        _check_count(*lengths)
+
+
+def _check_count(count: int, n_rows: int) -> None:
+    if count != n_rows:
+        raise ValueError(f"about needs one entry per row ({n_rows:,}), got {count:,}.")
 
 
 def as_about(given: Any) -> About:

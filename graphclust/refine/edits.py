@@ -131,7 +131,8 @@ def inherited(result: Result, earlier: Clustering) -> Result:
     for id_ in np.flatnonzero(is_same & (shared > 0)).tolist():
         if (name := earlier.names[matches[id_]]) and name not in names.values():
             names[id_] = name
-    return result.with_names([names.get(id_) for id_ in range(result.n_ids)])
+    own = (None if name in names.values() else name for name in result.names)
+    return result.with_names([names.get(id_) or name for id_, name in enumerate(own)])
 
 
 def most_held(sets: Members, clusters: Members) -> tuple[Ints, Any]:

@@ -85,6 +85,8 @@ class Recipe:
         """Tell whether this very step has an option."""
         if option in self._own_settings:
             return True
+        if self.is_own_estimator and option in (*PER_ROW[1:], *LINKS):
+            return option in inspect.signature(self.method.fit).parameters
         if option == "n_neighbors" and self.needs_graph:  # it trims the graph
             return self.before is None
         return not self.is_estimator and any(

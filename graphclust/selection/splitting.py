@@ -4,11 +4,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from graphclust.builders.guidance.batches import can_shift
+from graphclust.methods.cluster.guided import guidance_of
 from graphclust.model import NOISE, Clustering, Graph, Source
 from graphclust.model.degenerate import DegenerateClusteringWarning, no_degenerate_warnings
 from graphclust.model.views import counted
 from graphclust.refine.edits import divided
 from graphclust.runtime import check_integer, warn_caller
+from graphclust.runtime.arrays import Ints
 from graphclust.selection.recipes import as_recipe
 
 Result = TypeVar("Result", bound=Clustering)
@@ -27,6 +30,8 @@ def split(
         raise ValueError(
             f"Cluster {id_} has {counted(n_distinct, 'distinct row')}, too few for {least} parts."
         )
+    if method is None and isinstance(part, Source) and result.graph.node_rows is None:
+        options = _lasting_guidance(result.graph, rows) | options
     recipe = as_recipe(method or "cluster").with_options(**options)
     if n_clusters is not None:
         recipe = recipe.with_options(n_clusters=n_clusters)
@@ -46,6 +51,15 @@ def split(
         )
     by_size = Clustering(Graph.from_edges(len(rows), [], [], kind="distance"), labels)
     return divided(result, id_, by_size.labels)
+
+
+def _lasting_guidance(graph: Graph, rows: Ints) -> dict[str, Any]:
+    """Return the guidance that a split must follow. A known class may well be divided."""
+    options = guidance_of(graph, rows)
+    options.pop("known", None)
+    if can_shift(graph.require_source()):  # the batches have been moved together already
+        options.pop("batches", None)
+    return {name: values for name, values in options.items() if len(values)}
 
 
 def _part_of(result: Clustering, id_: int) -> Source | Graph:

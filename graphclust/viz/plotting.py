@@ -11,6 +11,7 @@ from graphclust.analysis.description.subject import Contrast, subject_of
 from graphclust.analysis.diagnosis import Diagnosis
 from graphclust.analysis.evaluation import Evaluation
 from graphclust.analysis.inputs import as_clustering
+from graphclust.builders.grid.boxes import is_of_cells
 from graphclust.model import Clustering, Dendrogram, Graph, as_graph, is_graph
 from graphclust.model.hypergraph import Hypergraph
 from graphclust.runtime import check_choice
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 FIGURE_SIZE = (8, 5.5)  # inches
-BOX_BUILDERS = ("grid_graph", "wavelet_graph", "subspace_graph", "cut_tree")
 FEATURES = {"topics": 12, "columns": 5}  # of each cluster
 PICTURES: dict[str, Callable[..., None]] = {
     "graph": maps.draw_graph,
@@ -176,14 +176,13 @@ def _as_one_cluster(graph: Graph) -> Clustering:
 def _kinds(result: Clustering, *, has_tree: bool) -> list[str]:
     """Return the pictures that a result allows, with its usual one first."""
     graph, source = result.graph, result.graph.source
-    builder = graph.params.get("builder")
     has_data = source is not None
     has_features = any("features" in model for model in result.models)
     is_flat = source is not None and source.n_columns <= 2
     allowed = {
         "graph": True,
         "hypergraph": isinstance(graph, Hypergraph),
-        "cells": has_data and builder in BOX_BUILDERS,
+        "cells": has_data and is_of_cells(graph),
         "density": source is not None and has_coordinates(source),
         "subspaces": has_data and has_features,
         "topics": True,
@@ -196,7 +195,7 @@ def _kinds(result: Clustering, *, has_tree: bool) -> list[str]:
     usual = {
         "hypergraph": True,
         "topics": own_terms(result) is not None,
-        "matrix": builder == "matrix_blocks",
+        "matrix": "column_start" in graph.node_attributes,
         "cells": not has_features or is_flat,
         "subspaces": True,
         "density": "attractor" in graph.node_attributes,

@@ -95,6 +95,15 @@ def test_edits_and_new_rows_agree_for_every_kind_of_result(name):
     assert set(halved.node_labels) <= {-1, *halved.ids}
 
 
+def test_a_split_obeys_links_and_can_divide_a_known_class():
+    known = np.where(np.arange(320) % 10 == 0, np.array(["a", "a", "c", "d"])[TRUTH], None)
+    result = gcl.cluster(X, known=known, must_link=[(0, 110)]).rename({"d": "last"})
+    split = result.split("a", 2)
+    assert adjusted_rand_score(split.labels, TRUTH) > 0.98
+    assert split.labels[0] == split.labels[110]
+    assert {"c", "last"} <= set(result.recut(result.n_clusters).names)
+
+
 def test_only_the_clusters_that_changed_lose_their_models():
     merged = fitted("KMeans").merge([0, 1])
     assert merged.clusters[0].model == {}

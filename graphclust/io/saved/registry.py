@@ -32,6 +32,7 @@ _TYPES = {
     "model.hypergraph": {"hypergraph": "Hypergraph"},
     "model.leveled": {"leveled clustering": "LeveledClustering"},
     "model.preparation": {"preparation": "Preparation", "prepared column": "PreparedColumn"},
+    "partition.community_tree.tree": {"community tree": "CommunityTree"},
     "methods.cluster.hierarchy": {"community hierarchy": "CommunityHierarchy"},
     "io.graphml.hierarchy": {"hierarchy from graphml": "SavedHierarchy"},
     # Measures
@@ -108,8 +109,6 @@ def type_named(name: str) -> Any:
 def stored_as(value: Any) -> tuple[str, dict[str, Any]] | None:
     """Return the name of a value's type and its fields, or None if files cannot hold it."""
     kind: Any = value if inspect.isfunction(value) else type(value)
-    if isinstance(value, Dendrogram):  # a tree is only kept as a step in a result's call
-        kind = Dendrogram
     name = _NAMES.get(kind.__name__)
     if name is None or type_named(name) is not kind:
         return None

@@ -10,6 +10,7 @@ from graphclust.model import Source, warns_if_degenerate
 from graphclust.model.leveled import LeveledClustering
 from graphclust.partition.n_clusters import check_n_clusters
 from graphclust.prepare import Weighting
+from graphclust.prepare.about import check_length
 from graphclust.prepare.anndata import cells_of, is_anndata
 from graphclust.runtime import Seed, check_integer, check_seed, configure
 
@@ -89,6 +90,7 @@ def cluster(
     Clustering(2 clusters of 400 rows; sizes 200, 200)
     """
     seed, min_size = check_seed(random_state), check_integer(min_cluster_size, "min_cluster_size")
+    check_length(about, X)
     with configure(n_jobs=n_jobs, progress=progress):
         guidance = Guidance(known, must_link, cannot_link, sample_weight, batches)
         guidance, X = guidance.from_columns(X)

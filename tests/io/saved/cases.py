@@ -1,17 +1,19 @@
 """Small results that together hold every type that a saved file can, and new rows for each.
 
-``python -m tests.io.saved.cases tests/io/saved/NAME.zip`` saves them all, with what they give. Add
-such an archive when a release can save something new, and never replace an old one. Old archives
-are checked with these very rows, so add cases and do not change them.
+``python -m tests.io.saved.cases tests/io/saved/NAME.tar.xz`` saves them all, with what they give.
+Add such an archive when a release can save something new, and never replace an old one. Old
+archives are checked with these very rows, so add cases and do not change them.
 """
 
+import io
 import json
 import sys
+import tarfile
 import tempfile
 import warnings
-import zipfile
 from pathlib import Path
 
+import anndata
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -59,20 +61,42 @@ def prepared_by_hand(X):
 
 
 def of_long_baskets(X):
-    return gcl.HypergraphClustering().fit(gcl.as_baskets(X)).clustering_
+    lines = [(order, item) for order, basket in enumerate(X) for item in basket]
+    frame = pd.DataFrame(lines, columns=["order", "item"])
+    return gcl.HypergraphClustering().fit(gcl.as_baskets(frame)).clustering_
 
 
 def of_network(_):
     return gcl.cluster(nx.karate_club_graph(), 2).rename(["Mr. Hi", "Officer"])
 
 
+def guided(X):
+    known = np.where(np.arange(N_FITTED) < 9, np.array(["a", "b", "c"])[TRUTH[:N_FITTED]], None)
+    return gcl.cluster(X, known=known, must_link=[(9, 12)], batches=np.arange(N_FITTED) // 60)
+
+
+def through_graphml(X):
+    with tempfile.TemporaryDirectory() as folder:
+        gcl.write_graphml(gcl.cluster(POINTS), Path(folder, "result.graphml"))
+        return gcl.read_graphml(Path(folder, "result.graphml"))
+
+
+def of_anndata(X):
+    cells = anndata.AnnData(COUNTS[:N_FITTED].astype(float), obsm={"X_pca": X})
+    return gcl.cluster(cells).drop_outliers(0.05)
+
+
 METRICS = "sqeuclidean l3 cosine correlation abs_correlation canberra mean_canberra braycurtis"
 CASES = {
     "cluster of numbers": (lambda X: gcl.cluster(X, about=SETS[:N_FITTED].reshape(-1, 4, 6)), WIDE),
-    "cluster of a table": (lambda X: gcl.cluster(gcl.preprocess(X)), FRAME),
-    "cluster of texts": (lambda X: gcl.cluster(gcl.preprocess(X)).rename({0: "sport"}), TEXTS),
+    "cluster of a table": (gcl.cluster, FRAME),
+    "cluster of texts": (lambda X: gcl.cluster(X).rename({0: "sport"}), TEXTS),
+    "cluster of a text column": (gcl.cluster, FRAME[["note"]].assign(year=2020)),
     "cluster of counts": (lambda X: gcl.cluster(X, weighting="tfidf", about=X), COUNTS),
     "cluster of a network": (of_network, None),
+    "read from GraphML": (through_graphml, None),
+    "guided": (guided, POINTS),
+    "cluster of cells": (of_anndata, WIDE),
     "edited": (edited, POINTS),
     "prepared by hand": (prepared_by_hand, POINTS),
     "reduced texts": (lambda X: gcl.cluster(gcl.reduce_dimension(X, 4), 3), TEXTS),
@@ -115,15 +139,15 @@ def outcome(name, result):
 
 def write_archive(path):
     results = {name: made(name) for name in CASES}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        zipfile.ZipFile(path, "x", zipfile.ZIP_DEFLATED) as archive,
-    ):
+    outcomes = {name: outcome(name, result) for name, result in results.items()}
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(path, "x:xz") as archive:
+        Path(folder, "outcomes.json").write_text(json.dumps(outcomes))
         for name, result in results.items():
-            gcl.save(result, Path(folder, "result.gcl"))
-            archive.write(Path(folder, "result.gcl"), f"{name}.gcl")
-        outcomes = {name: outcome(name, result) for name, result in results.items()}
-        archive.writestr("outcomes.json", json.dumps(outcomes))
+            gcl.save(result, Path(folder, f"{name}.gcl"))
+        for file in sorted(Path(folder).iterdir()):
+            entry = tarfile.TarInfo(file.name)
+            entry.size = file.stat().st_size
+            archive.addfile(entry, io.BytesIO(file.read_bytes()))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ import datetime
 import io
 import json
 import pickle
+import tarfile
 import uuid
 import zipfile
 from decimal import Decimal
@@ -17,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import graphclust as gcl
-from graphclust.io.saved.registry import PLACES, type_named
+from graphclust.io.saved.registry import PLACES
 from tests.io.saved import cases
 from tests.io.saved.cases import CASES, N_FITTED, POINTS, outcome
 
@@ -62,8 +63,17 @@ def test_a_loaded_result_is_the_saved_one(name, path):
     assert not loaded.labels.flags.writeable
 
 
-def test_every_listed_type_exists():
-    assert all(type_named(name).__name__ == place[1] for name, place in PLACES.items())
+def test_files_of_every_release_open_whole_and_together_hold_every_type(path):
+    held = set()
+    for release in Path(__file__).parent.glob("*.tar.xz"):
+        with tarfile.open(release) as archive:
+            files = {entry.name: archive.extractfile(entry).read() for entry in archive}
+        for name, expected in json.loads(files["outcomes.json"]).items():
+            path.write_bytes(files[f"{name}.gcl"])
+            assert outcome(name, gcl.load(path)) == expected, (release.name, name)
+            with zipfile.ZipFile(path) as saved:
+                held |= {o["type"] for o in json.loads(saved.read("result.json"))["objects"]}
+    assert set(PLACES) <= held, "Add a case with the new type, and an archive: see cases.py"
 
 
 def test_a_loaded_result_can_be_worked_on(path):
