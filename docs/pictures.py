@@ -1,11 +1,13 @@
 """Redraw docs/images: ``python docs/pictures.py [NAME ...]``. The explorer needs Chromium."""
 
+import ast
 import io
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
+import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 from sklearn import datasets
@@ -83,20 +85,29 @@ def judging():
     return drawn(gcl.sweep(gcl.leiden, graph, resolution=[0.05, 0.1, 0.2, 0.5, 1, 2, 5]))
 
 
+def docstrings():
+    """The longer docstrings of Python's standard library, under the names of their functions."""
+    root, found = Path(ast.__file__).parent, {}
+    for path in sorted(root.rglob("*.py")):
+        parts = path.relative_to(root).with_suffix("").parts
+        if {"site-packages", "test", "tests", "idlelib", "lib2to3", "distutils"}.isdisjoint(parts):
+            for node in ast.walk(ast.parse(path.read_bytes())):
+                is_defined = isinstance(node, ast.FunctionDef | ast.ClassDef)
+                if is_defined and len(text := ast.get_docstring(node) or "") > 100:
+                    found[".".join([*parts, node.name])] = text.split(">>>")[0]
+    return pd.Series(found).drop_duplicates()
+
+
 def explorer():
     from playwright.sync_api import sync_playwright
 
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
-        gcl.explore(gcl.cluster(paragraphs(), n_clusters=12)).save(path := Path(folder, "x.html"))
+        saved = gcl.explore(gcl.cluster(docstrings())).save(Path(folder, "view.html"))
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        page = browser.new_page(viewport={"width": 960, "height": 560})
-        page.goto(path.as_uri())
-        page.locator(".gcl-clusters button").nth(3).click()
-        for x in range(680, 0, -10):  # until the pointer meets a row
-            page.mouse.move(x, 400)
-            if page.locator(".gcl-tip").is_visible():
-                break
+        page = browser.new_page(viewport={"width": 1100, "height": 760})
+        page.goto(saved.path.as_uri())
+        page.locator(".gcl-name").first.wait_for()
         return io.BytesIO(page.screenshot())
 
 

@@ -1,9 +1,7 @@
-"""Plots and the explorer. A picture, rendered to PNG, should cost no more than its clustering."""
+"""Plots. A picture, rendered to PNG, should cost no more than its clustering."""
 
 import io
-import tempfile
 from functools import partial
-from pathlib import Path
 
 from benchmarks import data
 from benchmarks.case import OURS, Case
@@ -30,20 +28,6 @@ def render(loaded, kind=None):
     figure = gcl.plot(loaded[1], kind=kind).figure
     figure.savefig(io.BytesIO(), format="png")
     pyplot.close(figure)
-
-
-def open_view(loaded):
-    import graphclust as gcl
-
-    gcl.explore(loaded[1]).widget.close()
-
-
-def save_view(loaded):
-    import graphclust as gcl
-
-    with tempfile.TemporaryDirectory() as folder:
-        gcl.explore(loaded[1]).save(path := Path(folder, "view.html"))
-        return path.stat().st_size
 
 
 def lay_out(loaded):
@@ -77,8 +61,6 @@ CASES = [
     picture("blobs-20k", blobs(20_000, 32)),
     picture("blobs-200k", blobs(200_000, 32)),
     picture("cells-1m", blobs(1_000_000, 2, method="GridClustering")),
-    Case("explore-100k", blobs(100_000, 32), {OURS: open_view, "its clustering": refit}),
-    Case("save-100k", blobs(100_000, 32), {OURS: save_view}, lambda _, n: f"{n / 1e6:.1f} MB"),
     Case(
         "layout-5k",
         partial(fitted, partial(data.dense, "mnist")),
