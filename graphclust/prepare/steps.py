@@ -10,7 +10,7 @@ from scipy import sparse
 from graphclust.model import Source
 from graphclust.model.remote import RemoteMatrix
 from graphclust.prepare.numbers import canonical_csr
-from graphclust.runtime import run_in_chunks, summing_kernel
+from graphclust.runtime import in_place, run_in_chunks, summing_kernel
 from graphclust.runtime.arrays import Floats, Ints, Matrix, frozen, owners_of
 from graphclust.runtime.memory import scratch_array
 
@@ -107,18 +107,22 @@ class Project:
         padded = np.zeros((n_axes + -n_axes % 5, n_columns), self.axes.dtype)
         padded[:n_axes] = self.axes.T
         result = scratch_array((len(data), n_axes), self.axes.dtype, like=data)
-        parts = frozen(data), origin, padded, result
-        run_in_chunks(_project, len(data), *parts, chunk=1 + CHUNK_VALUES // n_columns)
+
+        def project(start: int, stop: int) -> None:
+            gaps, sums = np.empty(n_columns, padded.dtype), np.zeros(len(padded) + 1, padded.dtype)
+            _project(frozen(data[start:stop]), origin, padded, gaps, sums, result[start:stop])
+
+        run_in_chunks(project, len(data), chunk=1 + CHUNK_VALUES // n_columns)
         return frozen(result)
 
 
 @summing_kernel
+@in_place
 def _project(
-    start: int, stop: int, data: Floats, origin: Floats, axes: Floats, result: Floats
+    data: Floats, origin: Floats, axes: Floats, gaps: Floats, sums: Floats, result: Floats
 ) -> None:
     # Unlike BLAS, this rounds a row alike wherever it stands. Five axes share each pass over it.
-    gaps, sums = np.empty(len(origin), axes.dtype), np.zeros(len(axes) + 1, axes.dtype)
-    for row in range(start, stop):
+    for row in range(len(data)):
         for j in range(len(gaps)):
             gaps[j] = data[row, j] - origin[j]  # before float32 could round a far row away
         for k in range(0, len(axes), 5):

@@ -168,3 +168,12 @@ def test_a_graph_that_lost_edges_gives_the_nearest_of_those_left():
     )
     assert_array_equal(gcl.knn_graph(pruned, 20).indices, pruned.indices)
     assert gcl.knn_graph(whole, 20).n_edges == gcl.knn_graph(pruned.source, 20).n_edges == 1200
+
+
+@pytest.mark.parametrize("n_rows", [12, 700, 1500])
+def test_one_product_of_all_pairs_finds_the_nearest_in_tight_and_loose_groups(n_rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, 20)) * rng.choice([1e-4, 1, 30], (n_rows, 1)) + 100
+    new = X[::7] + rng.normal(size=20)
+    assert_allclose(gcl.knn_graph(X, 9).weights, np.sort(cdist(X, X))[:, 1:10].ravel())
+    assert_allclose(gcl.knn_graph(new, 9, among=X).weights, np.sort(cdist(new, X))[:, :9].ravel())

@@ -7,7 +7,7 @@ shortlist.
 
 import threading
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -26,6 +26,7 @@ from graphclust.runtime.arrays import Floats, Ints, inverse_of
 
 CELL_SIZE = 200
 FEW_ROWS = 1000  # up to here, one product of everything is quicker than ruling out cells
+ALL_PAIRS_ROWS = 3000  # and up to here it is about as quick, with far less to compile
 LEAST_STRETCH = 0.8  # over the local dimension: the fewer directions, the farther a step in each
 UNUSUAL = 1.5  # times what the projection leaves out of nine rows in ten
 MEASURING_COST = 10  # of one column of one pair, in multiply-adds of a matrix product
@@ -50,14 +51,18 @@ class DenseIndex(Index):
         super().__init__(source)
         self.sketch = Sketch(cast(EmbeddedMeasure, source.measure), self.rows)
         cell_size = max(CELL_SIZE, 6 * k, int(self.rows.size**0.5 * 0.75))
-        self.is_small = self.rows.size <= FEW_ROWS
-        self.cells = Cells(self.sketch, self.rows, FEW_ROWS if self.is_small else cell_size)
+        cell_size = FEW_ROWS if self.rows.size <= FEW_ROWS else cell_size
+        self.cells = Cells(self.sketch, self.rows, cell_size)
         self.placed = self.cells.placed
-        if not self.is_small:
+        if self.rows.size > ALL_PAIRS_ROWS:  # now, and not later in each thread that needs it
             self.rounded = RoundedRows.of(self.cells)
         if self.sketch.axes is None:  # what a projection hides, it hides from both ends
             self.reverse_gain = REVERSE_GAIN
         self.no_limits: Floats = np.full(self.rows.size + LANES, -np.inf, dtype=self.sketch.dtype)
+
+    @cached_property
+    def rounded(self) -> RoundedRows:
+        return RoundedRows.of(self.cells)
 
     def exact_cost(self) -> float:
         return self.rows.size * (self.sketch.width + SCANNING_COST) / 2
@@ -65,7 +70,7 @@ class DenseIndex(Index):
     @one_blas_thread()
     def nearest(self, queries: Rows, k: int) -> NeighborLists:
         placed = self._place(queries)
-        if self.is_small:
+        if self.rows.size <= ALL_PAIRS_ROWS:
             return self._among_all(placed, k)
         is_projected = self.sketch.axes is not None
         effort = Effort(0.05, 0.05) if is_projected else Effort(0.0, 0.0)
@@ -153,21 +158,29 @@ class DenseIndex(Index):
         )
 
     def _among_all(self, queries: Placed, k: int) -> NeighborLists:
-        """Search a single cell, which leaves the queries and the rows in their order."""
-        lists = NeighborLists.empty(queries.rows.size, k)
+        """Bound every pair by one product, measure the likeliest, and then all that could win."""
+        lists, n_rows = NeighborLists.empty(queries.rows.size, k), self.rows.size
+        points = self.placed.points[inverse_of(self.placed.origins)].T
+        n_sets = min(8 * k, n_rows)
 
         def search(start: int, stop: int) -> None:
             part = queries.take(slice(start, stop))
-            bounds = as_probes(part.points) @ self.placed.points.T
-            is_first = bounds <= np.partition(bounds, k - 1, axis=1)[:, k - 1 : k]
-            found = self.best_of(part.rows, *np.divmod(np.flatnonzero(is_first), self.rows.size), k)
-            is_open = ~is_first & (bounds <= self.sketch.limits(found.distances[:, -1:]))
-            pairs = np.divmod(np.flatnonzero(is_open), self.rows.size)
-            found.offer(*pairs, self.distances(part.rows, *pairs))
+            bounds = as_probes(part.points) @ points
+            # The k-th of the minima of many sets of rows is little above the k-th of all rows.
+            least = bounds[:, : n_rows - n_rows % n_sets].reshape(len(bounds), -1, n_sets).min(1)
+            first_limits = np.partition(least, k - 1, axis=1)[:, k - 1 : k]
+            pairs = np.divmod(np.flatnonzero(bounds <= first_limits), n_rows)
+            found = self.best_of(part.rows, *pairs, k)
+            limits = self.sketch.limits(found.distances[:, -1:])
+            unsure = np.flatnonzero(limits > first_limits)
+            is_open = (bounds[unsure] > first_limits[unsure]) & (bounds[unsure] <= limits[unsure])
+            positions, others = np.divmod(np.flatnonzero(is_open), n_rows)
+            positions = unsure[positions]
+            found.offer(positions, others, self.distances(part.rows, positions, others))
             lists.put(slice(start, stop), found)
 
-        run_in_chunks(search, queries.rows.size, chunk=256, label="Neighbors")
-        return lists
+        run_in_chunks(search, queries.rows.size, chunk=128, label="Neighbors")
+        return lists.take(inverse_of(queries.origins))
 
     def _approximate(self, queries: Rows, k: int, effort: Effort) -> NeighborLists:
         placed = self._place(queries)

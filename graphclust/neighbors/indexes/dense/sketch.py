@@ -29,7 +29,7 @@ class Sketch:
         self.measure = measure
         n_sampled = min(SAMPLE_ROWS, max(PROBE_ROWS, rows.size // 8))
         sample = measure.embed(rows.take(slice(-n_sampled, None)).load()).astype(np.float64)
-        probes = measure.embed(rows.take(slice(PROBE_ROWS)).load())
+        probes = measure.embed(rows.take(slice(PROBE_ROWS)).load()).astype(np.float64)
         self.center = np.median(sample[:PROBE_ROWS], axis=0)
         spread = np.median(np.abs(sample[:PROBE_ROWS] - self.center).max(axis=1))
         self.scale = 1 / spread if spread > 1e-150 else 1.0
