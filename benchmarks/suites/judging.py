@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from benchmarks import data
+from benchmarks import data, labelled
 from benchmarks.case import Case
 
 SAMPLE = 2000
@@ -91,6 +91,31 @@ def describe_by_hand(job):
     hot = sparse.eye_array(len(means), format="csr")[labels]
     between = hot.T @ job.result.graph.to_scipy() @ hot
     return np.argsort(-scores)[:, :6], pairwise_distances_argmin(np.asarray(means), X), between
+
+
+def cells(name):
+    """Logged counts in an AnnData, with the known cell types."""
+    import anndata
+
+    counts = sparse.load_npz(data.DATA / "suite" / "cells" / f"{name}.counts.npz")
+    logged = sparse.csr_matrix(counts.multiply(1e4 / counts.sum(axis=1).reshape(-1, 1)).log1p())
+    adata = anndata.AnnData(logged.astype(np.float32))
+    adata.obs["type"] = labelled.load("cells", name).truth.astype(str)
+    adata.obs["type"] = adata.obs["type"].astype("category")
+    return adata
+
+
+def markers(adata):
+    import graphclust as gcl
+
+    return gcl.describe(adata.obs["type"], adata).markers["score"].max()
+
+
+def rank_genes_groups(adata):
+    import scanpy as sc
+
+    sc.tl.rank_genes_groups(adata, "type", method="wilcoxon", pts=True)
+    return sc.get.rank_genes_groups_df(adata, None)["scores"].max()
 
 
 def sweep_resolution(job):
@@ -184,3 +209,12 @@ def with_refits(n):
 
 CASES = [found for name, load in INPUTS.items() for found in on_input(name, load)]
 CASES += [*with_refits(5_000), *with_refits(50_000)]
+CASES += [
+    Case(
+        "markers, mouse_bladder",
+        partial(cells, "mouse_bladder"),
+        {"graphclust": markers, "scanpy": rank_genes_groups},
+        lambda _, value: f"highest score {value:.3f}",
+        {"scanpy": 2},
+    )
+]
