@@ -1,5 +1,6 @@
 """PROCLUS: medoids that each measure distance in a few columns of their own."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,8 @@ class Subspaces(NamedTuple):
         return labels, nearest
 
 
-class NearestMedoid(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class NearestMedoid:
     """Labels new rows as `Subspaces.assign` does, with the cluster in ``labels`` of each medoid."""
 
     subspaces: Subspaces

@@ -1,6 +1,7 @@
 """Trees of splitting planes, as PDDP and bisecting k-means fit them."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +36,8 @@ class Plane(NamedTuple):
         return np.concatenate([np.empty(0, bool), *run_in_chunks(side, len(rows), chunk=512)])
 
 
-class PlaneTree(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class PlaneTree:
     """Splits of the rows of a source by planes, which can also place new rows."""
 
     splits: Splits

@@ -49,7 +49,7 @@ def prepared(result: Clustering, X: Any) -> Matrix:
 def _is_in_other_units(source: Source, X: Any, rows: Matrix) -> bool:
     """Tell whether the new rows are all far longer, or all far shorter, than any fitted row."""
     fitted = source.in_columns
-    if fitted.is_sparse or fitted.measure.bounded or fitted.measure.takes_categories:
+    if fitted.is_sparse or fitted.measure.bounded:
         return False
     rows = rows if fitted is source else fitted.transform(X)
     new = np.linalg.norm(rows[evenly(np.arange(len(rows)), N_NEW_PROBES)], axis=1)

@@ -20,6 +20,7 @@ from graphclust.partition.density.topics import topic_cores
 from graphclust.prepare.baskets import as_baskets
 from graphclust.prepare.tables import take_rows
 from graphclust.runtime.arrays import Ints
+from graphclust.selection.lookup import method_named, returned_by
 
 NEIGHBORS = 15
 PER_ROW = "X", "batches", "known", "sample_weight"  # the options with one entry for each row
@@ -161,18 +162,6 @@ class Recipe:
         return inspect.signature(self.method).parameters
 
 
-def method_named(name: Any) -> Any:
-    """Return the estimator class or the partitioner of that name, in any case, or None."""
-    if not isinstance(name, str):
-        return None
-    for known in dir(graphclust):
-        if known.lower() == name.lower():
-            found = getattr(graphclust, known)
-            if hasattr(found, "fit") or issubclass(_returned_by(found), Clustering | Dendrogram):
-                return found
-    return None
-
-
 def is_method(value: Any) -> bool:
     """Tell whether `as_recipe` takes a value."""
     if isinstance(value, tuple) and len(value) == 2 and isinstance(value[1], Mapping):
@@ -196,17 +185,12 @@ def as_recipe(method: Any) -> Recipe:
     if method is graphclust.cluster:
         method = graphclust.GraphClustering
     recipe = Recipe(method() if isinstance(method, type) else method)
-    return cutting(recipe) if _returned_by(method) is Dendrogram else recipe
+    return cutting(recipe) if returned_by(method) is Dendrogram else recipe
 
 
 def cutting(tree_builder: Recipe | None) -> Recipe:
     """Return the recipe that cuts a tree, which gains ``n_clusters`` and ``height``."""
     return Recipe(Dendrogram.cut, before=tree_builder)
-
-
-def _returned_by(function: Any) -> type:
-    returned = function.__annotations__.get("return") if inspect.isfunction(function) else None
-    return returned if isinstance(returned, type) else object
 
 
 def recipe_behind(made: Clustering | Dendrogram) -> tuple[Recipe, Graph | Source]:

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from graphclust.builders.guidance.batches import can_shift
+from graphclust.methods.cluster import function
 from graphclust.methods.cluster.guided import guidance_of
 from graphclust.model import NOISE, Clustering, Graph, Source
 from graphclust.model.degenerate import DegenerateClusteringWarning, no_degenerate_warnings
@@ -12,7 +13,6 @@ from graphclust.model.views import counted
 from graphclust.refine.edits import divided
 from graphclust.runtime import check_integer, warn_caller
 from graphclust.runtime.arrays import Ints
-from graphclust.selection.recipes import as_recipe
 
 Result = TypeVar("Result", bound=Clustering)
 
@@ -32,18 +32,13 @@ def split(
         )
     if method is None and isinstance(part, Source) and result.graph.node_rows is None:
         options = _lasting_guidance(result.graph, rows) | options
-    recipe = as_recipe(method or "cluster").with_options(**options)
-    if n_clusters is not None:
-        recipe = recipe.with_options(n_clusters=n_clusters)
     with no_degenerate_warnings():
-        parts = recipe(part)
-        if parts.n_clusters < 2 and n_clusters is None and recipe.accepts("n_clusters"):
-            parts = recipe.with_options(n_clusters=2)(part)
+        parts = _parts(part, n_clusters, method, options)
     is_of_nodes = isinstance(part, Graph) and part.node_rows is not None  # it labels all rows
     labels = parts.labels[rows] if is_of_nodes else parts.labels
     found = np.unique(labels[labels != NOISE])
     if len(found) < 2:
-        raise ValueError(f"{recipe.name} found no parts in cluster {id_}. Try other options.")
+        raise ValueError(f"The method found no parts in cluster {id_}. Try other options.")
     if n_clusters is not None and len(found) != n_clusters:
         warn_caller(
             f"Cluster {id_} fell into {len(found)} parts, not n_clusters={n_clusters}.",
@@ -51,6 +46,18 @@ def split(
         )
     by_size = Clustering(Graph.from_edges(len(rows), [], [], kind="distance"), labels)
     return divided(result, id_, by_size.labels)
+
+
+def _parts(
+    part: Source | Graph, n_clusters: int | None, method: Any, options: dict[str, Any]
+) -> Clustering:
+    if method is None:
+        parts = function.cluster(part, n_clusters, **options)
+        return parts.recut(2) if parts.n_clusters < 2 and n_clusters is None else parts
+    from graphclust.selection.recipes import as_recipe  # it imports scikit-learn, which is slow
+
+    count = {} if n_clusters is None else {"n_clusters": n_clusters}
+    return as_recipe(method).with_options(**options, **count)(part)
 
 
 def _lasting_guidance(graph: Graph, rows: Ints) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from graphclust.model import Call, Clustering, Dendrogram
 from graphclust.model.immutable import read_only_matrix
 from graphclust.model.remote import RemoteMatrix
 from graphclust.runtime.arrays import Array, frozen
-from graphclust.selection.recipes import method_named
+from graphclust.selection.lookup import method_named
 
 _ARRAYS = "array", "objects", "sparse"
 _CUT = "Dendrogram.cut"
