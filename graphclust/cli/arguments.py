@@ -30,6 +30,8 @@ examples:
   graphclust articles/ -m snntopics -o topics.graphml --layout
   graphclust orders.csv --basket order --item product
   graphclust friends.txt --format edges -o communities.csv
+  graphclust january.csv -o model.gcl
+  graphclust february.csv --model model.gcl -o labels.csv
 """
 
 
@@ -62,6 +64,9 @@ def parse_arguments(arguments: Sequence[str] | None) -> argparse.Namespace:
     _add_reading(parser.add_argument_group("reading", argument_default=argparse.SUPPRESS))
     options = parser.parse_args(arguments)
     options.reading = {name: getattr(options, name) for name in READING_OPTIONS if name in options}
+    choices = options.n_clusters is not None, options.method, options.metric, options.set
+    if options.model and (any(choices) or "scale" in options):
+        parser.error("--model already holds the method, so leave out -k, -m, -s, --metric, --scale")
     return options
 
 
@@ -73,8 +78,8 @@ def _add_output(group: Any) -> None:
         action="append",
         default=[],
         metavar="PATH",
-        help="write labels (.csv, .tsv, .parquet), the graph (.graphml) or an interactive view "
-        "(.html); may be repeated",
+        help="write labels (.csv, .tsv, .parquet), the graph (.graphml), an interactive view "
+        "(.html) or a model that holds the data (.gcl); may be repeated",
     )
     group.add_argument("--layout", action="store_true", help="add positions and colors to GraphML")
 
@@ -93,6 +98,7 @@ def _add_method(group: Any) -> None:
         metavar="NAME=VALUE",
         help="any other option of the method; may be repeated",
     )
+    add("--model", type=Path, metavar="PATH", help="label the rows with this model of -o")
     add("--n-jobs", type=int, metavar="N", help="threads; by default all cores")
     add("--memory-limit", type=float, metavar="BYTES", help="for one step; by default 4e9")
 

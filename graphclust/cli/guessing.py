@@ -50,8 +50,8 @@ class Guess(NamedTuple):
     table: pd.DataFrame | None = None  # if it had to be read for the guess
 
 
-def guess_format(path: Path, reading: Mapping[str, Any]) -> Guess:
-    """Go by the file's ending, then by the options that were given, then by its content."""
+def guess_format(path: Path, reading: Mapping[str, Any], expected: str | None = None) -> Guess:
+    """Go by the file's ending, then by the options given, what is expected, and the content."""
     ending = ending_of(path)
     if path.is_dir() or (ending in ARCHIVES and len(archived_files(path)) > 1):
         return Guess("texts")
@@ -59,7 +59,10 @@ def guess_format(path: Path, reading: Mapping[str, Any]) -> Guess:
         return Guess(FORMAT_OF_ENDING[ending])
     if implied := [FORMAT_OF_OPTION[name] for name in reading if name in FORMAT_OF_OPTION]:
         return Guess(implied[0])
-    formats, table = _formats_of_content(load(path), reading)
+    file = load(path)
+    if expected:
+        return Guess("matrix" if file.ending == ".mtx" or is_sparse_npz(file) else expected)
+    formats, table = _formats_of_content(file, reading)
     if len(formats) > 1:
         raise ValueError(
             f"{path} could be {' or '.join(DESCRIPTIONS[name] for name in formats)}. Say which "

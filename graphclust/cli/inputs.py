@@ -12,9 +12,8 @@ from graphclust.cli import columns as tables
 from graphclust.cli.guessing import Guess, guess_format
 from graphclust.io.checks import MisreadTableWarning
 from graphclust.io.cluto import ClutoGraphError
-from graphclust.io.edges import read_edges
-from graphclust.io.matrices import read_matrix
 from graphclust.model.views import counted
+from graphclust.prepare.anndata import cells_of, components_key, is_anndata
 from graphclust.prepare.automatic.preprocess import preprocess
 from graphclust.runtime import ignoring_warnings
 
@@ -27,6 +26,7 @@ class Input:
     data: Any
     content: str  # such as "a table of 20 rows"
     report: list[str] = field(default_factory=list)
+    about: Any = None  # what the rows are, if other numbers are clustered
     method: str = "GraphClustering"
     options: dict[str, Any] = field(default_factory=dict)  # for a method that leaves them open
 
@@ -38,11 +38,12 @@ class Use:
     method: str | None
     metric: Any
     has_weighting: bool = False
+    is_fitted: bool = False  # then a saved result prepares the rows
 
     @property
     def is_automatic(self) -> bool:
         is_default = self.method in (None, "GraphClustering")
-        return is_default and self.metric is None and not self.has_weighting
+        return is_default and self.metric is None and not (self.has_weighting or self.is_fitted)
 
 
 def read_input(path: Path, format: str | None, reading: Mapping[str, Any], use: Use) -> Input:
@@ -72,7 +73,9 @@ def _table(
         with ignoring_warnings(MisreadTableWarning):  # refused below, where it touches the result
             frame = gcl.read_table(path, **options)
     chosen = tables.chosen_columns(frame, id, columns, drop)
-    if use.is_automatic and not scale:
+    if use.is_fitted:
+        choice = tables.Choice(chosen, [])
+    elif use.is_automatic and not scale:
         choice = tables.prepared(chosen, is_chosen=bool(columns))
     else:
         is_mixed = use.method in BASKET_METHODS or use.metric in MIXED_METRICS
@@ -83,11 +86,13 @@ def _table(
 
 
 def _matrix(path: Path, use: Use) -> Input:
-    matrix = read_matrix(path)
+    matrix = gcl.read_matrix(path)
     read = Input(matrix, f"a matrix of {_size(matrix)}")
-    if "X_pca" in getattr(matrix, "obsm", ()):  # as scanpy chooses
-        read.data = pd.DataFrame(matrix.obsm["X_pca"], matrix.obs_names).add_prefix("PC")
-        read.report.append("Using its principal components, obsm['X_pca']")
+    rows = cells_of(matrix, use.metric) if is_anndata(matrix) and not use.is_fitted else matrix
+    if rows is not matrix:
+        is_graph = isinstance(rows, gcl.Graph)
+        used = "neighbor graph" if is_graph else f"obsm[{components_key(matrix)!r}]"
+        read.data, read.about, read.report = rows, matrix, [f"Using its {used}"]
     elif use.is_automatic:
         read.data = preprocess(matrix)
         read.report.append(f"Preparation: {read.data.preparation}")
@@ -108,7 +113,7 @@ def _edges(path: Path, **options: Any) -> Input:
     }
     if str(options.get("weight")).lower() == "none":
         columns["weight"] = False
-    graph = read_edges(path, **options | columns)
+    graph = gcl.read_edges(path, **options | columns)
     weight = graph.params.get("weight")  # only to tell the user
     return _graph(graph, [] if weight is None else [f"Weights: column {weight}, as {graph.kind}"])
 

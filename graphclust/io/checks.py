@@ -38,7 +38,7 @@ def stray_text(column: pd.Series) -> str | None:
     if sum(bool(_DRESSED_NUMBER.fullmatch(str(cell))) for cell in sample) <= len(sample) / 2:
         return None
     cells = column.dropna().astype(object).astype(str).astype(object)
-    if cells.str.fullmatch("[0-9]+").all():  # codes such as 007
+    if cells.str.fullmatch("([A-Za-z]+-?)?[0-9]+[A-Z]*").all():  # codes such as 007 and A12
         return None
     strays = cells[~cells.str.fullmatch(_NUMBER, flags=re.ASCII)]
     row, cell = next((strays if len(strays) else cells).items())

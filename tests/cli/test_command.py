@@ -15,7 +15,6 @@ from scipy.io import mmwrite
 from sklearn.metrics import adjusted_rand_score
 
 import graphclust as gcl
-from graphclust.cli import main
 from graphclust.cli.arguments import ESTIMATORS
 
 ROOT = Path(__file__).parents[2]
@@ -23,31 +22,6 @@ SAMPLES = ROOT / "datasets"
 BLOBS = pd.read_csv(SAMPLES / "blobs.csv")
 MEASURED = BLOBS.filter(like="x")
 VECTORS = pd.DataFrame({"id": BLOBS.index, "embedding": MEASURED.to_numpy().tolist()})
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Run the command in an empty folder, and return its status, output and error output."""
-    monkeypatch.chdir(tmp_path)
-
-    def run_command(*arguments):
-        try:
-            status = main([str(argument) for argument in arguments])
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
-
-    return run_command
-
-
-@pytest.fixture
-def labels_of(run):
-    def run_for_labels(*arguments):
-        status, _, errors = run(*arguments, "-o", "labels.csv")
-        assert status == 0, errors
-        return pd.read_csv("labels.csv", index_col=0)["cluster"]
-
-    return run_for_labels
 
 
 def test_a_table_gives_the_labels_of_cluster_beside_its_names_and_says_what_it_used(run):
