@@ -43,7 +43,8 @@ def association(baskets: Matrix, item_labels: Ints) -> Association:
     expected = (by_group(everyone, sales) ** 2 - by_group(everyone, sales**2.0)) / (2 * n_baskets)
     lifts = by_group(pairs.row, pairs.data) / np.where(expected > 0, expected, np.nan)
     evidence = pair_evidence(pairs.data, sales[pairs.row], sales[pairs.col], n_baskets)
-    tree = csgraph.minimum_spanning_tree(sparse.csr_array((-evidence, pairs.coords), pairs.shape))
+    # csr_matrix narrows the indices to 32 bits, which SciPy 1.16 needs here.
+    tree = csgraph.minimum_spanning_tree(sparse.csr_matrix((-evidence, pairs.coords), pairs.shape))
     sums, k = -by_group(owners_of(tree.indptr), tree.data), np.maximum(sizes, 2)
     n_sold = np.maximum(np.count_nonzero(totals), k)
     # Cayley: k items have k^(k - 2) trees. The shares 1 / (k (k - 1)) of all sizes add up to 1.

@@ -73,7 +73,8 @@ def test_ties_go_to_the_lowest_ranks(n_columns, metric):
     X, n = source.data[source.order], source.n_rows
     low, high = np.triu_indices(n, 1)
     places = np.argsort(np.lexsort((high, low, cdist(X, X, metric)[low, high]))) + 1.0
-    expected = sparse.csgraph.minimum_spanning_tree(sparse.csr_array((places, (low, high)), (n, n)))
+    pairs = sparse.csr_matrix((places, (low, high)), (n, n))
+    expected = sparse.csgraph.minimum_spanning_tree(pairs)
     for n_jobs in (1, 3):
         tree = gcl.mst_graph(source, n_jobs=n_jobs)
         tails, heads = source.rank[tree.tails], source.rank[tree.indices]
