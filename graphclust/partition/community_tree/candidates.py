@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -176,30 +175,15 @@ class Candidates:
         products = self._centers @ self._centers.T
         return np.sqrt(np.maximum(squares[:, None] + squares - 2 * products, 1e-30))
 
-    @property
+    @cached_property
     def _by_links(self) -> Dendrogram:
-        return _rival_trees(self.tree)[0]
+        return merge_by_links(self.tree.communities)
 
-    @property
+    @cached_property
     def _by_ward(self) -> Dendrogram:
-        return _rival_trees(self.tree)[1]
-
-
-_known: WeakKeyDictionary[CommunityTree, list[Dendrogram]] = WeakKeyDictionary()
-
-
-def _rival_trees(tree: CommunityTree) -> list[Dendrogram]:
-    """Merge the leaves by their links and, if they have centers, by Ward: once for all cuts."""
-    if tree not in _known:
-        leaves = tree.communities
-        rivals = [merge_by_links(leaves)]
-        if leaves.points is not None:
-            merges = ward_merges(leaves.centers, leaves.sizes)
-            rivals.append(
-                Dendrogram(leaves.graph, merges, np.arange(len(merges)), leaves=tree.leaves)
-            )
-        _known[tree] = rivals
-    return _known[tree]
+        leaves = self.tree.communities
+        merges = ward_merges(leaves.centers, leaves.sizes)
+        return Dendrogram(leaves.graph, merges, np.arange(len(merges)), leaves=self.tree.leaves)
 
 
 def _contracted(links: Floats, labels: Ints) -> Floats:
