@@ -24,6 +24,7 @@ from graphclust.runtime.arrays import Array, Bools, Floats, Ints, evenly
 MOST_PAIRED = 256  # columns, up to which each pair is tested
 FEWEST_ROWS = 30  # below which a lack of evidence says nothing against a column
 NARROWEST_MODE = 0.25  # standard deviations, so that far groups do not squeeze near ones together
+SURE_ROWS = 250
 SCREENED_ROWS = 256
 HARMLESS_NOISE = 0.1  # as a share of the variance of the other columns
 # With more rows the tests miss less, so noise keeps (DOUBT / rows)² times the others' variance.
@@ -68,6 +69,8 @@ def weigh(scores: Floats, starts: Ints, roles: Array, *, is_one_unit: bool) -> t
     shares[is_vector] = max(1, shares[~is_vector].sum())
     is_kept = is_noise & ~is_discrete & ~(is_vector | is_noise).all()
     allowed = (DOUBT / n_rows) ** 2 * (shares * variances)[~is_noise].sum()
+    if n_rows >= SURE_ROWS and 1 < np.count_nonzero(~is_noise) <= MOST_COORDINATES:
+        allowed *= 1e-6  # these may form a shape, to which even faint noise would add dimensions
     share = min(allowed / (variances[is_kept].sum() or 1), shares[~is_noise].min())
     shares[is_noise] = share * is_kept[is_noise]
     weights = np.sqrt(shares)
@@ -89,7 +92,7 @@ def _strengths(scores: Floats, starts: Ints, roles: Array, is_discrete: Bools) -
     has_structure = depths.any() or found.p_values.min() * len(starts) < 5 * FALSE_ALARMS
     strengths = found.strengths * (has_structure & (is_certain | ~is_discrete))
     if is_discrete.any() and is_continuous.any():
-        clarity = max(depths.max(), _joint_depth(numbers[:, is_continuous & (strengths > 0)]))
+        clarity = _joint_depth(numbers[:, is_continuous & (strengths + depths > 0)])
         strongest = max(found.unnested[is_continuous].max(), FOLLOWING * clarity)
         is_slicing = found.unnested < FOLLOWING * clarity * strongest
         is_faint = strengths < FAINT * strengths[is_continuous].max()
@@ -99,7 +102,7 @@ def _strengths(scores: Floats, starts: Ints, roles: Array, is_discrete: Bools) -
 
 def _joint_depth(numbers: Floats) -> float:
     """Return the depth of the deepest valley along the three leading principal axes."""
-    if numbers.shape[1] < 2:
+    if not numbers.size:
         return 0.0
     filled = np.nan_to_num(numbers)
     return max(map(valley_depth, (filled @ principal_axes(filled, 3)[0]).T))

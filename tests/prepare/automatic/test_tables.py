@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial import KDTree
-from sklearn.datasets import load_wine, make_blobs
+from sklearn.datasets import load_wine, make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 
-from graphclust import GraphClustering, as_source, preprocess
+from graphclust import GraphClustering, as_source, cluster, preprocess
 from graphclust.prepare.automatic.distributions import valley_depth
 
 
@@ -211,3 +211,10 @@ def test_a_text_may_end_in_half_a_character():
     frame = customers()[0].astype({"note": object})
     frame.loc[0, "note"] += " \ud800"
     assert columns_of(frame)["note"].role == "text"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shape_among_columns_of_noise_stays_a_shape(seed):
+    moons, truth = make_moons(600, noise=0.05, random_state=seed)
+    X = np.hstack([moons * [1, 1000], np.random.default_rng(seed).normal(size=(600, 5)) * 50])
+    assert adjusted_rand_score(truth, cluster(X).labels) > 0.95
