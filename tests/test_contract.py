@@ -204,6 +204,7 @@ TAKES_A_GRAPH = {
     **{name: lambda graph, cut=cut: cut(graph).labels for name, cut in CUTS.items()},
     "as_graph": lambda graph: gcl.as_graph(graph).indices,
     "knn_graph": lambda graph: gcl.knn_graph(graph, 5).indices,
+    "guided_graph": lambda graph: gcl.guided_graph(graph, must_link=[(0, 59)]).weights,
     "mst_graph": lambda graph: gcl.mst_graph(graph).indices,
     "combine_graphs": lambda graph: gcl.combine_graphs([graph, graph]).weights,
     "Clustering": lambda graph: gcl.Clustering(graph, np.arange(60) // 30).row_names,
