@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -161,3 +162,25 @@ def test_a_memory_map_larger_than_the_limit_gives_the_same_graph_and_labels(tmp_
     assert_array_equal(mapped.graph.indices, in_memory.graph.indices)
     assert_array_equal(mapped.graph.weights, in_memory.graph.weights)
     assert_array_equal(mapped.labels, in_memory.labels)
+
+
+def test_threads_leave_the_warning_filters_as_they_were():
+    def work(_):
+        return gcl.evaluate(gcl.KMeans(3, n_init=1).fit(X[:100]), stability=False)
+
+    work(0)  # imports add filters of their own
+    before = list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(24)))
+    assert warnings.filters == before
+
+
+def test_clustering_an_array_imports_no_heavy_library():
+    script = """
+import sys, numpy as np, graphclust as gcl
+X = np.random.default_rng(0).normal(size=(300, 10))
+X[:100] += 9
+heavy = {"sklearn", "pandas", "pyarrow", "igraph", "networkx", "matplotlib", "scipy.stats"}
+print(gcl.cluster(X).n_clusters, heavy & set(sys.modules))
+"""
+    assert run_python(script, Path(gcl.__file__).parents[1]) == "2 set()\n"

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 
 from graphclust.model import NOISE, Graph
 from graphclust.partition.communities.similarities import distinct_nodes
@@ -110,6 +109,8 @@ class Spreading:
 
     def _filled(self, labels: Ints) -> Ints:
         """Give the nodes that no walk has reached the label at the end of the shortest path."""
+        from scipy.sparse.csgraph import dijkstra
+
         edges = self.nodes.edges
         if not ((labels == NOISE) & (np.diff(edges.indptr) > 0)).any():
             return labels
