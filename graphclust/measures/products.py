@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from graphclust.algorithms.prefetch import prefetch_row
 from graphclust.measures.base import EmbeddedMeasure
 from graphclust.measures.folding import Parts, fold_block, fold_pairs
 from graphclust.measures.formulas import Angles, SquaredGaps
@@ -167,6 +168,10 @@ def _sparse_cosine(
             spread[x_columns[i]] = x[i]
             x_square += x[i] * x[i]
         while pair < len(out) and rows[pair] == row:
+            ahead = y_starts[others[min(pair + 4, len(out) - 1)]]
+            prefetch_row(y_columns, ahead)
+            prefetch_row(y, ahead)
+            prefetch_row(y, ahead + 32)
             product = y_square = 0.0
             for j in range(
                 np.uint64(y_starts[others[pair]]), np.uint64(y_starts[others[pair] + 1])

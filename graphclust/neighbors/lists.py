@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphclust.algorithms.prefetch import prefetch
+from graphclust.algorithms.vectors import inlined
 from graphclust.runtime import in_place, kernel, run_in_chunks
 from graphclust.runtime.arrays import Bools, Floats, Ints, frozen, inverse_of
 
@@ -32,19 +34,21 @@ class NeighborLists(NamedTuple):
             queries.repeat(others.ids.shape[1]), others.ids.ravel(), others.distances.ravel()
         )
 
-    def add_reverse(self, owners: Ints) -> None:
-        """Offer each row to the rows that it lists. List ``i`` is that of the row ``owners[i]``.
+    def add_reverse(self, owners: Ints, part: Ints) -> None:
+        """Offer the rows of some lists to the rows that they list. List i is that of ``owners[i]``.
 
         A pair that approximate search misses from one end, it often finds from the other.
         """
+        owners, part = frozen(owners, np.int32), frozen(part, np.int32)
         places, k = inverse_of(owners), self.ids.shape[1]
 
         def missing(start: int, stop: int) -> Ints:
             is_missing = np.zeros((stop - start, k), dtype=bool)
-            _mark_one_way(start, self.ids, self.distances, owners, places, is_missing)
+            _mark_one_way(part[start:stop], *self, owners, places, is_missing)
             return start * k + np.flatnonzero(is_missing)
 
-        rows, slots = np.divmod(np.concatenate(run_in_chunks(missing, len(owners))), k)
+        positions, slots = np.divmod(np.concatenate(run_in_chunks(missing, len(part))), k)
+        rows = part[positions]
         self.offer(places[self.ids[rows, slots]], owners[rows], self.distances[rows, slots])
 
     def take(self, queries: Ints | slice) -> "NeighborLists":
@@ -95,36 +99,47 @@ def _add_scores(falling: Floats, queries: Ints, scores: Floats, limits: Floats) 
 @kernel
 @in_place
 def _mark_one_way(
-    start: int, ids: Ints, distances: Floats, owners: Ints, places: Ints, marks: Bools
+    part: Ints, ids: Ints, distances: Floats, owners: Ints, places: Ints, marks: Bools
 ) -> None:
-    last = ids.shape[1] - 1
-    for row in range(start, start + len(marks)):
-        for slot in range(last + 1):
-            if ids[row, slot] != EMPTY:
-                other, n_listed = np.uint32(places[np.uint32(ids[row, slot])]), 0
-                for place in range(last + 1):
-                    n_listed += ids[other, place] == owners[row]
-                is_near = distances[row, slot] < distances[other, last]
-                marks[row - start, slot] = is_near & (n_listed == 0)
+    k = ids.shape[1]
+    for position in range(len(part)):
+        row, owner = np.uint32(part[position]), owners[part[position]]
+        for slot in range(k):  # these loads wait for nothing, so they overlap
+            other = places[min(np.uint32(ids[row, slot]), np.uint32(len(places) - 1))]
+            is_near = distances[row, slot] < distances[np.uint32(other), k - 1]
+            marks[position, slot] = is_near
+            prefetch(ids, np.int64(other) * k)
+        for slot in range(k):
+            if marks[position, slot]:
+                other, place = np.uint32(places[np.uint32(ids[row, slot])]), np.uint32(0)
+                while place < k and ids[other, place] != owner:
+                    place = np.uint32(place + 1)
+                marks[position, slot] = place == k
 
 
 @kernel
 @in_place
 def _offer(ids: Ints, distances: Floats, queries: Ints, new_ids: Ints, new: Floats) -> None:
-    last = ids.shape[1] - 1
     for pair in range(len(queries)):
-        query, id_, distance = np.uint32(queries[pair]), new_ids[pair], new[pair]
-        if distance > distances[query, last]:
-            continue
-        place = 0
-        for slot in range(last + 1):  # counting beats searching: there is no branch to mispredict
-            place += distances[query, slot] < distance
-        while place <= last and distances[query, place] == distance and ids[query, place] < id_:
-            place += 1
-        if place > last or ids[query, place] == id_:
-            continue
-        while place <= last and id_ != EMPTY:
-            slot = np.uint32(place)
-            ids[query, slot], id_ = id_, ids[query, slot]
-            distances[query, slot], distance = distance, distances[query, slot]
-            place += 1
+        insert(ids, distances, np.uint32(queries[pair]), new_ids[pair], new[pair])
+
+
+@inlined
+def insert(ids: Ints, distances: Floats, query: Any, id_: Any, distance: float) -> bool:
+    """In a kernel, put a row in a query's list if it is near enough and new, and tell if it was."""
+    last = ids.shape[1] - 1
+    if distance > distances[query, last]:
+        return False
+    place = 0
+    for slot in range(last + 1):  # counting beats searching: there is no branch to mispredict
+        place += distances[query, slot] < distance
+    while place <= last and distances[query, place] == distance and ids[query, place] < id_:
+        place += 1
+    if place > last or ids[query, place] == id_:
+        return False
+    while place <= last and id_ != EMPTY:
+        at = np.uint32(place)
+        ids[query, at], id_ = id_, ids[query, at]
+        distances[query, at], distance = distance, distances[query, at]
+        place += 1
+    return True

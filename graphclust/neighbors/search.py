@@ -47,9 +47,9 @@ def search(
     sample = planning, index.nearest(planning, k)
     checking, are_indexed = np.arange(SAMPLE_ROWS, SAMPLE_ROWS * 3 // 2), queries is index.rows
     allowed = _misses_allowed(min_recall)
-    for misses in (min(allowed * (index.reverse_gain if are_indexed else 1), 1), allowed / 5):
+    for misses in (allowed, allowed / 5):
         with one_blas_thread():
-            shortcut = index.shortcut(*sample, misses)
+            shortcut = index.shortcut(*sample, misses, are_indexed)
         if min(shortcut.cost, shortcut.exact_cost) * queries.size > TOO_COSTLY:
             raise _recall_error(index, *sample, queries.size, min_recall)
         if shortcut.cost >= shortcut.exact_cost * (0.7 if exact is None else 1):

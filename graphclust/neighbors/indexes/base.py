@@ -53,8 +53,6 @@ class Shortcut(NamedTuple):
 class Index(ABC):
     """A structure that finds near rows."""
 
-    reverse_gain = 1.0  # how many times fewer neighbors a shortcut misses if it searches `rows`
-
     def __init__(self, source: Source) -> None:
         self.measure = source.measure
         self.rows = Rows(source.data, source.distinct)
@@ -71,8 +69,13 @@ class Index(ABC):
         """Return an upper estimate of one exact query's cost, or 0 if there is no shortcut."""
         return 0.0
 
-    def shortcut(self, sample: Rows, truth: NeighborLists, misses: float) -> Shortcut:
-        """Plan a search that would lose the share ``misses`` of the sample's true neighbors."""
+    def shortcut(
+        self, sample: Rows, truth: NeighborLists, misses: float, are_indexed: bool = False
+    ) -> Shortcut:
+        """Plan a search that would lose the share ``misses`` of the sample's true neighbors.
+
+        ``are_indexed`` promises that it will search `rows` itself, whose lists can mend each other.
+        """
         raise NotImplementedError
 
     def made_exact(self, queries: Rows, lists: NeighborLists) -> NeighborLists:

@@ -57,7 +57,9 @@ class DistributedIndex(Index):
     def nearest(self, queries: Rows, k: int) -> NeighborLists:
         return self._search(queries, k, stretch=1.0, misses=0.0)
 
-    def shortcut(self, sample: Rows, truth: NeighborLists, misses: float) -> Shortcut:
+    def shortcut(
+        self, sample: Rows, truth: NeighborLists, misses: float, are_indexed: bool = False
+    ) -> Shortcut:
         """Send rows just far enough to meet most of the sample's true neighbors."""
         assert self.router is not None
         gaps = np.take_along_axis(self.router.gaps(sample.load()), self.homes[truth.ids], axis=1)

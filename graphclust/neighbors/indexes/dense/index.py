@@ -32,7 +32,7 @@ UNUSUAL = 1.5  # times what the projection leaves out of nine rows in ten
 MEASURING_COST = 10  # of one column of one pair, in multiply-adds of a matrix product
 SCANNING_COST = 16  # of one bound
 BYTE_COST = 0.35  # of a product of bytes, which is less on some processors and more on others
-REVERSE_GAIN = 1.5
+REVERSE_GAIN = 1.5  # how many times fewer neighbors are missed after `add_reverse`
 LOOSENESS = 3  # exact search starts from a guess, and so visits more than hindsight would
 
 
@@ -56,8 +56,6 @@ class DenseIndex(Index):
         self.placed = self.cells.placed
         if self.rows.size > ALL_PAIRS_ROWS:  # now, and not later in each thread that needs it
             self.rounded = RoundedRows.of(self.cells)
-        if self.sketch.axes is None:  # what a projection hides, it hides from both ends
-            self.reverse_gain = REVERSE_GAIN
         self.no_limits: Floats = np.full(self.rows.size + LANES, -np.inf, dtype=self.sketch.dtype)
 
     @cached_property
@@ -129,7 +127,11 @@ class DenseIndex(Index):
 
         run_in_chunks(sweep, queries.size, chunk=self._chunk(queries), label="Neighbors")
 
-    def shortcut(self, sample: Rows, truth: NeighborLists, misses: float) -> Shortcut:
+    def shortcut(
+        self, sample: Rows, truth: NeighborLists, misses: float, are_indexed: bool = False
+    ) -> Shortcut:
+        if are_indexed and self.sketch.axes is None:  # a projection hides a pair from both ends
+            misses = min(REVERSE_GAIN * misses, 1)
         placed = self._place(sample)
         truth, k = truth.take(placed.origins), truth.ids.shape[1]
         true_places = inverse_of(self.placed.origins)[truth.ids]
@@ -192,7 +194,7 @@ class DenseIndex(Index):
             part = placed.take(unsure)._replace(origins=np.arange(len(unsure)))
             lists.put(unsure, self._completed(part, lists.take(unsure)))
         if placed is self.placed:
-            lists.add_reverse(placed.origins)
+            lists.add_reverse(placed.origins, np.arange(queries.size))
         return lists.take(inverse_of(placed.origins))
 
     def _left_out(self, residuals: Floats, lists: NeighborLists) -> Floats:

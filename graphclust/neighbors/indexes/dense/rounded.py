@@ -128,7 +128,7 @@ def _subtract_middles(points: Floats, homes: Ints, middles: Floats, offsets: Flo
 def _round(
     offsets: Floats, row: int, shift: Floats, most: int, out: Ints, at: int
 ) -> tuple[float, float, float]:
-    """Round a row less a shift to ``-most..most``. Return its square, step and sum of bytes."""
+    """Round a row less a shift to ``-most..most``. Return its square, step and byte sum."""
     width, peaks, squares, sums = len(shift), filled(1e-30), filled(0), filled(0)
     for column in range(0, width, LANES):
         values = load(offsets, row * width + column) - load(shift, column)

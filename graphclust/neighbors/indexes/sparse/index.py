@@ -1,9 +1,9 @@
 """Search of sparse rows through an inverted index."""
 
 import threading
-from collections.abc import Iterator
-from functools import partial
-from typing import cast
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
@@ -13,14 +13,22 @@ from graphclust.measures.base import EmbeddedMeasure
 from graphclust.model import Source
 from graphclust.neighbors.indexes.base import Index, Rows, Shortcut, Visitor
 from graphclust.neighbors.indexes.sparse.postings import COMMON_SHARE, Postings, Side, scan
+from graphclust.neighbors.indexes.sparse.pruned import Lines, Scorer, heaviest_ids
 from graphclust.neighbors.lists import EMPTY, LowestScores, NeighborLists
 from graphclust.runtime import run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, Matrix, owners_of
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, Matrix, owners_of
 
 POSTING_COST = 60  # in multiply-adds of a matrix product
 ROW_COST = 12
 CHUNK = 512
 MOST_PENDING = 16  # candidates per place in the lists, beyond which they are measured at once
+BUDGET = 60  # postings that approximate search first reads, for each neighbor
+CUT_POSTING_COST = 120
+SCORING_COST = 40  # of one entry of a row
+DEPTH = 16  # how many of a neighbor's neighbors are tried
+PASS_GAIN = 20  # about how many times fewer neighbors are missed after `_descend`
+MOST_PASSES = 4
+UNSETTLED = 0.1  # the share of new neighbors from which a row takes part in another pass
 
 
 class InvertedIndex(Index):
@@ -50,17 +58,15 @@ class InvertedIndex(Index):
         return self._cost(self.points[:: max(1, self.rows.size // 256)]) / 2
 
     def nearest(self, queries: Rows, k: int) -> NeighborLists:
-        return self._pair_up(k) if queries is self.rows else self._search(queries, k, k, np.inf)
+        return self._pair_up(k) if queries is self.rows else self._exact(queries, k)
 
     def within(self, queries: Rows, radius: float, visit: Visitor) -> None:
-        half_gap = self.embedding.squared_gap(np.array(radius)) * self.scale**2 / 2
-        limit = (
-            half_gap + self.margin * (half_gap + self.embedding.bounded) - self.embedding.bounded
-        )
+        score = float(self._scores_at(np.array(radius)))
+        limit = score + self.margin * (score + 2 * self.embedding.bounded)
 
         def search(start: int, stop: int) -> None:
             points, own_start = (
-                self._points(queries, start, stop),
+                self._points(queries, slice(start, stop)),
                 start if queries is self.rows else -1,
             )
             side = self._side(points, limit)
@@ -69,35 +75,69 @@ class InvertedIndex(Index):
 
         run_in_chunks(search, queries.size, chunk=CHUNK, label="Neighbors")
 
-    def shortcut(self, sample: Rows, truth: NeighborLists, misses: float) -> Shortcut:
-        """Look up only each query's most telling columns, and measure a longer shortlist."""
-        k, points = truth.ids.shape[1], self._embedded(sample)
-        exact_cost, longest = self.exact_cost(), min(12 * k, self.rows.size)
-        for budget in exact_cost / np.array([16, 8, 4, 2]):
-            shortlists, pruned = (
-                NeighborLists.empty(sample.size, longest),
-                self._pruned(points, budget),
-            )
-            for batch in self._candidates(pruned, longest):
-                shortlists.offer(*batch)
-            found = self._filled(sample, self.best_of(sample, *shortlists.as_pairs(), k))
-            if found.recalls(truth).mean() >= 1 - misses / 2:
-                length = _shortlist_length(shortlists, truth, misses / 2)
-                measuring = length * POSTING_COST * (200 + 2 * points.nnz / sample.size)
-                search = partial(self._search, k=k, length=length, budget=budget)
-                return Shortcut(search, self._cost(pruned) + measuring, exact_cost)
+    def shortcut(
+        self, sample: Rows, truth: NeighborLists, misses: float, are_indexed: bool = False
+    ) -> Shortcut:
+        """Raise the effort until the sample misses few enough, or exact search would be quicker."""
+        k, exact_cost = truth.ids.shape[1], self.exact_cost() * (1 if are_indexed else 2)
+        row_cost = SCORING_COST * (30 + self.points.nnz / self.rows.size)
+        is_open = self._is_open(self._embedded(sample), self._scores_at(truth.distances[:, -1]))
+        fixed = 2 * self.exact_cost() * is_open.mean() + k * row_cost
+        fixed += are_indexed * row_cost * k * min(k, DEPTH) / 3
+        # `_descend` cannot be tried on a sample.
+        allowed = misses * (PASS_GAIN if are_indexed else 1)
+        budget, length = BUDGET * k, k + k // 4
+        while (cost := fixed + CUT_POSTING_COST * budget + row_cost * length) < exact_cost:
+            search = partial(self._approximate, k=k, budget=budget, length=length)
+            if 1 - search(sample).recalls(truth).mean() <= allowed:
+                return Shortcut(search, cost, exact_cost)
+            budget, length = 3 * budget, 3 * length // 2
         return Shortcut(partial(self.nearest, k=k), exact_cost, exact_cost)
 
-    def _search(self, queries: Rows, k: int, length: int, budget: float) -> NeighborLists:
+    def _approximate(self, queries: Rows, k: int, budget: int, length: int) -> NeighborLists:
+        points, (rows, columns) = self._points(queries, None), self._lines
+        found, own = NeighborLists.empty(queries.size, k), Lines.of_rows(points)
+        bases = self.side.bases[: 0 if self.embedding.bounded else None]
+        scorer = Scorer(rows, bases, own, self._side(points, 0).bases, found, points.shape[1])
+        # Queries with the same heaviest column read the same postings and rows, from the cache.
+        order = np.argsort(heaviest_ids(own), kind="stable")
+        is_cut = _in_parts(scorer.offer_by_postings, order, columns, budget, length)
+        if queries is self.rows:
+            _descend(scorer, order, is_cut)
+        lists = NeighborLists.empty(queries.size, k)
+
+        def measure(start: int, stop: int) -> None:
+            positions, ids = found.take(order[start:stop]).as_pairs()
+            positions = order[start:stop][positions]
+            lists.offer(positions, ids, self.distances(queries, positions, ids))
+
+        run_in_chunks(measure, queries.size, label="Distances")
+        unsure = np.flatnonzero(self._is_open(points, found.distances[:, -1]))
+        lists.put(unsure, self._exact(queries.take(unsure), k))
+        return lists
+
+    def _is_open(self, points: Matrix, scores: Floats) -> Bools:
+        """Mark the queries whose scores a row with no column in common could match."""
+        return scores >= self._side(points, 0).bases + self.side.bases.min()
+
+    @cached_property
+    def _lines(self) -> tuple[Lines, Lines]:
+        return Lines.of_rows(self.points), Lines.by_weight(self.postings)
+
+    def _scores_at(self, distances: Floats) -> Floats:
+        return self.embedding.squared_gap(distances) * self.scale**2 / 2 - self.embedding.bounded
+
+    def _exact(self, queries: Rows, k: int) -> NeighborLists:
         lists = NeighborLists.empty(queries.size, k)
 
         def search(start: int, stop: int) -> None:
-            points = self._pruned(self._points(queries, start, stop), budget)
-            for positions, ids, _ in self._candidates(points, length):
+            points = self._points(queries, slice(start, stop))
+            side = self._side(points, self._first_limit(points))
+            for positions, ids, _ in scan(self.postings, points, side, self.side, k):
                 positions += start
                 lists.offer(positions, ids, self.distances(queries, positions, ids))
 
-        run_in_chunks(search, queries.size, chunk=CHUNK, label="Neighbors")
+        run_in_chunks(search, queries.size, chunk=CHUNK // 4, label="Neighbors")
         return self._filled(queries, lists)
 
     def _pair_up(self, k: int) -> NeighborLists:
@@ -141,11 +181,6 @@ class InvertedIndex(Index):
         run_in_chunks(lambda a, b: settle(*pending[a]), len(pending), chunk=1, label="Distances")
         return self._filled(self.rows, lists)
 
-    def _candidates(self, points: Matrix, k: int) -> Iterator[tuple[Ints, Ints, Floats]]:
-        return scan(
-            self.postings, points, self._side(points, self._first_limit(points)), self.side, k
-        )
-
     def _first_limit(self, points: Matrix) -> float:
         """Rule out the many rows with nothing in common, where none can be farther than they."""
         has_no_negatives = min(points.data.min(initial=0), self.lowest_value) >= 0
@@ -158,10 +193,10 @@ class InvertedIndex(Index):
         lists.offer(positions, ids, self.distances(queries, positions, ids))
         return lists
 
-    def _points(self, queries: Rows, start: int, stop: int) -> Matrix:
+    def _points(self, queries: Rows, part: slice | None) -> Matrix:
         if queries is self.rows:
-            return self.points[start:stop]
-        return self._embedded(queries.take(slice(start, stop)))
+            return self.points if part is None else self.points[part]
+        return self._embedded(queries if part is None else queries.take(part))
 
     def _embedded(self, rows: Rows) -> Matrix:
         points = self.embedding.embed(rows.load())
@@ -178,24 +213,27 @@ class InvertedIndex(Index):
         limits = np.full(n_rows + LANES, limit, dtype=np.float32)
         return Side(bases.astype(np.float32), slacks.astype(np.float32), limits)
 
-    def _pruned(self, points: Matrix, budget: float) -> Matrix:
-        """Keep each row's entries that weigh most for their cost, until the budget is spent."""
-        if budget == np.inf:
-            return points
-        rows, costs = owners_of(points.indptr), self.column_costs[points.indices]
-        order = np.lexsort((-(points.data**2) / (costs + 1), rows))
-        spent = np.cumsum(costs[order]) - costs[order]
-        kept = order[spent - spent[points.indptr[rows]] <= budget]
-        entries = points.data[kept], (rows[kept], points.indices[kept])
-        return sparse.csr_array(entries, shape=points.shape)
-
     def _cost(self, points: Matrix) -> float:
         lookups = self.column_costs[points.indices].sum() / points.shape[0]
         return float(lookups + ROW_COST * self.rows.size)
 
 
-def _shortlist_length(shortlists: NeighborLists, truth: NeighborLists, misses: float) -> int:
-    """Return how long shortlists must be to hold all but ``misses`` of the true rows in them."""
-    places = np.nonzero([np.isin(*row) for row in zip(shortlists.ids, truth.ids, strict=True)])[1]
-    needed = np.quantile(places, 1 - misses, method="higher") + 1 if len(places) else 0
-    return max(int(needed), truth.ids.shape[1])
+def _descend(scorer: Scorer, order: Ints, is_cut: Bools) -> None:
+    """Let rows try their neighbors' neighbors, for as long as that changes their lists much."""
+    lists, owners, unsettled = scorer.lists, np.arange(len(order)), order[is_cut]
+    k = lists.ids.shape[1]
+    lists.add_reverse(owners, order)
+    for step in range(MOST_PASSES):
+        if len(unsettled):
+            depth = min(k, DEPTH * (step + 1))
+            gains = _in_parts(scorer.offer_by_neighbors, unsettled, lists.ids.copy(), depth)
+            if gains.any():
+                lists.add_reverse(owners, unsettled[gains > 0])
+            unsettled = unsettled[gains > UNSETTLED * k]
+
+
+def _in_parts(work: Callable[..., Array], queries: Ints, *options: Any) -> Array:
+    def run(start: int, stop: int) -> Array:
+        return work(queries[start:stop], *options)
+
+    return np.concatenate(run_in_chunks(run, len(queries), chunk=4 * CHUNK, label="Neighbors"))
