@@ -26,7 +26,7 @@ def split(
     least = 2 if n_clusters is None else check_integer(n_clusters, "n_clusters", minimum=2)
     part = _part_of(result, id_) if len(rows) else None
     n_distinct = len(part.distinct) if isinstance(part, Source) else part.n_groups if part else 0
-    if n_distinct < least:
+    if part is None or n_distinct < least:
         raise ValueError(
             f"Cluster {id_} has {counted(n_distinct, 'distinct row')}, too few for {least} parts."
         )
