@@ -111,8 +111,10 @@ def centers_and_spreads(ordered: Floats) -> tuple[Floats, Floats]:
     low, high = _quantiles(ordered, np.array([0.05, 0.95]))
     reach = np.where(high > low, high - low, np.inf)
     fenced = np.clip(ordered, low - reach, high + reach)
-    is_varied = n_values(ordered) > 1
-    return np.nanmean(fenced, axis=0), np.where(is_varied, np.nanstd(fenced, axis=0), 1)
+    ranges = np.nanmax(fenced, axis=0) - fenced[0]
+    ranges[ranges == 0] = 1
+    spreads = np.nanstd((fenced - fenced[0]) / ranges, axis=0)  # so that no square vanishes
+    return np.nanmean(fenced, axis=0), np.where(spreads > 0, spreads * ranges, 1)
 
 
 def _quantiles(ordered: Floats, shares: Floats, skipped: Ints | int = 0) -> Floats:

@@ -15,6 +15,7 @@ from graphclust.prepare.numbers import check_finite
 from graphclust.prepare.originals import as_numbers, read_columns
 from graphclust.prepare.steps import Normalize, Step, followed_by
 from graphclust.prepare.tables import Table, as_table
+from graphclust.prepare.text.terms import NoTermsError
 from graphclust.runtime.arrays import Array, Floats, Matrix, evenly, frozen
 
 TEXT_COMPONENTS, SAMPLE_TEXTS = 50, 10_000
@@ -35,7 +36,8 @@ class ColumnReader:
 
     def __call__(self, values: Array) -> Matrix:
         if self.embed is not None:
-            return self.embed(as_texts(values))
+            topics = self.embed(as_texts(values))
+            return np.where(topics.any(axis=1, keepdims=True), topics, np.nan)
         if self.levels is not None:
             return self._codes(values)[:, None]
         if all(value is None or value != value for value in values.flat):
@@ -102,7 +104,21 @@ def choose_roles(names: list[Any], columns: list[Array], keep: Collection[Any]) 
     return roles
 
 
-def fit_reader(values: Array, name: Any, role: Role) -> ColumnReader:
+def fit_readers(
+    names: list[Any], columns: list[Array], roles: list[Role]
+) -> dict[int, ColumnReader]:
+    """Return a reader for each column that can be compared, by its position."""
+    readers, used = {}, [j for j, role in enumerate(roles) if role not in UNUSED]
+    for j in used:
+        try:
+            readers[j] = _fit_reader(columns[j], names[j], roles[j])
+        except NoTermsError:
+            if not readers and j == used[-1]:
+                raise
+    return readers
+
+
+def _fit_reader(values: Array, name: Any, role: Role) -> ColumnReader:
     """Learn a category's levels, or the leading components of the tf-idf vectors of texts."""
     import pandas as pd
 

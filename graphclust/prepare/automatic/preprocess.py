@@ -131,8 +131,9 @@ def _of_frame(table: Table, keep: list[Any]) -> Source:
     if len(used) == 1 and roles[used[0]] == "text":
         columns = list(map(PreparedColumn, names, roles))
         return _of_text_column(pick, values[used[0]], columns).with_fields(**fields)
-    readers = {j: frames.fit_reader(values[j], names[j], roles[j]) for j in used}
-    reader = frames.FrameReader(pick, tuple(readers.values()))
+    readers = frames.fit_readers(names, values, roles)
+    used = list(readers)
+    reader = frames.FrameReader(replace(pick, positions=tuple(used)), tuple(readers.values()))
     coded = reader.read(table, [values[place] for place in used])
     source = Source(coded, get_measure("euclidean"), reader, **fields)
     widths = [readers[place].width if place in readers else 0 for place in range(len(names))]

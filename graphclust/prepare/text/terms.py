@@ -16,6 +16,10 @@ from graphclust.runtime.arrays import Array, Matrix
 LARGE_COLLECTION = 100  # from this many texts on, a term must occur in two of them
 
 
+class NoTermsError(ValueError):
+    """The texts have no word to compare them by."""
+
+
 @dataclass(frozen=True)
 class TermCounter:
     """Counts ``terms``, which are in alphabetical order, in texts."""
@@ -30,7 +34,7 @@ class TermCounter:
         is_common = n_texts >= (2 if len(texts) >= LARGE_COLLECTION else 1)
         kept = np.flatnonzero(is_common & ~mark_stop_words(words, blocks))
         if not len(kept):
-            raise ValueError(
+            raise NoTermsError(
                 "The texts share no words but stop words and single characters. Count their terms "
                 "your own way, for example with sklearn's TfidfVectorizer, and pass the matrix."
             )

@@ -218,3 +218,23 @@ def test_a_shape_among_columns_of_noise_stays_a_shape(seed):
     moons, truth = make_moons(600, noise=0.05, random_state=seed)
     X = np.hstack([moons * [1, 1000], np.random.default_rng(seed).normal(size=(600, 5)) * 50])
     assert adjusted_rand_score(truth, cluster(X).labels) > 0.95
+
+
+def test_a_column_of_texts_that_share_no_word_is_left_out():
+    frame, truth, _ = segments()
+    frame["codes"] = [" ".join(f"w{row}x{j}" for j in range(6)) for row in range(300)]
+    assert str(preprocess(frame).preparation).endswith("left out (text): codes")
+    assert ward_score(frame, truth) == 1
+
+
+def test_missing_texts_do_not_form_a_group():
+    frame, _ = customers()
+    frame.loc[::4, "note"] = None
+    data, is_missing = preprocess(frame).data, frame.note.isna().to_numpy()
+    assert is_missing[KDTree(data).query(data[is_missing], 20)[1]].mean() < 0.5
+
+
+def test_the_unit_of_a_column_makes_no_difference():
+    frame = segments()[0]
+    other = frame.assign(age=frame.age * 1e-200, salary=frame.salary * 1e100)
+    assert np.allclose(preprocess(other).data, preprocess(frame).data, atol=1e-5)
