@@ -158,7 +158,7 @@ def test_a_memory_map_larger_than_the_limit_gives_the_same_graph_and_labels(tmp_
     in_memory = gcl.cluster(rows, exact=exact)
     with gcl.configure(memory_limit=0.9 * rows.nbytes):
         mapped = gcl.cluster(np.load(tmp_path / "rows.npy", mmap_mode="r"), exact=exact)
-    assert is_on_disk(mapped.graph.source.data)
+    assert is_on_disk(mapped.graph.source.in_columns.data)
     assert_array_equal(mapped.graph.indices, in_memory.graph.indices)
     assert_array_equal(mapped.graph.weights, in_memory.graph.weights)
     assert_array_equal(mapped.labels, in_memory.labels)
