@@ -9,11 +9,11 @@ import graphclust as gcl
 from benchmarks import labelled
 from benchmarks.quality import generated
 from graphclust.builders.adaptive import compared_rows, similarity_graph
-from graphclust.partition.community_tree.leaves import Leaves, fine_communities
+from graphclust.partition.community_tree.leaves import Leaves, find_leaves
 from graphclust.partition.community_tree.tree import merge_leaves, split_features
 
 N_SUBSETS = 5
-SUBSET_ROWS = 4000
+SUBSET_ROWS, MOST_ROWS = 4000, 12_000
 SPLIT_WEIGHT = 0.7  # the power of the share of pairs that a split decides
 
 
@@ -35,6 +35,13 @@ def real_examples(family: str, name: str) -> Iterator[Example]:
     X, truth = labelled.load(family, name)
     rng, rows = np.random.default_rng(0), compared_rows(X, None, None)
     yield from _examples(family, name, rows, truth)
+    if family == "networks":
+        yield from _examples(family, name, generated.with_weights(rng, rows), truth)
+    elif len(truth) <= MOST_ROWS:  # neighbor graphs from other libraries come as bare networks
+        knn = gcl.knn_graph(rows.in_columns, 15)
+        for graph in (gcl.affinity_graph(knn), gcl.snn_graph(knn)):
+            bare = gcl.Graph(graph.adjacency, kind="similarity")
+            yield from _examples("neighbor graphs", name, bare, truth)
     classes = np.unique(truth[truth >= 0])
     for number in range(N_SUBSETS):
         n_kept = rng.integers(max(2, len(classes) // 4), len(classes) + 1)
@@ -68,12 +75,12 @@ def all_examples() -> Iterator[Example]:
 def _examples(family: str, name: str, rows, truth: np.ndarray) -> Iterator[Example]:
     """Yield the graph of the rows, and the same as a graph that came without them."""
     graph = similarity_graph(rows)
-    leaves = Leaves(graph, fine_communities(graph, 1))
+    leaves = find_leaves(graph)
     if len(leaves) < 3 or np.all(truth < 0):
         return
     yield _example(family, name, leaves, truth)
     if leaves.kind in ("shapes", "points"):
-        bare = Leaves(graph, leaves.labels)
+        bare = Leaves(graph, leaves.labels, leaves.broad)
         vars(bare)["points"] = None
         yield _example(family, name, bare, truth)
 

@@ -17,11 +17,13 @@ from graphclust.partition.community_tree.candidates import Candidates
 from graphclust.partition.community_tree.natural_cut import expected_ari
 from graphclust.partition.community_tree.tree import judged
 
-N_TERMS, N_BAGS = 12, 4
-MOST_SPLITS = 12_000  # in one fit
+N_TERMS, N_BAGS = 16, 4
+FEWER_TERMS = {"categories": 8}
+MOST_SPLITS = 12_000
 KNOTS = 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99  # quantiles
-RIDGE = 1e-4
-GENERATED_WEIGHT = 0.6  # of all generated sets together, against all real ones
+RIDGE = 5e-5
+# The weight of all generated sets against all real ones; higher where the real are few or drawn.
+GENERATED_WEIGHT, MORE_GENERATED = 0.6, {"shapes": 2, "flat": 2, "network": 2, "categories": 2}
 RANKING_RIDGE = 0.02
 
 
@@ -34,61 +36,55 @@ def shares(examples: list[Example]) -> np.ndarray:
         [1 / per_set[e.family, e.name] / max(per_family[e.family], 6) for e in examples]
     )
     is_generated = np.array([e.family.startswith("generated") for e in examples])
-    weights[is_generated] = GENERATED_WEIGHT / is_generated.sum()
+    total = MORE_GENERATED.get(examples[0].leaves.kind, GENERATED_WEIGHT)
+    weights[is_generated] = total / max(is_generated.sum(), 1)
     weights[~is_generated] /= weights[~is_generated].sum() or 1
     return weights / weights.sum()
 
 
 def fit_splits(examples: list[Example]) -> rules.Curves:
     """Average several fits, each without a part of the sets, so that no set decides a term."""
-    names = list(dict.fromkeys((e.family, e.name) for e in examples))
-    bag_of = {name: place % N_BAGS for place, name in enumerate(names)}
-    fits = [
-        _fit_ramps([e for e in examples if bag_of[e.family, e.name] != bag])
-        for bag in range(N_BAGS)
-    ]
-    ramps, slopes = [r for ramps, _ in fits for r in ramps], np.array([s for _, s in fits])
-    return _curves(ramps, slopes[:, 1:].ravel() / N_BAGS, slopes[:, 0].mean())
-
-
-def _fit_ramps(examples: list[Example]) -> tuple[list, np.ndarray]:
-    """Fit a logistic regression on ramps of the features, adding the most useful ramp each time."""
-    weights = np.concatenate(
-        [
-            share * e.weights / e.weights.sum()
-            for share, e in zip(shares(examples), examples, strict=True)
-        ]
-    )
-    target = np.concatenate([e.likeness for e in examples])
-    names = [name for name in examples[0].features if name != "is_linked"]
-    features = {name: np.concatenate([e.features[name] for e in examples]) for name in names}
+    sets = list(dict.fromkeys((e.family, e.name) for e in examples))
+    parts = zip(shares(examples), examples, strict=True)
+    weights = np.concatenate([share * e.weights / e.weights.sum() for share, e in parts])
+    features = {
+        name: np.concatenate([e.features[name] for e in examples]) for name in examples[0].features
+    }
+    is_linked = features.pop("is_linked")
     if examples[0].leaves.kind != "categories":  # sides without a link always part
-        weights *= np.concatenate([e.features["is_linked"] for e in examples])
+        weights *= is_linked
     chances = np.minimum(MOST_SPLITS * weights / weights.sum(), 1)  # light splits are sampled
-    is_kept = np.random.default_rng(0).random(len(chances)) < chances
-    weights, target = weights[is_kept] / chances[is_kept] / weights.sum(), target[is_kept]
-    features = {name: values[is_kept] for name, values in features.items()}
-    ramps = []
+    kept = np.flatnonzero(np.random.default_rng(0).random(len(chances)) < chances)
+    bags = np.concatenate([[sets.index(e[:2]) % N_BAGS] * len(e.weights) for e in examples])[kept]
+    target = np.concatenate([e.likeness for e in examples])[kept]
+    weights, ramps = weights[kept] / chances[kept], []
     for name, values in features.items():
-        knots = np.quantile(values, KNOTS, weights=weights, method="inverted_cdf")
+        knots = np.quantile(values[kept], KNOTS, weights=weights, method="inverted_cdf")
         ramps += [(name, *ends) for ends in combinations(np.unique(knots.round(2)).tolist(), 2)]
-    design = np.ones((len(ramps) + 1, len(target)), dtype=np.float32)
-    for line, (name, low, high) in zip(design[1:], ramps, strict=True):
-        line[:] = np.clip((features[name] - low) / (high - low), 0, 1)
-    squares, chosen, slopes = design**2, [0], np.zeros(1)
-    for _ in range(N_TERMS):
+    lines = [np.interp(features[name][kept], ends, [0, 1]) for name, *ends in ramps]
+    design = np.array([np.ones(len(kept)), *lines], dtype=np.float32)
+    n_terms = FEWER_TERMS.get(examples[0].leaves.kind, N_TERMS)
+    fits = [_select(design, target, weights * (bags != bag), n_terms) for bag in range(N_BAGS)]
+    slopes = np.mean(fits, axis=0)
+    used = np.flatnonzero(slopes[1:])
+    return _curves([ramps[place] for place in used], slopes[1:][used], slopes[0])
+
+
+def _select(design, target, weights, n_terms):
+    """Fit a logistic regression on the lines of ``design``, adding the most useful each time."""
+    weights, squares, chosen, slopes = weights / weights.sum(), design**2, [0], np.zeros(1)
+    for _ in range(n_terms):
         estimate = expit(slopes @ design[chosen])
         curvature = (weights * estimate * (1 - estimate)).astype(np.float32)
         cross = (design[chosen] * curvature @ design.T).astype(np.float64)
-        explained = (
-            cross * np.linalg.solve(cross[:, chosen] + RIDGE * np.eye(len(chosen)), cross)
-        ).sum(0)
+        inner = cross[:, chosen] + RIDGE * np.eye(len(chosen))
+        explained = (cross * np.linalg.solve(inner, cross)).sum(axis=0)
         gains = (design @ (weights * (target - estimate)).astype(np.float32)) ** 2
         gains /= squares @ curvature - explained + RIDGE
         gains[chosen] = 0
         chosen.append(int(gains.argmax()))
         slopes = _logistic(design[chosen], target, weights, np.append(slopes, 0))
-    return [ramps[place - 1] for place in chosen[1:]], slopes
+    return np.bincount(chosen, slopes, len(design))
 
 
 def _logistic(design, target, weights, slopes):

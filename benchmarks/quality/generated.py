@@ -35,10 +35,10 @@ def placed(rng, radii, n_columns, gap):
     return centers
 
 
-def blobs(rng, n_columns=None, most_rows=3000):
+def blobs(rng, n_columns=None, most_classes=40, most_rows=3000):
     """Round or stretched clouds, touching or far apart, some with long tails."""
     n_columns = n_columns or round(log_uniform(rng, 4, 150))
-    truth = classes(rng, 40, most_rows)
+    truth = classes(rng, most_classes, most_rows)
     radii = rng.lognormal(0, rng.choice([0, 0.2, 0.4]), truth.max() + 1)
     centers = placed(
         rng, radii, n_columns, log_uniform(rng, 1.7, 4.5) * max(1, n_columns / 8) ** 0.25
@@ -55,6 +55,42 @@ def blobs(rng, n_columns=None, most_rows=3000):
 
 def large_blobs(rng):
     return blobs(rng, round(log_uniform(rng, 2, 40)), most_rows=30_000)
+
+
+def giant(rng):
+    """One large cloud, which must stay whole, beside a few rare groups."""
+    n_columns, n_rows = (
+        max(2, int(log_uniform(rng, 0.7, 100))),
+        round(log_uniform(rng, 200, 10_000)),
+    )
+    truth = np.repeat(np.arange(4), [n_rows, *rng.integers([12, 0, 0], 12 + n_rows // 20)])
+    centers = placed(rng, np.ones(4), n_columns, rng.uniform(4, 8) * max(1, n_columns / 8) ** 0.3)
+    X = rng.normal(size=(len(truth), n_columns))
+    X = np.tanh(X) * 1.6 if rng.random() < 0.2 else X
+    X *= np.arange(1, n_columns + 1) ** -rng.choice([0, 0.4])
+    return Labelled(X + centers[truth], truth)
+
+
+def few_flat_rows(rng):
+    return blobs(rng, rng.choice([2, 2, 3]), most_classes=9, most_rows=400)
+
+
+def handful(rng):
+    n_columns = max(2, int(log_uniform(rng, 0.5, 40)))
+    truth = np.repeat(np.arange(4), rng.integers([6, 6, -20, -40], 25).clip(0) // 3 * 3)
+    centers = placed(rng, np.ones(4), n_columns, rng.uniform(3, 8) * max(1, n_columns / 8) ** 0.3)
+    return Labelled(centers[truth] + rng.normal(size=(len(truth), n_columns)), truth)
+
+
+def packed(rng):
+    """Round clouds of like size that fill a plane, so that each touches several others."""
+    side = rng.integers(2, 8)
+    places = np.indices((side, side)).reshape(2, -1).T * [1, 0.87]
+    places[:, 0] += np.arange(side**2) % side % 2 / 2
+    centers = places[np.append([True, True], rng.random(side**2 - 2) < 0.8)]
+    centers += rng.normal(size=centers.shape) * 0.06
+    truth = np.repeat(np.arange(len(centers)), round(log_uniform(rng, 25, 300)))
+    return Labelled(centers[truth] * rng.uniform(4, 6.5) + rng.normal(size=(len(truth), 2)), truth)
 
 
 def flat_blobs(rng):
@@ -122,12 +158,13 @@ def patches(rng):
     bent = X + rng.uniform(0, 0.1) * np.sin(X[:, ::-1] * rng.uniform(5, 12) + rng.normal(size=2))
     distances = np.linalg.norm(bent[:, None] - seeds, axis=2)
     truth, nearest = distances.argmin(axis=1), np.sort(distances, axis=1)
-    lane = rng.uniform(2.5, 6) / np.sqrt(n_rows)
+    lane = rng.uniform(1.5, 6) / np.sqrt(n_rows)
     is_inside = (nearest[:, 1] - nearest[:, 0] > lane) & (nearest[:, 0] < rng.uniform(0.2, 0.5))
     is_bridge = ~is_inside & (np.abs(bent[:, 0] - seeds[0, 0]) < rng.choice([0, 0, 0.1]) * lane)
     density = rng.uniform(rng.choice([0.2, 1]), 1, n_classes)
-    is_kept = (is_inside | is_bridge) & (rng.random(len(X)) < density[truth] * 0.7)
-    return with_background(rng, Labelled(X[is_kept], np.where(is_inside, truth, -1)[is_kept]))
+    is_noise = rng.random(len(X)) < rng.choice([0, 0.03, 0.06, 0.12]) * density.min()
+    is_kept = (is_inside | is_bridge | is_noise) & (rng.random(len(X)) < density[truth] * 0.7)
+    return Labelled(X[is_kept], np.where(is_inside, truth, -1)[is_kept])
 
 
 def with_background(rng, data):
@@ -197,17 +234,33 @@ def dense_network(rng):
     return Labelled(gcl.Graph.from_edges(len(truth), *edges, kind="similarity"), truth)
 
 
+def with_weights(rng, graph):
+    tails, heads = graph.tails[graph.once], graph.indices[graph.once]
+    weights = rng.lognormal(0, rng.uniform(0.25, 1), len(tails))
+    return gcl.Graph.from_edges(graph.n_nodes, tails, heads, weights, kind="similarity")
+
+
+def weighted_network(rng):
+    graph, truth = (network if rng.random() < 0.5 else dense_network)(rng)
+    return Labelled(with_weights(rng, graph), truth)
+
+
 COUNTS = {
     blobs: 140,
     large_blobs: 24,
     flat_blobs: 160,
     small_groups: 50,
+    giant: 100,
+    few_flat_rows: 80,
     crowd: 50,
     curves: 120,
     lifted_curves: 12,
-    patches: 50,
+    patches: 110,
+    handful: 100,
+    packed: 50,
     table: 90,
     documents: 30,
     network: 90,
     dense_network: 50,
+    weighted_network: 80,
 }

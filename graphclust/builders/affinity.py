@@ -11,6 +11,7 @@ SPACING_NEIGHBORS = 10
 CONTRAST = 0.5
 FAINT = 1e-9  # the least weight, so that an outlier stays attached
 MOST_PULL = 2  # the most that copies at one end alone can multiply a weight by
+PAST_A_LEAP = 0.02
 SAMPLE_ROWS = 5000
 MOST_DIMENSIONS = 1000.0
 
@@ -111,6 +112,9 @@ def _incoming_weights(knn: Graph) -> tuple[Adjacency, Floats, float]:
     spacing = _spacing(lengths, is_edge, dimension)
     spacing[spacing == 0] = spacing.min(where=spacing > 0, initial=spacing.max()) or 1
     weights = _weights(lengths, is_edge, spacing, heads, spacing, spacing[firsts])
+    if _leaps(lengths[firsts[:SAMPLE_ROWS]], dimension).any(axis=1).mean() > 0.5:
+        # Most rows lie in groups too small to fill their lists.
+        weights[:, 1:] *= np.where(np.cumsum(_leaps(lengths, dimension), axis=1), PAST_A_LEAP, 1)
     copies = np.bincount(knn.groups, knn.sample_weight)[knn.groups]
     if knn.n_groups < knn.n_nodes or (copies != 1).any():  # copies make a region denser
         own, theirs = copies[:, None], copies[heads]
@@ -168,6 +172,12 @@ def _weights(
 
     run_in_chunks(weigh, len(lengths))
     return weights
+
+
+def _leaps(lengths: Floats, dimension: float) -> Bools:
+    """Mark each distance that is over 3 times the one before, and more so than chance explains."""
+    least = np.exp(7 / max(dimension, 1) / np.arange(1, lengths.shape[1])).clip(min=3)
+    return (lengths[:, 1:] > least * lengths[:, :-1]) & (lengths[:, :-1] > 0)
 
 
 def _summed(first: Adjacency, second: Adjacency) -> Adjacency:

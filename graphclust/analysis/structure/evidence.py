@@ -36,6 +36,7 @@ def in_tree(tree: CommunityTree) -> tuple[float, float]:
     features = tree.features
     is_group = features["smaller_size"] >= np.log(LEAST_GROUP)
     crossing = np.exp(features["conductance"] + features["smaller_size"] + features["degree"])
+    crossing *= features["is_linked"]
     is_group &= (tree.graph.dimension or 0) > 1.5  # a graph along a line breaks by chance
     depths = features["dip_z_score"][features["dip"] > 2] if "dip" in features else np.zeros(1)
     return crossing[is_group].min(initial=np.inf) / FEWEST_CROSSING, depths.max(initial=0)

@@ -9,13 +9,13 @@ from graphclust.runtime.arrays import Floats, Ints
 FEW_LEAVES = 200
 
 
-def link_merges(links: Adjacency, exponent: float | None) -> tuple[Ints, Floats]:
+def link_merges(links: Adjacency, volumes: Floats, exponent: float | None) -> tuple[Ints, Floats]:
     """Return `merge_greedily` of the volumes by "goodness" or, without an exponent, by "average".
 
     A few leaves are merged in a dense matrix, which spares a first call the slowest kernel to
     compile.
     """
-    n_leaves, volumes = links.n_nodes, np.maximum(links.strengths, 1e-150)
+    n_leaves, volumes = links.n_nodes, np.maximum(volumes, 1e-150)
     if not 0 < n_leaves <= FEW_LEAVES:
         rule: Rule = "average" if exponent is None else "goodness"
         return merge_greedily(links, volumes, rule, exponent=exponent or 2)

@@ -8,8 +8,7 @@ import numpy as np
 from graphclust.model import Dendrogram
 from graphclust.partition.community_tree.graph_features import lowest_common_ancestors
 from graphclust.partition.community_tree.natural_cut import expected_ari, level, natural_count
-from graphclust.partition.community_tree.tree import CommunityTree, merge_by_links
-from graphclust.partition.community_tree.ward import ward_merges
+from graphclust.partition.community_tree.tree import CommunityTree
 from graphclust.runtime.arrays import Floats, Ints, keeping_clusters, sums_by
 
 N_DEPTHS = 6
@@ -32,13 +31,15 @@ class Candidates:
         """
         deepest = min(2 * n_clusters + 6, len(self._shares))
         depths = {*np.linspace(n_clusters, deepest, N_DEPTHS).round().astype(int).tolist()}
-        by_links = [self._absorbed(self._by_links, depth, n_clusters) for depth in sorted(depths)]
+        by_links = [
+            self._absorbed(self.tree.by_links, depth, n_clusters) for depth in sorted(depths)
+        ]
         cuts = [self._evened(cut) for cut in sorted(by_links, key=self._evenness)[-2:]]
         natural = int(np.clip(natural_count(self.tree), n_clusters, deepest))
         depths = {n_clusters, natural, (n_clusters + deepest) // 2}
         cuts += [self._absorbed(self.tree, depth, n_clusters) for depth in sorted(depths)]
         if self._centers is not None:
-            cuts.append(self._k_means(level(self._by_ward, n_clusters)))
+            cuts.append(self._k_means(level(self.tree.by_centers, n_clusters)))
         return list({_canonical(cut).tobytes(): cut for cut in cuts}.values())
 
     def features(self, cuts: list[Ints]) -> dict[str, Floats]:
@@ -174,16 +175,6 @@ class Candidates:
         squares += self.tree.communities.variances
         products = self._centers @ self._centers.T
         return np.sqrt(np.maximum(squares[:, None] + squares - 2 * products, 1e-30))
-
-    @cached_property
-    def _by_links(self) -> Dendrogram:
-        return merge_by_links(self.tree.communities)
-
-    @cached_property
-    def _by_ward(self) -> Dendrogram:
-        leaves = self.tree.communities
-        merges = ward_merges(leaves.centers, leaves.sizes)
-        return Dendrogram(leaves.graph, merges, np.arange(len(merges)), leaves=self.tree.leaves)
 
 
 def _contracted(links: Floats, labels: Ints) -> Floats:

@@ -19,9 +19,12 @@ from graphclust.runtime.arrays import Floats, Ints, evenly, sums_by
 
 # What is known of the nodes, which decides the rule that judges the splits. The last three have
 # coordinates. "flat" and "shapes" lie in up to three dimensions.
-Kind = Literal["network", "documents", "neighbors", "flat", "shapes", "points", "categories"]
+Kind = Literal[
+    "network", "weighted", "documents", "neighbors", "flat", "shapes", "points", "categories"
+]
 
-LEAST_RESOLUTION = 6.0
+BROAD_RESOLUTION, LEAST_RESOLUTION = 0.8, 6.0
+BETWEEN_BROAD = 0.2  # of their weight is left to links between broad communities
 MOST_COLUMNS = 64
 SAMPLE_ROWS = 2000
 FLAT_DIMENSION = 3.3
@@ -29,20 +32,39 @@ LEAST_COMPONENT = 10  # nodes
 MOST_PATTERNS = 20
 
 
-def fine_communities(graph: Graph, least: int) -> Ints:
-    """Label the `distinct_nodes` with at least ``least`` communities. Strays get -1."""
+def find_leaves(graph: Graph, least: int = 1) -> "Leaves":
+    """Find at least ``least`` small communities inside broad ones.
+
+    Alone, small communities would follow chance links across the borders of broad ones. Shapes in
+    few dimensions have no such links, and broad communities would cut long ones in two.
+    """
     edges = distinct_nodes(graph).edges
-    labels = np.arange(edges.n_nodes)
+    nodes = np.arange(edges.n_nodes)
+    broad: Ints = np.zeros_like(nodes)
     if has_few_patterns(graph):
-        return labels
+        return Leaves(graph, nodes, broad)
+    if not has_few_dimensions(graph):
+        broad = louvain(edges, BROAD_RESOLUTION)
+        edges = weakened_between(edges, broad)
     resolution = max(LEAST_RESOLUTION, 0.8 * edges.n_nodes**0.37)
     while 2 * least < edges.n_nodes and resolution < edges.n_nodes:
         found = _without_strays(graph, louvain(edges, resolution))
         if (n_found := int(found.max()) + 1) >= least:
-            return found
+            return Leaves(graph, found, broad)
         resolution *= 2 * least / max(n_found, 1)
-    kept = _without_strays(graph, labels)
-    return kept if kept.max() + 1 >= least else labels
+    kept = _without_strays(graph, nodes)
+    return Leaves(graph, kept if kept.max() + 1 >= least else nodes, broad)
+
+
+def weakened_between(edges: Adjacency, labels: Ints) -> Adjacency:
+    labels = labels.astype(np.int32)
+    is_between = np.repeat(labels, np.diff(edges.indptr)) != labels[edges.indices]
+    weights = np.multiply(edges.weights, BETWEEN_BROAD, out=edges.weights.copy(), where=is_between)
+    return Adjacency.of(edges.indptr, edges.indices, weights)
+
+
+def has_few_dimensions(graph: Graph) -> bool:
+    return (graph.dimension or np.inf) <= FLAT_DIMENSION
 
 
 def has_few_patterns(graph: Graph) -> bool:
@@ -72,10 +94,14 @@ def has_all_neighbors(graph: Graph) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Leaves:
-    """A partition of a graph into leaves, which ``labels`` gives for its `distinct_nodes`."""
+    """The leaf, or -1 for a stray, and the broad community of a graph's `distinct_nodes`."""
 
     graph: Graph
     labels: Ints
+    broad: Ints
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"graph": self.graph, "labels": self.labels, "broad": self.broad}
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -135,18 +161,22 @@ class Leaves:
     @cached_property
     def kind(self) -> Kind:
         if self.graph.spacing is None:
-            return "network"
+            weights = self.nodes.edges.weights
+            return (
+                "weighted" if weights.size and weights.std() > 0.2 * weights.mean() else "network"
+            )
         if self.are_documents:
             return "documents"
-        has_few_dimensions = (self.graph.dimension or np.inf) <= FLAT_DIMENSION
         if self.points is None:
-            return "flat" if has_few_dimensions else "neighbors"
+            return "flat" if has_few_dimensions(self.graph) else "neighbors"
         if self.graph.require_source().has_categories:
             return "categories"
         if self.points.shape[1] <= 3:
             return "shapes"
         sample = evenly(self.points, SAMPLE_ROWS)
-        is_shape = has_few_dimensions and is_flat(principal_axes(sample, MOST_COLUMNS)[1])
+        is_shape = has_few_dimensions(self.graph) and is_flat(
+            principal_axes(sample, MOST_COLUMNS)[1]
+        )
         return "shapes" if is_shape else "points"
 
     def sums(self, values: Floats | Ints) -> Floats:

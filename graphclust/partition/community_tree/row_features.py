@@ -43,11 +43,14 @@ def row_features(leaves: Leaves, tree: Dendrogram) -> dict[str, Floats]:
         "distance_rise_below": _rise_from_children(distance, merges, sizes),
         "separation": whole[0],
         "separation_rise_below": _rise_from_children(whole[0], merges, sizes),
-        "dip": whole[1],
-        "dip_z_score": whole[2],
+        "gain": whole[1],
+        "gain_z_score": whole[2],
+        "dip": whole[3],
+        "dip_z_score": whole[4],
         "separation_at_border": near[0],
-        "dip_at_border": near[1],
-        "dip_z_score_at_border": near[2],
+        "gain_z_score_at_border": near[2],
+        "dip_at_border": near[3],
+        "dip_z_score_at_border": near[4],
     }
 
 
@@ -69,16 +72,16 @@ def _along_lines(leaves: Leaves, tree: Dendrogram) -> tuple[Floats, Floats]:
     contacts = _contacts(leaves, merges)
     most = max(SIDE_VALUES // points.shape[1], FEWEST_SIDE_ROWS)
     strides = 1 + (stops - starts - 1) // most
-    separations, counts = np.zeros((2, len(merges))), np.zeros((2, len(merges), N_BINS))
+    deviations, counts = np.zeros((2, len(merges), 2, 2)), np.zeros((2, len(merges), N_BINS))
 
     def measure(start: int, stop: int) -> None:
         for step in range(start, stop):
             a, b = (points[starts[i] : stops[i] : strides[i]] for i in merges[step])
             weights = strides[merges[step]]
-            separations[:, step], counts[:, step] = _project(a, b, weights)
+            deviations[:, step], counts[:, step] = _project(a, b, weights)
             if not np.isnan(contacts[step, 0]):
                 a, b = _near(contacts[step], a, b)
-                separations[1, step], counts[1, step] = _project(a, b, weights)
+                deviations[1, step], counts[1, step] = _project(a, b, weights)
 
     run_in_chunks(measure, len(merges), chunk=len(merges) or 1)
     density = counts @ KERNEL + 0.3
@@ -88,14 +91,30 @@ def _along_lines(leaves: Leaves, tree: Dendrogram) -> tuple[Floats, Floats]:
     )
     dips = np.log(rims / density).max(axis=2)
     z_scores = ((rims - density) / np.sqrt(rims + density)).max(axis=2)
-    whole, near = np.stack([np.log(np.clip(separations, 0.2, 10)), dips, z_scores], axis=1)
+    spreads, sizes = deviations[..., 0, :], deviations[..., 1, :]
+    separations = -np.log(np.clip(spreads.sum(axis=2), 0.1, 5))
+    gains = _gains(spreads, sizes)
+    gain_z_scores = np.arcsinh(gains * np.sqrt(sizes.sum(axis=2) ** 2 / sizes.min(axis=2)))
+    whole, near = np.stack([separations, gains, gain_z_scores, dips, z_scores], axis=1)
     return whole, near
 
 
-def _project(a: Floats, b: Floats, weights: Ints) -> tuple[float, Floats]:
+def _gains(spreads: Floats, sizes: Floats) -> Floats:
+    """Return the log likelihood per row of two Gaussians on the line, less that of one.
+
+    It is below 0 for the parts of one Gaussian, 0 for those of an even band, and above at a gap.
+    """
+    shares, variances = sizes / sizes.sum(axis=2, keepdims=True), spreads**2
+    within = (shares * variances).sum(axis=2, keepdims=True)
+    variances += (within - variances) * 3 / (3 + sizes) + 1e-4  # a few rows say little of their own
+    total = within[..., 0] + shares.prod(axis=2)
+    return np.log(total) / 2 + (shares * np.log(shares / np.sqrt(variances))).sum(axis=2)
+
+
+def _project(a: Floats, b: Floats, weights: Ints) -> tuple[Floats, Floats]:
     """Project two samples on the line that separates them best (Fisher's discriminant).
 
-    Returns the distance of their means over the sum of their deviations, and a histogram.
+    Their means lie at 1 and 0. Returns their deviations above their sizes, and a histogram.
     """
     origin = b.sum(axis=0) / len(b)
     line = a.sum(axis=0) / len(a) - origin
@@ -106,11 +125,11 @@ def _project(a: Floats, b: Floats, weights: Ints) -> tuple[float, Floats]:
         direction = np.linalg.solve(scatter + ridge * np.eye(len(line)), line)
     positions = rows @ direction / (line @ direction + 1e-30)
     in_a, in_b = positions[: len(a)] - 1, positions[len(a) :]
-    deviations = np.sqrt(in_a @ in_a / len(a)) + np.sqrt(in_b @ in_b / len(b))
+    deviations = np.sqrt([in_a @ in_a / len(a), in_b @ in_b / len(b)])
     bins = (positions * BINS_PER_UNIT + 14).clip(0, N_BINS - 1).astype(np.intp)
     counts = weights[0] * np.bincount(bins[: len(a)], minlength=N_BINS)
     counts += weights[1] * np.bincount(bins[len(a) :], minlength=N_BINS)
-    return 1 / (deviations + 1e-9), counts / weights.max()
+    return np.array([deviations, weights * [len(a), len(b)]]), counts / weights.max()
 
 
 def _near(contact: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats]:

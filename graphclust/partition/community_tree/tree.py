@@ -13,7 +13,13 @@ from graphclust.model.immutable import FrozenMap
 from graphclust.partition.communities.similarities import distinct_nodes
 from graphclust.partition.community_tree.average_linkage import link_merges
 from graphclust.partition.community_tree.graph_features import from_below, graph_features
-from graphclust.partition.community_tree.leaves import Leaves, fine_communities, has_few_patterns
+from graphclust.partition.community_tree.leaves import (
+    Leaves,
+    find_leaves,
+    has_few_patterns,
+    weakened_between,
+)
+from graphclust.partition.community_tree.mixture_features import mixture_features
 from graphclust.partition.community_tree.row_features import row_features
 from graphclust.partition.community_tree.rules import rules, score
 from graphclust.partition.community_tree.ward import reordered, ward_merges
@@ -38,17 +44,25 @@ class CommunityTree(Dendrogram):
         return 1 - self.heights
 
     @cached_property
-    def communities(self) -> Leaves:
-        return Leaves(self.graph, self.leaves[distinct_nodes(self.graph).firsts])
-
-    @cached_property
     def features(self) -> Mapping[str, Floats]:
-        """The named measurements that the confidence comes from, each with a value per merge."""
+        """The named measurements that the heights come from, each with one value per merge."""
         with one_blas_thread():
             return FrozenMap(split_features(self.communities, self))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "communities"}
+    @cached_property
+    def communities(self) -> Leaves:
+        labels = self.leaves[distinct_nodes(self.graph).firsts]
+        return Leaves(self.graph, labels, np.zeros_like(labels))
+
+    @cached_property
+    def by_links(self) -> Dendrogram:
+        """The same leaves in the order of average linkage."""
+        return merge_by_links(self.communities)
+
+    @cached_property
+    def by_centers(self) -> Dendrogram:
+        """The same leaves under Ward's linkage, for a graph whose rows have coordinates."""
+        return merge_by_centers(self.communities)
 
 
 @records_call
@@ -84,15 +98,17 @@ def community_tree(graph: Graph, *, min_leaves: int = 1) -> CommunityTree:
     if not graph.n_nodes:
         raise ValueError("The graph has no nodes, so there is nothing to cluster.")
     with one_blas_thread():
-        leaves = Leaves(graph, fine_communities(graph, check_integer(min_leaves, "min_leaves")))
+        leaves = find_leaves(graph, check_integer(min_leaves, "min_leaves"))
         tree = merge_leaves(leaves)
         return judged(leaves, tree, split_features(leaves, tree), rules()["splits"][leaves.kind])
 
 
 def merge_leaves(leaves: Leaves) -> Dendrogram:
     """Merge by the links or, where categories leave gaps all over the graph, by the centers."""
-    if leaves.kind != "categories":
-        return merge_by_links(leaves)
+    return merge_by_centers(leaves) if leaves.kind == "categories" else merge_by_links(leaves)
+
+
+def merge_by_centers(leaves: Leaves) -> Dendrogram:
     merges = ward_merges(leaves.centers, leaves.sizes)
     nodes = leaves.labels[leaves.nodes.groups]
     return Dendrogram(leaves.graph, merges, np.arange(len(merges)), leaves=nodes)
@@ -105,15 +121,21 @@ def merge_by_links(leaves: Leaves) -> Dendrogram:
     border, so it grows more slowly; or a long shape would lose its ends before its halves met.
     """
     links, dimension = leaves.links, leaves.graph.dimension or np.inf
+    broad = np.zeros(len(leaves) + 1, dtype=np.int64)
+    broad[leaves.labels] = leaves.broad
     exponent = None if dimension >= MANY_DIMENSIONS else 1 + max(dimension, 1) / MANY_DIMENSIONS
-    merges, scores = link_merges(links, exponent)
+    merges, scores = link_merges(weakened_between(links, broad[:-1]), links.strengths, exponent)
     nodes = leaves.labels[leaves.nodes.groups]
     return joined_dendrogram(leaves.graph, merges, scores, kind="similarity", leaves=nodes)
 
 
 def split_features(leaves: Leaves, tree: Dendrogram) -> dict[str, Floats]:
     features = graph_features(leaves, tree)
-    return features if leaves.points is None else features | row_features(leaves, tree)
+    if leaves.points is not None:
+        features |= row_features(leaves, tree)
+    if leaves.kind == "shapes":
+        features |= mixture_features(leaves, tree, features["gain"])
+    return features
 
 
 def judged(
@@ -145,9 +167,9 @@ def judged(
     result = CommunityTree(
         tree.graph, merges, heights[order], kind="similarity", leaves=tree.leaves
     )
-    measured = FrozenMap({name: values[order] for name, values in features.items()})
-    vars(result).update(communities=leaves, features=measured)
-    return result
+    measured = {name: values[order] for name, values in features.items()}
+    unjudged = {"by_centers" if leaves.kind == "categories" else "by_links": tree}
+    return result._copy(communities=leaves, features=measured, **unjudged)
 
 
 def _pooled(merges: Ints, alike: Floats, pairs: Floats) -> Floats:
