@@ -1,10 +1,14 @@
-"""Redraw docs/images: ``python docs/pictures.py [NAME ...]``. The explorer needs Chromium."""
+"""Redraw docs/images: ``python docs/pictures.py [NAME ...]``.
+
+Those of the explorer need Chromium, and "news" the data sets in GRAPHCLUST_DATA.
+"""
 
 import ast
 import io
 import shutil
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -98,16 +102,40 @@ def docstrings():
     return pd.Series(found).drop_duplicates()
 
 
-def explorer():
+@contextmanager
+def opened(result, width, height):
     from playwright.sync_api import sync_playwright
 
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
-        saved = gcl.explore(gcl.cluster(docstrings())).save(Path(folder, "view.html"))
+        saved = gcl.explore(result).save(Path(folder, "view.html"))
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        page = browser.new_page(viewport={"width": 1100, "height": 760})
+        page = browser.new_page(
+            viewport={"width": width, "height": height}, device_scale_factor=1.5
+        )
         page.goto(saved.path.as_uri())
         page.locator(".gcl-name").first.wait_for()
+        yield page
+
+
+def news():
+    """BBC articles (Greene and Cunningham 2006). The pane that quotes them is left out."""
+    sys.path.insert(0, str(IMAGES.parents[1]))
+    from benchmarks import data
+
+    with opened(gcl.cluster(data.texts("bbc")[0]), 1380, 640) as page:
+        page.get_by_role("button", name="Tree", exact=True).click()
+        closed = page.locator('.gcl-toggle[aria-expanded="false"]')
+        closed.evaluate_all("toggles => toggles.forEach((toggle) => toggle.click())")
+        box = page.locator(".gcl-map").bounding_box()
+        return io.BytesIO(page.screenshot(clip=box | {"x": 0, "width": box["x"] + box["width"]}))
+
+
+def explorer():
+    with opened(gcl.cluster(docstrings()), 1200, 640) as page:
+        page.locator(".gcl-search").fill("socket")
+        page.keyboard.press("Enter")
+        page.locator(".gcl-row", has_text="create_connection").first.dispatch_event("click")
         return io.BytesIO(page.screenshot())
 
 
@@ -122,6 +150,7 @@ PICTURES = (
     baskets,
     subspaces,
     judging,
+    news,
     explorer,
 )
 
