@@ -13,6 +13,7 @@ from graphclust.viz.figures import canvas
 from graphclust.viz.layout import cluster_anchors
 
 BADGE = 1.8 * canvas.SMALL  # points across
+MOST_TITLED = 30  # clusters; more numbers would leave no room for titles
 SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (0.8, 1), (-0.8, 1), (0.8, -1), (-0.8, -1)])
 
 
@@ -32,7 +33,7 @@ class Labels:
     def clusters(self, labels: Ints, titles: Sequence[str], *, has_colors: bool = True) -> None:
         """Number the clusters, which tells them apart where colors run out, and add any titles."""
         points, spots, numbered = self._points, self._spots, []
-        for central in cluster_anchors(points, labels):
+        for central in cluster_anchors(points, labels)[: MOST_TITLED if any(titles) else None]:
             id_, anchor = int(labels[central]), points[central]
             radius = np.median(np.hypot(*(spots[labels == id_] - spots[central]).T))
             offsets = SIDES * (BADGE / 2 + min(radius, BADGE / 2) + 3)

@@ -92,8 +92,9 @@ def _write_names(
         canvas.draw_legend(ax, labels, numbered_titles(result, TITLE))
     writer = Labels(ax, points)
     if result.n_clusters > 1 and not has_legend:
+        width = TITLE if result.n_clusters <= canvas.MOST_LISTED else 2 * TITLE // 3
         has_hubs = is_network and result.about is None  # they are named where they stand
-        titles = given_titles(result, TITLE) if has_hubs else short_titles(result, TITLE)
+        titles = given_titles(result, TITLE) if has_hubs else short_titles(result, width)
         writer.clusters(labels, titles, has_colors=has_cluster_colors)
     if names is not None and (is_small or (is_network and result.about is None)):
         order = np.argsort(-degrees, kind="stable")

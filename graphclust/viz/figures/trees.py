@@ -55,7 +55,7 @@ def draw_dendrogram(ax: Axes, tree: Dendrogram, result: Clustering | None) -> No
         ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(heights[heights > 0].min())))
         ax.autoscale_view(scaley=False)
     ax.set_xlim(base, ax.get_xlim()[tree.kind == "distance"])
-    ax.set_xlabel(tree.kind)
+    ax.set_xlabel("probability of one class" if hasattr(tree, "confidence") else tree.kind)
     canvas.set_frame(ax, "bottom")
     canvas.set_heading(
         ax,
