@@ -98,6 +98,13 @@ def with_new_rows(graph: Graph, source: Source, near: NeighborLists) -> Graph:
     )
 
 
+def weigh_lists(heads: Ints, lengths: Floats, dimension: float) -> tuple[Floats, Floats]:
+    """Return the one-way weights of full lists of distinct rows, and each row's spacing."""
+    is_edge = np.ones(heads.shape, dtype=bool)
+    spacing = np.maximum(_spacing(lengths, is_edge, dimension), 1e-100)
+    return _weights(lengths, is_edge, spacing, heads, spacing, spacing), spacing
+
+
 def as_lengths(distances: Floats, source: Source) -> Floats:
     """Return distances that grow in step with a straight line."""
     return np.sqrt(distances) if Distances.under(source.measure).squared else distances

@@ -11,6 +11,7 @@ from graphclust.neighbors.indexes.base import Index, Rows
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.runtime import one_blas_thread
 
+MIN_RECALL = 0.95
 SAMPLE_ROWS = 256  # to plan a search; half as many others measure its mean recall
 # Costs count the multiply-adds of a float32 matrix product; a core does about 5e10 a second.
 CHEAP = 2e10
@@ -30,7 +31,12 @@ class Found(NamedTuple):
 
 
 def search(
-    index: Index, queries: Rows, k: int, *, exact: bool | None = None, min_recall: float = 0.95
+    index: Index,
+    queries: Rows,
+    k: int,
+    *,
+    exact: bool | None = None,
+    min_recall: float = MIN_RECALL,
 ) -> Found:
     """Find the ``k`` nearest indexed rows, approximately where that is quicker and good enough.
 
@@ -46,8 +52,7 @@ def search(
     planning = queries.take(slice(SAMPLE_ROWS))
     sample = planning, index.nearest(planning, k)
     checking, are_indexed = np.arange(SAMPLE_ROWS, SAMPLE_ROWS * 3 // 2), queries is index.rows
-    allowed = _misses_allowed(min_recall)
-    for misses in (allowed, allowed / 5):
+    for misses in planned_misses(min_recall):
         with one_blas_thread():
             shortcut = index.shortcut(*sample, misses, are_indexed)
         if min(shortcut.cost, shortcut.exact_cost) * queries.size > TOO_COSTLY:
@@ -83,6 +88,11 @@ def planned_search(index: Index, k: int, misses: float) -> Search:
         return lists
 
     return filled
+
+
+def planned_misses(min_recall: float) -> tuple[float, float]:
+    """Return the share of neighbors that a first and a second attempt may plan to miss."""
+    return _misses_allowed(min_recall), _misses_allowed(min_recall) / 5
 
 
 def _misses_allowed(min_recall: float) -> float:

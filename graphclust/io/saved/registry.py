@@ -34,6 +34,7 @@ _TYPES = {
     "model.preparation": {"preparation": "Preparation", "prepared column": "PreparedColumn"},
     "partition.community_tree.tree": {"community tree": "CommunityTree"},
     "methods.cluster.hierarchy": {"community hierarchy": "CommunityHierarchy"},
+    "methods.cluster.sharded": {"sharded hierarchy": "ShardedHierarchy"},
     "io.graphml.hierarchy": {"hierarchy from graphml": "SavedHierarchy"},
     # Measures
     "measures.columnwise": {

@@ -6,6 +6,7 @@ from graphclust.builders.adaptive import compared_rows, similarity_graph
 from graphclust.measures import Metric
 from graphclust.methods.cluster.guided import Guidance
 from graphclust.methods.cluster.hierarchy import CommunityHierarchy
+from graphclust.methods.cluster.sharded import is_sharded, sharded_hierarchy
 from graphclust.model import Source, warns_if_degenerate
 from graphclust.model.leveled import LeveledClustering
 from graphclust.partition.n_clusters import check_n_clusters
@@ -105,5 +106,8 @@ def cluster(
             is_rows = isinstance(rows, Source)
             sizes = (rows.n_rows, len(rows.distinct)) if is_rows else (rows.n_nodes, rows.n_groups)
             n_clusters = check_n_clusters(n_clusters, *sizes)
+        if is_sharded(rows, n_clusters):
+            hierarchy = sharded_hierarchy(rows, n_neighbors, exact, min_size, seed)
+            return hierarchy.cut(n_clusters).with_about(about)
         graph = similarity_graph(rows, n_neighbors, exact)
         return CommunityHierarchy(graph, min_size, seed).cut(n_clusters).with_about(about)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from graphclust.model import Source
 from graphclust.model.source import Distance
@@ -13,6 +14,8 @@ from graphclust.neighbors.lists import EMPTY, NeighborLists
 from graphclust.neighbors.search import planned_search, search
 from graphclust.runtime import require_memory
 from graphclust.runtime.arrays import Floats, Ints, Matrix
+
+BLOCK = 8192
 
 Pairs = tuple[Ints, Ints, Floats]
 
@@ -37,7 +40,6 @@ class Shard:
     ) -> None:
         source = Source(data, measure, np.asarray)
         self.index, self.ids, self.router = build(source), ids[source.distinct], router
-        self.gaps = None if router is None else router.gaps(data)[source.distinct]
 
     def __sizeof__(self) -> int:
         return 2 * int(self.index.rows.data.nbytes)  # so that Dask moves queries, and not shards
@@ -57,13 +59,24 @@ class Shard:
             lists = self.index.nearest(queries, length)
         return parcel.positions, self._in_whole_ids(lists, k)
 
-    def parcels(self, reach: Floats, stretch: float, targets: list[int]) -> list[Parcel]:
-        """Pack for each target the rows whose ``reach``, shrunk by ``stretch``, extends to it."""
-        is_needed = np.ones((len(self.ids), max(targets, default=0) + 1), dtype=bool)
-        if self.router is not None and self.gaps is not None:
-            is_needed = self.gaps <= stretch * self.router.measure.squared_gap(reach)[:, None]
-        chosen = [np.flatnonzero(is_needed[:, target]).astype(np.int32) for target in targets]
-        return [Parcel(positions, self.index.rows.take(positions).load()) for positions in chosen]
+    def parcels(self, reach: Floats, stretch: float, targets: Ints) -> dict[int, Parcel]:
+        """Pack the rows whose ``reach``, shrunk by ``stretch``, extends to a target, if any do."""
+        rows, targets = self.index.rows, np.asarray(targets, dtype=int)
+        reach, parts = np.broadcast_to(reach, rows.size), []
+        for start in range(0, rows.size, BLOCK):
+            part = rows.take(slice(start, start + BLOCK))
+            is_needed = np.ones((part.size, len(targets)), dtype=bool)
+            if self.router is not None:
+                limits = stretch * self.router.measure.squared_gap(reach[start : start + BLOCK])
+                is_needed = self.router.gaps(part.load())[:, targets] <= limits[:, None]
+            parts.append(sparse.csr_array(is_needed))
+        by_target = sparse.vstack(parts, format="csc")
+        chosen = np.split(by_target.indices.astype(np.int32), by_target.indptr[1:-1])
+        return {
+            target: Parcel(positions, rows.take(positions).load())
+            for target, positions in zip(targets.tolist(), chosen, strict=False)
+            if len(positions)
+        }
 
     def merged(
         self, own: NeighborLists, *answers: tuple[Ints, NeighborLists]
