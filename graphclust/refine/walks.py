@@ -1,21 +1,24 @@
 """Short random walks, which smooth the borders of clusters and measure membership."""
 
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from graphclust.model import NOISE, Clustering
+from graphclust.algorithms.prefetch import prefetch
+from graphclust.model import NOISE, Adjacency, Clustering
 from graphclust.model.call import records_call
 from graphclust.partition.communities.similarities import distinct_nodes
 from graphclust.refine.placement import winners_of
 from graphclust.runtime import in_place, kernel, run_in_chunks
-from graphclust.runtime.arrays import Floats, Ints, keeping_clusters, owners_of
+from graphclust.runtime.arrays import Array, Floats, Ints, keeping_clusters, owners_of
 
 Result = TypeVar("Result", bound=Clustering)
 
 N_ROUNDS = 2
+
+# Where a walk may end: in slot 0 for noise, or else in the slot after the cluster's id.
+_END = np.dtype([("slot", np.int32), ("chance", np.float32)], align=True)
 
 
 @records_call
@@ -36,42 +39,60 @@ def smooth_borders(clustering: Result) -> Result:
     if not 1 < n_ids < len(labels):
         return clustering
     for _ in range(N_ROUNDS):
-        # Of where a walk ends, each node keeps the two likeliest clusters. Slot 0 is noise.
-        ends = np.repeat(labels.astype(np.int32) + 1, 2).reshape(-1, 2)
-        chances = np.full(ends.shape, 0.5, dtype=np.float32)
+        ends = np.empty((len(labels), 2), _END)
+        ends["slot"], ends["chance"] = labels[:, None] + 1, 0.5
         for _ in range(2):
-            before, (ends, chances) = (ends, chances), (np.zeros_like(ends), np.zeros_like(chances))
-            step = partial(_step, *nodes.edges, *before, ends, chances)
-            run_in_chunks(lambda *span, step=step: step(np.zeros(n_ids + 1), *span), len(labels))
-        stays = (ends[:, 0] == 0) | (labels == NOISE)
-        labels = keeping_clusters(labels, np.where(stays, labels, ends[:, 0] - 1))
+            ends = _after_step(nodes.edges, ends, n_ids)
+        best = ends["slot"][:, 0] - 1
+        stays = (best == NOISE) | (labels == NOISE)
+        moved = keeping_clusters(labels, np.where(stays, labels, best))
+        if np.array_equal(moved, labels):
+            break
+        labels = moved
     return clustering.replace(node_labels=labels[nodes.groups])
+
+
+def _after_step(edges: Adjacency, ends: Array, n_ids: int) -> Array:
+    """Return, for each node, the two likeliest ends of a walk that is one step longer."""
+    new_ends = np.empty_like(ends)
+
+    def step(start: int, stop: int) -> None:
+        most_links = np.diff(edges.indptr[start : stop + 1]).max()
+        pulls, reached = np.zeros(n_ids + 1), np.empty(2 * most_links, np.uint32)
+        _step(*edges, ends.ravel(), new_ends.ravel(), pulls, reached, start, stop)
+
+    run_in_chunks(step, len(ends), chunk=16_384)
+    return new_ends
 
 
 @kernel
 @in_place
 def _step(
-    indptr: Ints, indices: Ints, weights: Floats, ends: Ints, chances: Floats,
-    new_ends: Ints, new_chances: Floats, pulls: Floats, start: int, stop: int,
+    indptr: Ints, indices: Ints, weights: Floats, ends: Any, new_ends: Any,
+    pulls: Floats, reached: Ints, start: int, stop: int,
 ) -> None:  # fmt: skip
+    last_edge = np.uint64(len(indices) - 1)
     for node in range(start, stop):
-        total, first, second, most, next_most = 1e-300, 0, 0, 0.0, 0.0
-        for edge in range(indptr[node], indptr[node + 1]):
-            other = np.uint32(indices[edge])
+        total, n_reached = 1e-300, 0
+        for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
+            prefetch(ends, 2 * indices[min(edge + np.uint64(48), last_edge)])
             total += weights[edge]
-            pulls[np.uint32(ends[other, 0])] += weights[edge] * chances[other, 0]
-            pulls[np.uint32(ends[other, 1])] += weights[edge] * chances[other, 1]
-        pulls[0] = 0
-        for edge in range(indptr[node], indptr[node + 1]):
             for place in range(2):
-                slot: Any = np.uint32(ends[np.uint32(indices[edge]), place])
-                if pulls[slot] > most:
-                    first, second, most, next_most = slot, first, pulls[slot], most
-                elif pulls[slot] > next_most:
-                    second, next_most = slot, pulls[slot]
-                pulls[slot] = 0
-        new_ends[node, 0], new_ends[node, 1] = first, second
-        new_chances[node, 0], new_chances[node, 1] = most / total, next_most / total
+                end = ends[np.uint64(2 * indices[edge] + place)]
+                slot: Any = np.uint32(end.slot)
+                reached[np.uint64(n_reached)] = slot
+                n_reached += pulls[slot] == 0
+                pulls[slot] += weights[edge] * end.chance
+        first, second, most, next_most, pulls[0] = 0, 0, 0.0, 0.0, 0.0
+        for place in range(n_reached):
+            slot = reached[place]
+            if pulls[slot] > most:
+                first, second, most, next_most = slot, first, pulls[slot], most
+            elif pulls[slot] > next_most:
+                second, next_most = slot, pulls[slot]
+            pulls[slot] = 0
+        new_ends[2 * node].slot, new_ends[2 * node].chance = first, most / total
+        new_ends[2 * node + 1].slot, new_ends[2 * node + 1].chance = second, next_most / total
 
 
 def memberships_of(clustering: Clustering) -> sparse.csr_array:

@@ -57,9 +57,16 @@ def find_leaves(graph: Graph, least: int = 1) -> "Leaves":
 
 
 def weakened_between(edges: Adjacency, labels: Ints) -> Adjacency:
-    labels = labels.astype(np.int32)
-    is_between = np.repeat(labels, np.diff(edges.indptr)) != labels[edges.indices]
-    weights = np.multiply(edges.weights, BETWEEN_BROAD, out=edges.weights.copy(), where=is_between)
+    labels, factors = labels.astype(np.int32), np.array([1, BETWEEN_BROAD])
+    weights = np.empty(len(edges.weights))
+
+    def weaken(start: int, stop: int) -> None:
+        offsets = edges.indptr[start : stop + 1]
+        span = slice(offsets[0], offsets[-1])
+        is_between = labels[start:stop].repeat(np.diff(offsets)) != labels.take(edges.indices[span])
+        np.multiply(edges.weights[span], factors.take(is_between), out=weights[span])
+
+    run_in_chunks(weaken, edges.n_nodes)
     return Adjacency.of(edges.indptr, edges.indices, weights)
 
 
