@@ -103,7 +103,7 @@ def read_column(column: Any, name: Any) -> Array:
 
 def as_objects(column: Any) -> Array:
     """Copy a pandas column into an array of objects, with None for gaps."""
-    return np.where(column.notna(), column.to_numpy(object), None)  # type: ignore[call-overload]
+    return np.where(column.notna(), column.to_numpy(object), np.array(None))
 
 
 def as_numbers(values: Array) -> Floats:

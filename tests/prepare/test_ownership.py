@@ -5,7 +5,15 @@ from scipy import sparse
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
-from graphclust import GraphClustering, KMeans, as_source, cluster, knn_graph, preprocess
+from graphclust import (
+    GraphClustering,
+    KMeans,
+    SNNDensity,
+    as_source,
+    cluster,
+    knn_graph,
+    preprocess,
+)
 
 X, TRUTH = make_blobs(300, centers=[[0, 0], [20, 0], [0, 20]], random_state=0)
 
@@ -18,9 +26,9 @@ def test_batches_may_come_from_one_reused_buffer():
     assert adjusted_rand_score(TRUTH, model.labels_) == 1
 
 
-@pytest.mark.parametrize("model", [GraphClustering(), KMeans(3)])
+@pytest.mark.parametrize("model", [GraphClustering(), SNNDensity()])
 def test_editing_a_frame_after_the_fit_changes_no_prediction(model):
-    frame = pd.DataFrame(X.copy(), columns=["x", "y"])
+    frame = pd.DataFrame(X.copy(), columns=["x", "y"], copy=False)
     model.fit(frame)
     frame.iloc[:, :] = X[::-1]
     assert np.array_equal(model.predict(pd.DataFrame(X, columns=["x", "y"])), model.labels_)
