@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import pandas as pd
 from graphclust.io.baskets import first_baskets, holds_lists, packing_mark
 from graphclust.io.checks import MisreadTableWarning
 from graphclust.io.contents import ARCHIVES, File, archived_files, ending_of, load
-from graphclust.io.delimited import NUMBER, Delimited, read_delimited, usual
+from graphclust.io.delimited import NUMBER, SAMPLE_CHARACTERS, Delimited, read_delimited, usual
 from graphclust.io.edges import is_network, named_ends
 from graphclust.io.formats import is_sparse_npz, typed_table
 from graphclust.io.headers import RaggedTableError, UnclearHeaderError
@@ -88,6 +89,8 @@ def _formats_of_content(
     if _are_baskets(rows, lines, file.ending):
         return ["baskets"], None
     with ignoring_warnings(MisreadTableWarning):  # the command refuses what touches its result
+        if named := _named_format(lines, header, reading.get("decimal")):
+            return [named], None
         try:
             table = table_of(lines, header, decimal=reading.get("decimal"))
         except RaggedTableError as error:
@@ -95,6 +98,18 @@ def _formats_of_content(
         except UnclearHeaderError:  # that question comes later, if it is a table
             return _formats_of_table(table_of(lines, None, decimal=reading.get("decimal"))), None
     return _formats_of_table(table), table
+
+
+def _named_format(file: Delimited, header: Any, decimal: str | None) -> str | None:
+    """Tell edges or baskets by their column names and first rows, to spare a second reading."""
+    if len(file.text) > 4 * SAMPLE_CHARACTERS:
+        first = file._replace(text=file.text[: file.text.rfind("\n", 0, 2 * SAMPLE_CHARACTERS) + 1])
+        with suppress(ValueError), ignoring_warnings(UserWarning):
+            table = table_of(first, header, decimal=decimal)
+            is_named = named_ends(list(table)) or named_long_layout(list(table))
+            if is_named and (formats := _formats_of_table(table)) in (["edges"], ["baskets"]):
+                return formats[0]
+    return None
 
 
 def _are_baskets(rows: list[list[str]], file: Delimited, ending: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,10 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
+from graphclust.runtime import run_tasks
 from graphclust.runtime.arrays import Array
+
+LONG = 2000  # cells, from which a column is worth a thread
 
 _DATE = r"\d{1,4}[-/. ]\w{1,3}[-/. ]\d{1,4}([T ]\d\d?:\d\d.*)?"
 _DATE_FORMATS = "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y", "%d-%b-%Y"
@@ -20,23 +24,29 @@ def typed_frame(
     columns: list[Any], gaps: list[str], decimal: str | None, thousands: str | None
 ) -> pd.DataFrame:
     """Make numbers, dates, vectors or truth values of each column whose cells all are such."""
-    numbers = [_numbers(cells, decimal or ".", thousands) for cells in columns]
+    marks = decimal or ".", thousands
+    numbers = _each_as_numbers(columns, *marks)
     rest = {at: _trimmed(cells, gaps) for at, cells in enumerate(columns) if numbers[at] is None}
-    is_marked = any(_any(cells, r"[-+]?[\d.]+,[\d.,]+") for cells in rest.values())
+    is_marked = any(_has(each, ",") and _any(each, r"[-+\d.]+,[\d.,]+") for each in rest.values())
     if is_marked and not (decimal or thousands):
         numbers = _by_fitting_marks([rest.get(at, cells) for at, cells in enumerate(columns)])
     else:
-        numbers = [
-            _numbers(rest[at], decimal or ".", thousands) if at in rest else found
-            for at, found in enumerate(numbers)
-        ]
-    typed = (_others(rest[at]) if found is None else found for at, found in enumerate(numbers))
+        for at, cells in rest.items():
+            numbers[at] = _numbers(cells, *marks)
+    typed = [_others(rest[at]) if found is None else found for at, found in enumerate(numbers)]
+    if len({column.dtype for column in typed}) == 1 and typed[0].dtype.kind in "if":
+        return pd.DataFrame(np.array(typed).T, copy=False)  # quicker for thousands of columns
     return pd.DataFrame(dict(enumerate(typed)))
+
+
+def _each_as_numbers(columns: list[Any], decimal: str, thousands: str | None) -> list[Any]:
+    convert = partial(_numbers, decimal=decimal, thousands=thousands)
+    return run_tasks(convert, columns) if len(columns[0]) > LONG else [*map(convert, columns)]
 
 
 def _by_fitting_marks(columns: list[Any]) -> list[Array | None]:
     """Read the numbers as 1,234.5 or as 1.234,5, if one way fits all that the other fits."""
-    ways = [[_numbers(cells, *marks) for cells in columns] for marks in (".,", ",.")]
+    ways = [_each_as_numbers(columns, ".", ","), _each_as_numbers(columns, ",", ".")]
     point, comma = ({at for at, found in enumerate(way) if found is not None} for way in ways)
     marked = (columns[at].filter(_matches(columns[at], ".*,.*")) for at in sorted(point | comma))
     if not (point > comma or comma > point) and (examples := next(filter(len, marked), None)):
@@ -58,21 +68,28 @@ def _numbers(cells: Any, decimal: str, thousands: str | None) -> Array | None:
         if _has(cells, "."):
             return None
         cells = compute.replace_substring(cells, ",", ".")
+    may_be_whole = not cells.null_count and "." not in str(cells[:1].to_pylist())
+    if may_be_whole and (whole := _cast(cells, pa.int64())) is not None:
+        is_padded = compute.starts_with(cells, "0").to_numpy() & (whole != 0)
+        return None if is_padded.any() else whole
+    values = _cast(cells, pa.float64())
+    if values is None or (values > np.floor(values)).any():
+        return values
+    return None if _any(cells, r"0\d+|\d{16,}") else values  # a float would round a long id
+
+
+def _cast(cells: Any, kind: Any) -> Array | None:
     with suppress(pa.ArrowInvalid):
-        cells[:9].cast(pa.float64())  # a few cells rule out most columns of text
-        values: Array = cells.cast(pa.float64()).to_numpy()
-        if (values > np.floor(values)).any():
-            return values
-        if not _any(cells, r"0\d+"):
-            is_whole = not cells.null_count and _all(cells, r"-?\d+")
-            if is_whole or not _any(cells, r"\d{16,}"):  # a float would round such an id
-                return cells.cast(pa.int64()).to_numpy() if is_whole else values
+        if len(cells) > LONG:
+            cells[:9].cast(kind)  # Arrow is slow to fail on a whole column
+        return np.asarray(cells.cast(kind))
     return None
 
 
 def _trimmed(cells: Any, gaps: list[str]) -> Any:
-    cells = compute.utf8_trim(cells, " ")
-    cells = compute.if_else(compute.is_in(cells, pa.array(gaps)), None, cells)
+    if _has(cells, " "):
+        cells = compute.utf8_trim(cells, " ")
+        cells = compute.if_else(compute.is_in(cells, pa.array(gaps)), None, cells)
     is_quoted = _all(cells, "'.*'")  # as Weka and SQL do
     return compute.utf8_trim(cells, "'") if is_quoted else cells
 
@@ -98,7 +115,8 @@ def _others(cells: Any) -> Any:
 
 
 def _has(cells: Any, mark: str) -> bool:
-    return any(compute.any(compute.match_substring(p, mark)).as_py() for p in (cells[:9], cells))
+    """Search the bytes of all cells at once, which is many times faster than cell by cell."""
+    return any(mark.encode() in bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks)
 
 
 def _matches(cells: Any, pattern: str) -> Any:

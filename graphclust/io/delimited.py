@@ -16,7 +16,7 @@ import pyarrow.csv
 from graphclust.io.contents import File
 from graphclust.io.formats import WORKBOOKS, refuse_other_formats, sheet_as_csv
 from graphclust.io.streams import FilePath
-from graphclust.runtime import require_memory
+from graphclust.runtime import current_settings, require_memory
 
 SAMPLE_LINES = 24  # the sample has at least so many lines, and so many characters
 SAMPLE_CHARACTERS = 2**15
@@ -57,12 +57,14 @@ class Delimited(NamedTuple):
 
     def columns(self, start: int, width: int, gaps: list[str]) -> list[Any]:
         """Return columns of strings. Arrow is the faster, but takes only lines of one width."""
-        text, names = self.from_line(start), [*map(str, range(width))]
+        text, names = self.text, [*map(str, range(width))]
+        threads, block = current_settings().n_threads > 1, min(2**21 + 2**12 * width, 2**30)
+        reading = {"use_threads": threads, "block_size": block, "skip_rows": start}
         if '"' not in text or not (text.count('"') % 2 or f'{self.sep} "' in text):
             with suppress(ValueError):
                 return pyarrow.csv.read_csv(
                     pa.py_buffer(text.encode()),
-                    pyarrow.csv.ReadOptions(column_names=names, block_size=2**24),
+                    pyarrow.csv.ReadOptions(column_names=names, **reading),
                     pyarrow.csv.ParseOptions(delimiter=self.sep, newlines_in_values='"' in text),
                     pyarrow.csv.ConvertOptions(
                         column_types=dict.fromkeys(names, pa.string()),
@@ -73,7 +75,8 @@ class Delimited(NamedTuple):
         rows = dict(self.split(start))
         check_widths(rows, width)
         columns = islice(zip_longest([""] * width, *rows.values(), fillvalue=""), width)
-        return [pa.chunked_array([cells[1:]], pa.string()) for cells in columns]
+        known = ([None if cell in gaps else cell for cell in cells[1:]] for cells in columns)
+        return [pa.chunked_array([cells], pa.string()) for cells in known]
 
 
 def read_delimited(
@@ -104,7 +107,7 @@ def read_delimited(
     is_spaced = file.ending not in (".csv", ".tsv")
     sep = sep or _separator(bare, is_spaced, spaces_split_words)
     text, comments = _without_comments(text, sep, usual(_width(line, sep) for line in bare))
-    if sep == " ":
+    if sep == " " and ("\t" in text or re.search(r"(?m)^ |  | $", "".join(lines))):
         text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
     rows = dict(_split(_first_lines(text), sep))
     return Delimited(file.path, text, sep, rows, dict(_split(comments, sep)))

@@ -25,6 +25,7 @@ from graphclust.runtime import check_integer
 Header = int | Literal["infer"] | None
 
 MOST_TITLE_LINES = 20
+JUDGED_COLUMNS = 200
 UNLIKELY, MOST_UNLIKELY = 0.05, 0.001  # chances that a row of data stands out so much
 
 _COMMON_NAME = re.compile(
@@ -100,7 +101,7 @@ def _first_line(rows: dict[int, list[str]], header: Header) -> int:
 
 
 def _columns(rows: list[list[str]]) -> list[tuple[str, ...]]:
-    return [*zip_longest(*rows, fillvalue="")]
+    return [*zip_longest(*(row[:JUDGED_COLUMNS] for row in rows), fillvalue="")]
 
 
 def _has_common_names(row: list[str]) -> bool:

@@ -108,11 +108,13 @@ def _named(frame: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     if empty := [column for column in unnamed if gaps[column] and frame[column].count() == 0]:
         frame = frame.drop(columns=empty)
     if not any(header):
-        return frame.set_axis(pd.RangeIndex(frame.shape[1]), axis=1)
+        frame.columns = pd.RangeIndex(frame.shape[1])
+        return frame
     if frame.columns[0] in unnamed:
         frame = frame.set_index(frame.columns[0]).rename_axis(None)
     names: dict[str, None] = {}
     for column in frame.columns:
         name = header[column]
         names[name if name and name not in names else f"{name} (column {column})".strip()] = None
-    return frame.set_axis(list(names), axis=1)
+    frame.columns = pd.Index(list(names))
+    return frame

@@ -41,6 +41,11 @@ class KernelCache(FunctionCache):
 
     _impl_class: Any = _Entries
 
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        # The hash replaces the file's time, which a reinstall or a container's layer changes.
+        self._cache_file._source_stamp = SOURCE_HASH  # type: ignore[attr-defined]
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import all that it needs to compile, which takes longer than loading.
         rtsys.initialize(target_context)

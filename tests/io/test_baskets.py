@@ -99,8 +99,7 @@ def test_a_word_far_down_a_file_of_numbers_is_an_item(read):
 
 def test_a_late_word_among_the_codes_of_a_long_table_splits_no_item(read):
     lines = "".join(f"{line // 5},{line % 50}\n" for line in range(300_000))
-    with pytest.warns(UserWarning, match="A12"):
-        assert read(f"order_id,product\n{lines}7,A12\n").n_columns == 51
+    assert read(f"order_id,product\n{lines}7,A12\n").n_columns == 51
 
 
 def test_ids_name_the_baskets(read):

@@ -163,6 +163,17 @@ def test_truth_values_long_ids_and_signs(read):
     assert frame.iloc[0].tolist() == [True, 1234567890123456789, "1234567890123456789", 5]
 
 
+@pytest.mark.parametrize("late", ["5  6", " 5 6 ", "5\t6"])
+def test_uneven_spaces_may_first_appear_late(late, read):
+    assert read("x y\n" + "3 1\n" * 20_000 + late).iloc[-1].tolist() == [5, 6]
+
+
+def test_a_table_can_be_edited(read):
+    for frame in (read(CLEAN), read("x,y\n1,2\n")):
+        frame.iloc[0, 1] = 7
+        assert frame.iloc[0, 1] == 7
+
+
 def test_an_open_quote_does_not_swallow_the_rows_below(read):
     with pytest.raises(ValueError, match="Line 3 opens a quote"):
         read('x,note\n1,a\n2,"b\n3,c\n')

@@ -45,7 +45,9 @@ print(run_tasks(scaled, [1, 2.0]))
 
 
 def test_an_upgrade_compiles_again_says_so_once_and_removes_the_old_code(package):
-    first, second = run(CALL, package), run(CALL, package)
+    first = run(CALL, package)
+    os.utime(package / "user.py", (1e9, 1e9))  # as the layer of a container does
+    second = run(CALL, package)
     assert first.stdout == second.stdout == "[2, 4.0]\n"
     assert (first.stderr.count("compiling"), second.stderr.count("compiling")) == (1, 0)
 
