@@ -118,10 +118,6 @@ def knn_graph(
         return _search(source, wanted, keep_ties or exact, min_recall)
 
 
-def has_whole_lists(graph: Graph) -> bool:  # until its callers have moved
-    return graph.has_whole_lists
-
-
 def _answers(graph: Graph, wanted: NeighborSearch) -> bool:
     """Tell whether a graph's whole lists hold the neighbors that are asked for."""
     done = graph.search

@@ -13,16 +13,18 @@ SAMPLE_FACTOR, CANDIDATE_FACTOR = 30, 10  # rows per cluster
 SEARCH_ROWS, SEARCH_ROWS_PER_CLUSTER = 4000, 200
 SMALL_SHARE = 0.1  # of the mean size; the medoid of a smaller cluster is replaced
 PATIENCE = 20
+MOST_UNEVEN = 4  # the ratio of two columns' spreads, beyond which each gets its own unit
 MOST_REFINEMENTS = 10
 NARROWEST = 0.01  # so that one column of equal values does not outweigh all others
 
 
 class Subspaces(NamedTuple):
-    """Medoids, the columns of each, and how far a row may be from each before it is noise."""
+    """Medoids and the columns of each. With ``units``, the points are divided by them."""
 
     medoids: Ints
     points: Floats
     columns: Bools
+    units: Floats | None = None
 
     def distances(self, rows: Floats) -> Floats:
         """Return each row's mean absolute difference from each medoid, in that medoid's columns."""
@@ -34,7 +36,7 @@ class Subspaces(NamedTuple):
 
     def assign(self, rows: Floats, *, mark_noise: bool) -> tuple[Ints, Floats]:
         """Return each row's nearest medoid and its distance from it."""
-        distances = self.distances(rows)
+        distances = self.distances(rows if self.units is None else rows / self.units)
         labels = distances.argmin(axis=1)
         nearest = distances[np.arange(len(rows)), labels]
         if mark_noise:
@@ -69,6 +71,10 @@ def find_subspaces(
     distinct = np.unique(source.groups[rows], return_index=True)[1]
     overall = _means_and_spreads(data, np.zeros(len(data), dtype=np.int64), 1)[1]
     overall[:, np.ptp(data, axis=0) == 0] = 0  # whatever the rounding of the mean
+    units, spreads = None, overall[overall > 0]
+    if not subspace_size and spreads.max(initial=0) > MOST_UNEVEN * spreads.min(initial=np.inf):
+        units = np.where(overall > 0, overall, 1)[0]
+        data, overall = frozen(data / units), overall / units
     if subspace_size:  # the paper compares columns as they are
         overall[overall > 0] = overall.max()
     sizes = np.geomspace(max(2, source.n_columns / 4), 2, n_init + 2)[1:-1]
@@ -83,7 +89,7 @@ def find_subspaces(
 
     searches = run_tasks(search, range(n_init), label="Restarts")
     best = min(searches, key=lambda result: result[0])[1]
-    return best._replace(medoids=rows[best.medoids])
+    return best._replace(medoids=rows[best.medoids], units=units)
 
 
 def _far_apart(data: Floats, rows: Ints, n_clusters: int, rng: np.random.Generator) -> Ints:

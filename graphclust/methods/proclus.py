@@ -18,8 +18,8 @@ class PROCLUS(PredictingEstimator):
     """Find medoids whose clusters are each tight in their own columns (Aggarwal et al. 1999).
 
     The graph links each row to its medoid, and its `connected_components` are the clusters. An
-    edge is as long as the mean absolute difference in that medoid's columns, so the columns should
-    share a scale.
+    edge is as long as the mean absolute difference in that medoid's columns. If the spreads of the
+    columns differ over fourfold, each is divided by its own, unless ``subspace_size`` is given.
 
     Unlike the paper, the search for medoids sees at most a few thousand rows, and the refinement
     is repeated and moves each medoid to the middle of its cluster. A constant column is not taken

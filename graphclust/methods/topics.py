@@ -6,16 +6,21 @@ from typing import Any, Literal
 import numpy as np
 
 from graphclust.analysis.profiles import cluster_means, top_columns, typical_rows
+from graphclust.analysis.structure.verdict import find_structure
+from graphclust.builders.adaptive import similarity_graph
 from graphclust.measures import Metric, get_measure
 from graphclust.methods.neighbor_based import NeighborEstimator, searched, source_of_rows
 from graphclust.methods.shared_neighbors import shared_neighbor_graph
 from graphclust.model import Cluster, Clustering, Graph, Source
 from graphclust.model.immutable import as_column
+from graphclust.partition.community_tree.tree import community_tree
 from graphclust.partition.density.topics import topic_cores
+from graphclust.partition.separation import Separation
 from graphclust.prepare import Weighting
 from graphclust.runtime import check_choice, check_integer
 
 TOPIC_NEIGHBORS = 15
+MANY_COLUMNS, CLEAR_TRANSITIVITY = 50, 0.25  # in so many columns, random rows stay below this
 TYPICAL_DOCUMENTS = 3
 
 
@@ -24,6 +29,8 @@ class SNNTopics(NeighborEstimator):
 
     The graph is `snn_graph` and the cut `topic_cores`. About a third of a real collection belongs
     to no clear topic and gets the label -1; `assign_noise` places it.
+
+    Unless a threshold or a graph is given, data in which `find_structure` finds none has no topics.
 
     Under the cosine, and unless a threshold is given, the paper's topics only seed the result:
     shared neighbors are weighted by rank, and documents then move to the nearest topic mean. With
@@ -131,9 +138,20 @@ class SNNTopics(NeighborEstimator):
             refine = is_cosine and all(value is None for value in thresholds.values())
         weight: Literal["rank", "count"] = "rank" if refine else "count"
         snn = shared_neighbor_graph(self, X, TOPIC_NEIGHBORS, weight=weight)
+        is_default = all(value is None for value in thresholds.values())
+        if is_default and isinstance(X, Source) and not _may_have_topics(snn):
+            snn = snn.select_edges(np.zeros(len(snn.indices), dtype=bool))
         result = topic_cores(snn, **thresholds, min_topic_size=self.min_topic_size, refine=refine)
         result = result.with_params(method="SNNTopics", **searched(snn))
         return result if terms is None else _named(result, terms, n_terms)
+
+
+def _may_have_topics(snn: Graph) -> bool:
+    """Test the rows against chance, unless their neighbors clearly hang together."""
+    source = snn.require_source()
+    if source.n_columns >= MANY_COLUMNS and Separation(snn).transitivity > CLEAR_TRANSITIVITY:
+        return True
+    return find_structure(community_tree(similarity_graph(source))).verdict != "none"
 
 
 def _measure_name(metric: Metric | None, source: Source) -> str:

@@ -80,7 +80,7 @@ class Separation:
             return False
         source = self.graph.source
         may_be_line = source is None or source.n_columns == 1
-        return not may_be_line or self._transitivity < LINE_TRANSITIVITY - LINE_TOLERANCE
+        return not may_be_line or self.transitivity < LINE_TRANSITIVITY - LINE_TOLERANCE
 
     def best(self, cuts: Iterable[Ints]) -> int | None:
         """Return the position of the best cut, or None if no cut gains more than chance.
@@ -91,7 +91,7 @@ class Separation:
         inside, spread, charge = np.transpose([self._terms(labels) for labels in cuts])
         if (inside * (spread - charge)).max() <= LEAST_GAIN:
             return None
-        price = np.interp(self._transitivity, *PRICE_BY_TRANSITIVITY)
+        price = np.interp(self.transitivity, *PRICE_BY_TRANSITIVITY)
         scores = inside**2 * (spread - price * charge) * (1 - spread) ** -COUNT_EXPONENT
         # Chopping a few long clusters would gain a little, so their nearly clean cut gets a bonus.
         bonus = WHOLE_BONUS * (1 - spread) ** 2 * SLIGHT_CHARGE / (SLIGHT_CHARGE + charge)
@@ -133,14 +133,14 @@ class Separation:
 
     def _cloud_borders(self, sizes: Ints) -> Floats:
         """Return the share of its edges that a piece of an even cloud has on its border."""
-        exponent = LINE_EXPONENT * min(1, self._transitivity / LINE_TRANSITIVITY) ** EXPONENT_POWER
+        exponent = LINE_EXPONENT * min(1, self.transitivity / LINE_TRANSITIVITY) ** EXPONENT_POWER
         # On a line, any wide gap between two points is a nearly clean cut.
-        off_line = (abs(self._transitivity - LINE_TRANSITIVITY) - LINE_TOLERANCE) / LINE_FADE
+        off_line = (abs(self.transitivity - LINE_TRANSITIVITY) - LINE_TOLERANCE) / LINE_FADE
         scale = CLOUD_BORDER * np.clip(off_line, LINE_BORDER, 1)
         return scale * np.maximum(1, sizes / self.degree) ** -exponent
 
     @cached_property
-    def _transitivity(self) -> float:
+    def transitivity(self) -> float:
         """The share of the paths of two edges whose ends are linked too."""
         first = self.lists[self.probes]
         paths = first @ self.lists

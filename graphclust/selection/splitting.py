@@ -4,7 +4,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from graphclust.builders.guidance.batches import can_shift
 from graphclust.methods.cluster import function
 from graphclust.methods.cluster.guided import guidance_of
 from graphclust.model import NOISE, Clustering, Graph, Source
@@ -64,8 +63,7 @@ def _lasting_guidance(graph: Graph, rows: Ints) -> dict[str, Any]:
     """Return the guidance that a split must follow. A known class may well be divided."""
     options = guidance_of(graph, rows)
     options.pop("known", None)
-    if can_shift(graph.require_source()):  # the batches have been moved together already
-        options.pop("batches", None)
+    options.pop("batches", None)  # they have been moved together already
     return {name: values for name, values in options.items() if len(values)}
 
 

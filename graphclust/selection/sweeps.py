@@ -16,6 +16,8 @@ from graphclust.model import Clustering, Dendrogram, Graph, NeighborSearch, as_g
 from graphclust.model.degenerate import no_degenerate_warnings
 from graphclust.runtime import check_integer, configure, progress_bar
 from graphclust.selection.recipes import (
+    LINKS,
+    PER_ROW,
     NotRepeatableError,
     Recipe,
     as_recipe,
@@ -111,6 +113,7 @@ def _varied(parameter: Any, values: Any, options: dict[str, Any]) -> tuple[str, 
     """Return the parameter to vary, which leaves ``options``, and its values."""
     if parameter is None:
         varied = [name for name, value in options.items() if _is_series(value)]
+        varied = [name for name in varied if name not in (*PER_ROW, *LINKS)]
         if len(varied) != 1:
             raise ValueError(f"{USAGE} Got lists for {varied or 'none'}.")
         parameter, values = varied[0], options[varied[0]]

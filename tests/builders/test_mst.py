@@ -5,7 +5,6 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import graphclust as gcl
-from graphclust.neighbors.spanning_tree.boruvka import joining_edges
 
 
 def prim(distances):
@@ -88,20 +87,6 @@ def test_an_imported_graph_gives_its_forest():
     assert_array_equal(shortest.weights[shortest.once], [0, 1, 5])
     strongest = gcl.mst_graph(gcl.Graph.from_edges(5, *edges, kind="similarity"))
     assert_array_equal(strongest.weights[strongest.once], [2, 1, 5])
-
-
-@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
-@pytest.mark.parametrize("n_columns", [2, 12])
-def test_given_components_are_joined_by_their_nearest_rows(n_columns, metric):
-    X = sample("far groups", n_columns)
-    labels = 3 * (X[:, 0] // 25).astype(int)
-    labels[::7], labels[-1] = -1, 100  # noise, and a copy apart from its first
-    tails, heads, distances = joining_edges(gcl.as_source(X, metric=metric), labels)
-    groups = [X[labels == label] for label in np.unique(labels)[1:]]
-    between = np.array([[cdist(a, b, metric).min() for a in groups] for b in groups])
-    assert_allclose(distances, prim(between))
-    assert_allclose(distances, cdist(X, X, metric)[tails, heads])
-    assert min(labels[tails].min(), labels[heads].min()) >= 0
 
 
 def test_the_edge_between_twins_is_kept_at_length_zero():

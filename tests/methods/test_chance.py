@@ -38,3 +38,11 @@ def test_thin_arms_are_not_taken_for_chance(name):
     points = angles * np.exp(1j * (angles + arms * 2 * np.pi / 3))
     labels = getattr(gcl, name)().fit_predict(np.c_[points.real, points.imag])
     assert adjusted_rand_score(arms, labels) > 0.9
+
+
+@pytest.mark.parametrize("n_words", [100, 2000])
+def test_texts_of_random_words_have_no_topics(n_words):
+    rng, chances = np.random.default_rng(n_words), 1 / np.arange(1, n_words + 1)
+    words = rng.choice(n_words, (300, 25), p=chances / chances.sum())
+    texts = [" ".join(f"w{word}" for word in line) for line in words]
+    assert gcl.SNNTopics().fit(texts).topics_ == ()

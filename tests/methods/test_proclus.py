@@ -62,3 +62,16 @@ def test_bad_input_is_explained():
             PROCLUS(subspace_size=size).fit(X)
     with pytest.raises(ValueError, match="toarray"):
         PROCLUS().fit(sparse.csr_array(X))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_may_have_different_units(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.random((600, 12))
+    X[:350, :3] *= 0.05
+    X[350:, [5, 8]] = 0.9 + 0.05 * X[350:, [5, 8]]
+    X *= 10.0 ** rng.integers(4, size=12)
+    model = PROCLUS(2).fit(X)
+    assert [columns.tolist() for columns in model.subspaces_] == [[0, 1, 2], [5, 8]]
+    assert np.mean(model.labels_ == np.arange(600) // 350) > 0.98
+    assert np.array_equal(model.predict(X), model.labels_)

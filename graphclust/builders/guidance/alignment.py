@@ -18,6 +18,7 @@ N_LANDMARKS, N_GUESSES = 24, 3
 SHIFT_PENALTY = 0.25  # the matched share of the variance that a very long shift must earn
 N_LOCAL_STEPS, DAMPING = 3, 0.95
 LOCAL_RANGE, LOCAL_SPREAD = 2.5, 0.5
+SEVERAL_GROUPS = 0.2  # a matched share of the variance that one group does not reach
 
 
 class Matching(NamedTuple):
@@ -60,8 +61,13 @@ class Alignment:
             length = float(_squares(fit[0] - none))
             return SHIFT_PENALTY * length / (1 + length) - self._matched_variance(fit[1])
 
-        shift = min(fits, key=cost)[0]
-        local = self._local_shifts(shift, float(_squares(shift - none)))
+        shift, matching = min(fits, key=cost)
+        # A group that is much farther off than the batch was is another group. If several
+        # already match, so is one that is off by more than a few neighbors' distances.
+        limit = min(float(_squares(shift - none)), LOCAL_SPREAD**2)
+        if self._matched_variance(matching) > SEVERAL_GROUPS:
+            limit = min(limit, LOCAL_RANGE**2 * float(np.median(self.reaches)))
+        local = self._local_shifts(shift, limit)
         return self.offset + self.unit * (shift + (local if local.any() else local[:1]))
 
     def _inward(self, shift: Floats) -> Floats:
@@ -124,8 +130,11 @@ class Alignment:
             votes[gaps[top] < width] = 0
         return list(shifts[best])
 
-    def _local_shifts(self, shift: Floats, length: float) -> Floats:
-        """Return what is left of the shift in each group, averaged along the neighbor graph."""
+    def _local_shifts(self, shift: Floats, limit: float) -> Floats:
+        """Return what is left of the shift in each group, averaged along the neighbor graph.
+
+        Squared shifts beyond ``limit`` are ignored, unless they are usual among the pairs.
+        """
         links = (self.inner <= _kth(self.inner, min(2 * self.k, len(self.inner)))[:, None]) * 1.0
         links = np.maximum(links, links.T)
         walk = DAMPING * links / links.sum(axis=1, keepdims=True)
@@ -142,10 +151,8 @@ class Alignment:
             noise = _squares(visits * counts / totals) * (visits @ self.reaches[: len(walk)])
             noise /= visits.sum(axis=1)
             trust = np.clip(1 - SIGNIFICANT * noise / (_squares(steps) + 1e-12), 0, 1)
-            # A much longer way than the batch as a whole had to go leads to another group.
             ways = _squares(local + steps)
-            limit = max(LOCAL_RANGE**2 * np.median(ways[found.rows]), min(length, LOCAL_SPREAD**2))
-            trust[ways > limit] = 0
+            trust[ways > max(limit, LOCAL_RANGE**2 * np.median(ways[found.rows]))] = 0
             if np.mean(trust > 0) < 0.05:
                 break
             local += trust[:, None] * steps

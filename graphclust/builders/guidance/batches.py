@@ -7,6 +7,7 @@ import numpy as np
 
 from graphclust.builders.cross_neighbors import checked_batches, rows_of_batches
 from graphclust.builders.guidance.alignment import Alignment, squared_distances
+from graphclust.measures import Minkowski
 from graphclust.model import Graph, Source
 from graphclust.prepare.automatic.preprocess import preprocess
 from graphclust.prepare.columns import reduce_dimension
@@ -18,8 +19,7 @@ from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, frozen
 SAMPLE_ROWS, FEWEST_ROWS = 500, 8
 N_ANCHORS, FEWEST_ANCHORS = 1200, 50  # in all, and for each batch
 SPARSE_AXES = 50
-SHIFTABLE = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
-BY_DIRECTION = ("cosine", "correlation")
+SHIFTABLE = ("euclidean", "sqeuclidean", "cosine", "correlation")  # and Minkowski's distances
 
 
 def correct_batches(X: Any, batches: Any) -> Source:
@@ -51,10 +51,10 @@ def correct_batches(X: Any, batches: Any) -> Source:
     """
     given = preprocess(X)
     groups = rows_of_batches(checked_batches(batches, given.n_rows, given.index), given)
-    if not can_shift(given):
+    if given.measure.name not in SHIFTABLE and not isinstance(given.measure, Minkowski):
         raise ValueError(
-            f"Rows under metric={given.measure.name!r} cannot be moved. Use "
-            "knn_graph(X, batches=batches), which takes neighbors from each batch."
+            f"Rows under metric={given.measure.name!r} cannot be moved onto another batch. Leave "
+            "the metric out, or cluster knn_graph(X, metric=..., batches=batches)."
         )
     if len(groups) == 1:
         return given
@@ -65,11 +65,6 @@ def correct_batches(X: Any, batches: Any) -> Source:
         step = _align(rows, [group[np.argsort(given.rank[group])] for group in groups], given)
     transform = Chain(source.transform, step)
     return source.with_fields(data=frozen(rows), transform=transform)
-
-
-def can_shift(source: Source) -> bool:
-    """Tell whether the rows are points in a space, to which a shift can be added."""
-    return source.measure.name in SHIFTABLE + BY_DIRECTION
 
 
 def balance_batches(graph: Graph, labels: Array) -> Graph:

@@ -8,9 +8,8 @@ import numpy as np
 from graphclust.builders.adaptive import adaptive_knn_graph, prepared_rows
 from graphclust.builders.affinity import affinity_graph
 from graphclust.builders.cross_neighbors import checked_batches
-from graphclust.builders.guidance.batches import balance_batches, can_shift, correct_batches
+from graphclust.builders.guidance.batches import balance_batches, correct_batches
 from graphclust.builders.guidance.constraints import guided_graph, index_of_nodes
-from graphclust.builders.knn import knn_graph
 from graphclust.builders.whitening import whiten
 from graphclust.measures import Metric
 from graphclust.model import Graph, Source, is_graph
@@ -77,14 +76,12 @@ class Guidance:
             batches = attributes["batch"] = checked_batches(
                 self.batches, nodes.n_nodes, index_of_nodes(nodes)
             )
-        is_shifted = isinstance(rows, Source) and batches is not None and can_shift(rows)
         if isinstance(rows, Source):
-            shifts = batches if is_shifted else None
             if (weights := attributes.get("sample_weight")) is None:
-                rows = _compared(rows, shifts, metric is weighting is None)
+                rows = _compared(rows, batches, metric is weighting is None)
             else:
                 given = rows if is_graph(X) or isinstance(X, Source) else X
-                rows = _weighted(given, rows, weights, metric, weighting, shifts)
+                rows = _weighted(given, rows, weights, metric, weighting, batches)
         elif "sample_weight" in attributes:
             weights = attributes["sample_weight"]
             attributes["sample_weight"] = np.maximum(weights, LEAST_WEIGHT * weights.mean())
@@ -92,12 +89,9 @@ class Guidance:
         graph = rows
         if isinstance(rows, Source) or rows.kind == "distance":
             graph = adaptive_knn_graph(rows, n_neighbors, exact=exact)
-        if isinstance(rows, Source) and batches is not None and not is_shifted and graph.search:
-            k = graph.search.n_neighbors
-            graph = knn_graph(rows, k, exact=exact, duplicates="once", batches=batches)
         graph = graph.replace(node_attributes={**graph.node_attributes, **attributes})
         graph = affinity_graph(graph) if graph.kind == "distance" else graph
-        if batches is not None and not is_shifted:
+        if batches is not None and isinstance(rows, Graph):
             graph = balance_batches(graph, batches)
         return self._constrained(graph)
 

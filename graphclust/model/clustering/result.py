@@ -199,8 +199,9 @@ class Clustering(Recorded):
     def clusters(self) -> tuple[Cluster, ...]:
         nodes = Members.from_labels(self.node_labels, self.n_ids)
         models: Sequence[Mapping[str, Any]] = self.models or [FrozenMap({})] * self.n_ids
+        names = [name or model.get("name") for name, model in zip(self.names, models, strict=True)]
         return Clusters(
-            Cluster(id_, self.members[id_], nodes[id_], models[id_], self.names[id_])
+            Cluster(id_, self.members[id_], nodes[id_], models[id_], names[id_])
             for id_ in self.ids.tolist()
         )
 

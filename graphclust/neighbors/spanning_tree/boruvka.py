@@ -33,29 +33,6 @@ def spanning_edges(source: Source) -> Edges:
     return _edges(source, np.arange(len(source.distinct), dtype=np.int32), *_copies(source))
 
 
-def joining_edges(source: Source, labels: Ints) -> Edges:
-    """Return the shortest edges that connect given components, shortest first.
-
-    Adding them in order is single linkage of the components. Rows labeled -1 take no part.
-
-    Examples
-    --------
-    >>> joining_edges(gcl.as_source([[0], [1], [5], [6], [8]]), np.array([0, 0, 1, 1, 2])).distances
-    array([2., 4.])
-    """
-    if labels.min() < 0 <= labels.max():
-        rows = np.flatnonzero(labels >= 0)
-        tails, heads, distances = joining_edges(source.subset(rows), labels[rows])
-        return Edges(rows[tails], rows[heads], distances)
-    labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
-    firsts, copies = _copies(source)
-    is_new, merged = _merge(int(labels.max()) + 1, labels[firsts], labels[copies])
-    edges = _edges(source, merged[labels[source.distinct]], firsts[is_new], copies[is_new])
-    ranks = np.sort([source.rank[edges.tails], source.rank[edges.heads]], axis=0)
-    order = np.lexsort((ranks[1], ranks[0], edges.distances))
-    return Edges(edges.tails[order], edges.heads[order], edges.distances[order])
-
-
 def _copies(source: Source) -> tuple[Ints, Ints]:
     """Return the first of equal rows beside each later one."""
     if not source.has_duplicates:

@@ -50,7 +50,7 @@ def metis_partition(
     imbalance : float, optional
         The share by which a part may exceed the mean size, as far as METIS achieves it. By default
         structure comes before balance: components stay apart, and an uneven bisection is taken
-        where it is at least twice as sparse as the even one.
+        if it cuts under half the weight of the even one, per pair of rows that it parts.
     random_state : int, default=0
     progress : bool, optional
         See `set_config`.

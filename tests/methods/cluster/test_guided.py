@@ -173,6 +173,7 @@ def test_true_links_improve_the_clusters(digits):
         ({"must_link": [0, 1]}, "must be pairs"),
         ({"known": [0, 1]}, "one label per row"),
         ({"sample_weight": -np.ones(60)}, "not negative"),
+        ({"batches": [0, 1] * 30, "metric": "gower"}, "cannot be moved"),
         ({"batches": [0] * 59 + [None]}, "no label for row 59"),
     ],
 )
@@ -302,6 +303,8 @@ def test_guidance_survives_files(guided, tmp_path):
 def test_a_guided_result_can_be_judged_and_edited(guided):
     X, per_row, links, result = guided
     assert gcl.stability(result, n_resamples=2).mean > 0.7
+    swept = gcl.sweep(gcl.cluster, X, n_neighbors=[10, 14], n_resamples=0, **per_row)
+    assert swept.n_clusters.max() < 8
     fitted = gcl.GraphClustering().fit(X, **per_row, **links)
     assert_array_equal(fitted.labels_, result.labels)
     assert result.split("0").n_clusters > result.n_clusters
