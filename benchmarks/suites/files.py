@@ -117,8 +117,33 @@ def table_case(megabytes, what, n_columns=20, named=False, **style):
         {
             OURS: lambda path: graphclust().read_table(path),
             "pandas": lambda path: pandas().read_csv(path, **style),
+            "pandas, with exact floats": lambda path: pandas().read_csv(
+                path, float_precision="round_trip", **style
+            ),
         },
         targets={"pandas": round(1 / 1.2, 2)} if megabytes >= 100 else {},
+    )
+
+
+def edge_list(n_edges):
+    rng, path = np.random.default_rng(0), scratch("edges.csv")
+    source, target = rng.integers(n_edges // 10, size=(2, n_edges))
+    edges = {"source": source, "target": target, "weight": rng.random(n_edges).round(3)}
+    pandas().DataFrame(edges).to_csv(path, index=False)
+    return path
+
+
+def igraph_edges(path):
+    import igraph
+
+    return igraph.Graph.DataFrame(pandas().read_csv(path), directed=False, use_vids=False)
+
+
+def edges_case(n_edges):
+    return Case(
+        f"read_edges, {n_edges:,} edges",
+        partial(edge_list, n_edges),
+        {OURS: lambda path: graphclust().read_edges(path), "pandas and igraph": igraph_edges},
     )
 
 
@@ -231,6 +256,7 @@ CASES = [
     table_case(100, "with names", named=True),
     table_case(100, "decimal commas", sep=";", decimal=","),
     table_case(10, "5,000 columns", n_columns=5000),
+    *map(edges_case, (20_000, 2_000_000)),
     *map(cluto_case, (10, 100)),
     *map(texts_case, (1000, 10_000)),
     *map(labels_case, (70_000, 700_000)),
