@@ -5,6 +5,7 @@ Those of the explorer need Chromium, and "news" the data sets in GRAPHCLUST_DATA
 
 import ast
 import io
+import re
 import shutil
 import sys
 import tempfile
@@ -18,6 +19,7 @@ from sklearn import datasets
 
 import graphclust as gcl
 
+LINE_END = re.compile(r"(?<=\S)\n(?=\S)")
 IMAGES = Path(__file__).parent / "images"
 
 
@@ -98,7 +100,7 @@ def docstrings():
             for node in ast.walk(ast.parse(path.read_bytes())):
                 is_defined = isinstance(node, ast.FunctionDef | ast.ClassDef)
                 if is_defined and len(text := ast.get_docstring(node) or "") > 100:
-                    found[".".join([*parts, node.name])] = text.split(">>>")[0]
+                    found[".".join([*parts, node.name])] = LINE_END.sub(" ", text.split(">>>")[0])
     return pd.Series(found).drop_duplicates()
 
 
@@ -123,7 +125,7 @@ def news():
     sys.path.insert(0, str(IMAGES.parents[1]))
     from benchmarks import data
 
-    with opened(gcl.cluster(data.texts("bbc")[0]), 1380, 640) as page:
+    with opened(gcl.cluster(data.texts("bbc")[0]), 1500, 660) as page:
         page.get_by_role("button", name="Tree", exact=True).click()
         closed = page.locator('.gcl-toggle[aria-expanded="false"]')
         closed.evaluate_all("toggles => toggles.forEach((toggle) => toggle.click())")

@@ -10,7 +10,7 @@ from graphclust.model import NOISE, Clustering
 from graphclust.model.views import counted
 from graphclust.neighbors.lists import EMPTY, NeighborLists
 from graphclust.runtime import run_tasks
-from graphclust.runtime.arrays import Ints
+from graphclust.runtime.arrays import Floats, Ints
 from graphclust.viz.captions import shortened
 from graphclust.viz.colors import N_COLORS, label_colors
 from graphclust.viz.explorer.columns import Column, number_column
@@ -181,6 +181,7 @@ class Scene:
         """Scale the points into the unit square. A row that is not drawn lies at NaN."""
         layout, source, about = self.scenery.layout, self._result.graph.source, self._result.about
         shows_data, axes = self.has_content and is_planar(source), None
+        points: Floats
         if self.has_content and about is not None and about.coordinates is not None:
             points, shows_data = about.coordinates[layout.rows].astype(np.float64), False
         else:
@@ -198,7 +199,8 @@ class Scene:
     def _links(self) -> dict[str, Any]:
         """List each row's nearest neighbors, and the edges if they are few enough to draw."""
         n_rows, found = len(self.rows), self.scenery.layout.neighbors
-        degrees, ids = np.zeros(n_rows, dtype=np.int32), np.empty((n_rows, 0), dtype=np.int32)
+        degrees: Ints = np.zeros(n_rows, dtype=np.int32)
+        ids: Ints = np.empty((n_rows, 0), dtype=np.int32)
         if found is not None:
             graph, places = found[0], self._places[found[1]]
             tails, heads = places[graph.tails], places[graph.indices]

@@ -128,12 +128,14 @@ def test_a_table_shows_its_values_and_colors_the_map(opened):
 def test_images_stand_for_rows_and_clusters(opened):
     X = load_digits().data[:300]
     page = opened(gcl.explore(gcl.KMeans(5).fit(X)))
-    expect(cluster_entry(page, 0).locator("canvas")).to_have_count(6)
+    expect(cluster_entry(page, 0).locator("canvas")).to_have_attribute("width", str(6 * 8))
     expect(page.locator(".gcl-name canvas").first).to_be_visible()
     expect(page.locator(".gcl-clusters")).not_to_contain_text("column")
     page.locator('.gcl-row[data-row="7"]').click()
     read = "canvas => [...canvas.getContext('2d').getImageData(0, 0, 8, 8).data]"
-    assert_allclose(page.locator(".gcl-about > canvas").evaluate(read)[::4], X[7] * 255 / 16, atol=1)
+    assert_allclose(
+        page.locator(".gcl-about > canvas").evaluate(read)[::4], X[7] * 255 / 16, atol=1
+    )
 
 
 def test_clicks_mean_what_is_under_the_pointer(opened, trees):
@@ -291,7 +293,7 @@ def test_counts_are_true_for_shared_rows_many_clusters_and_samples(opened, trees
 
 
 def test_text_stays_text_everywhere(opened, hostile_result, hostile_names):
-    about = pd.DataFrame({name: hostile_names for name in hostile_names[2:]}, hostile_names)
+    about = pd.DataFrame(dict.fromkeys(hostile_names[2:], hostile_names), hostile_names)
     result = hostile_result.with_about(about).rename(hostile_names[1:3])
     page = opened(gcl.explore(result, color=hostile_names[2]))
     for part in (".gcl-clusters", ".gcl-names", ".gcl-legend", ".gcl-color", ".gcl-detail"):

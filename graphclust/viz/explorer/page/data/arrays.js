@@ -52,6 +52,12 @@ export function marked(mask) {
   return rows.slice(0, size);
 }
 
+export function everyRow({ x }) {
+  const rows = new Int32Array(x.length);
+  for (let row = 0; row < rows.length; row++) rows[row] = row;
+  return rows;
+}
+
 /** Wrap a function of one object, so that it runs once for each. */
 export function remembered(compute) {
   const known = new WeakMap();

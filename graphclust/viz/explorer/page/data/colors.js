@@ -51,7 +51,12 @@ export const rangeOf = remembered(({ values }) => {
 export function paintOf(store) {
   const { coloring, cut } = store;
   if (!coloring || coloring.kind === "category") {
-    return { codes: coloring?.values ?? cut.labels, colorOfCode: (id) => colorOf(store, id) };
+    const nCodes = (coloring?.levels ?? cut.sizes).length;
+    return {
+      codes: coloring?.values ?? cut.labels,
+      nCodes,
+      colorOfCode: (id) => colorOf(store, id),
+    };
   }
   const [{ values }, [low, high]] = [coloring, rangeOf(coloring)];
   const codes = new Int8Array(values.length);
@@ -60,7 +65,7 @@ export function paintOf(store) {
     codes[row] = Number.isNaN(value) ? -1 : Math.max(0, Math.min(N_SHADES - 1, shade));
   });
   const colorOfCode = (shade) => (shade < 0 ? grayOf(store.isDark) : shadeOf(store, shade));
-  return { codes, colorOfCode };
+  return { codes, nCodes: N_SHADES, colorOfCode };
 }
 
 /** Turn an item, or a column of a sparse matrix, into a column to color by. */

@@ -1,7 +1,7 @@
 // What follows from a cut: its clusters' names, their rows, and which of them touch.
 
 import { count, counted } from "../words.js";
-import { maskOf, remembered } from "./arrays.js";
+import { everyRow, maskOf, remembered } from "./arrays.js";
 
 export const NOISE = -1;
 const N_TYPICAL = 6;
@@ -36,29 +36,34 @@ export function maskOfClusters({ labels, shared, sizes }, ids) {
 const inwardLinks = remembered(({ labels }, { neighbors: { ids, width } }) => {
   const links = new Uint8ClampedArray(labels.length);
   for (let row = 0, place = 0; row < labels.length; row++) {
+    const own = labels[row];
     for (const end = place + width; place < end; place++) {
-      if (ids[place] >= 0 && labels[ids[place]] === labels[row]) links[ids[place]]++;
+      const other = ids[place];
+      if (other >= 0 && labels[other] === own) links[other]++;
     }
   }
   return links;
 });
 
+/** Sort by counting, which is quick for a million rows. */
 export function typicalFirst(cut, scene, rows) {
-  const links = inwardLinks(cut, scene);
-  const buckets = Array.from({ length: MOST_LINKS + 1 }, () => []);
-  for (const row of rows) buckets[MOST_LINKS - links[row]].push(row);
-  return Int32Array.from(buckets.flat());
+  const [links, starts] = [inwardLinks(cut, scene), new Int32Array(MOST_LINKS + 2)];
+  for (let place = 0; place < rows.length; place++) starts[MOST_LINKS - links[rows[place]] + 1]++;
+  for (let rank = 1; rank < starts.length; rank++) starts[rank] += starts[rank - 1];
+  const sorted = new Int32Array(rows.length);
+  for (let place = 0; place < rows.length; place++) {
+    sorted[starts[MOST_LINKS - links[rows[place]]]++] = rows[place];
+  }
+  return sorted;
 }
 
 /** List a few typical rows of each cluster. */
 export const typicalRows = remembered((cut, scene) => {
-  const [links, best] = [inwardLinks(cut, scene), Array.from(cut.sizes, () => [])];
-  cut.labels.forEach((id, row) => {
-    const rows = best[id];
-    if (id === NOISE || (rows.length === N_TYPICAL && links[rows.at(-1)] >= links[row])) return;
-    rows.push(row);
-    rows.sort((a, b) => links[b] - links[a]).splice(N_TYPICAL);
-  });
+  const [rows, best] = [typicalFirst(cut, scene, everyRow(scene)), Array.from(cut.sizes, () => [])];
+  for (let place = 0; place < rows.length; place++) {
+    const id = cut.labels[rows[place]];
+    if (id !== NOISE && best[id].length < N_TYPICAL) best[id].push(rows[place]);
+  }
   return best;
 });
 

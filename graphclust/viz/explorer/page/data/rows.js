@@ -44,7 +44,7 @@ export function summariesOf(scene, row) {
     .slice(0, 40)
     .map((column) => [column.name, valueText(column, row, 3)])
     .filter(([, value]) => value)
-    .map((cell) => cell.join(" "));
+    .map((cell) => cell.join(": "));
   texts.sort((a, b) => b.length - a.length);
   return [...texts, items.join(", "), cells.join(" · ")].filter(Boolean);
 }

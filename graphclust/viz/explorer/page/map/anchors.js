@@ -2,7 +2,7 @@
 
 import { remembered } from "../data/arrays.js";
 
-const SAMPLED = 48; // rows of each cluster
+const SAMPLED = 40; // rows of each cluster
 
 const mean = (values) => values.reduce((total, value) => total + value, 0) / values.length;
 
@@ -22,8 +22,10 @@ function anchorOf({ x, y }, rows) {
 /** Return a function that gives a cluster's anchor, or undefined if none of its rows is drawn. */
 export const anchorsOf = remembered(({ labels, sizes }, scene, shuffled) => {
   const samples = Array.from(sizes, () => []);
-  for (const row of shuffled) {
-    if (labels[row] >= 0 && samples[labels[row]].length < SAMPLED) samples[labels[row]].push(row);
+  const counts = new Uint8Array(sizes.length);
+  for (let place = 0; place < shuffled.length; place++) {
+    const id = labels[shuffled[place]];
+    if (id >= 0 && counts[id] < SAMPLED) samples[id][counts[id]++] = shuffled[place];
   }
   const known = remembered((rows) => anchorOf(scene, rows));
   return (id) => (samples[id]?.length ? known(samples[id]) : undefined);

@@ -1,6 +1,7 @@
 // Paints the rows straight into pixels. That takes some milliseconds for a million, and unlike
 // WebGL it works without a graphics card and for any number of views in one notebook.
 
+import { marked, maskOf } from "../data/arrays.js";
 import { grayOf, mixed } from "../data/colors.js";
 
 const LARGEST_RADIUS = 5; // pixels
@@ -11,7 +12,7 @@ const asPixel = ([red, green, blue]) => (255 << 24) | (blue << 16) | (green << 8
 
 /** The drawn rows in a fixed random order, so that the last class does not bury the others. */
 function shuffledRows({ x }) {
-  const rows = Int32Array.from(x.keys()).filter((row) => !Number.isNaN(x[row]));
+  const rows = marked(maskOf(x.length, (row) => !Number.isNaN(x[row])));
   for (let [last, seed] = [rows.length - 1, 1]; last > 0; last--) {
     seed = (seed * 48271) % 2147483647;
     const [other, row] = [seed % (last + 1), rows[last]];
@@ -66,10 +67,9 @@ export class Dots {
   }
 
   /** Color the dots, and sort to the back those that are gray or outside `mask`. */
-  dye({ codes, colorOfCode }, mask, ground, isDark) {
+  dye({ codes, nCodes, colorOfCode }, mask, ground, isDark) {
     const { rows, xs, ys, colors, scene } = this;
-    const nCodes = 2 + codes.reduce((most, code) => Math.max(most, code), -1);
-    const table = Array.from({ length: nCodes }, (_, place) => colorOfCode(place - 1));
+    const table = Array.from({ length: nCodes + 1 }, (_, place) => colorOfCode(place - 1));
     const faded = (color) => mixed(mixed(color, grayOf(isDark), 0.3), ground, FADED);
     const front = Int32Array.from(table, asPixel);
     const back = mask ? Int32Array.from(table.map(faded), asPixel) : front;
@@ -87,8 +87,11 @@ export class Dots {
 
   /** Estimate how many dots are in sight. */
   countInSight(camera) {
-    const [{ x, y }, sample] = [this.scene, this.rows.subarray(0, COUNTED)];
-    const seen = sample.filter((row) => camera.sees(camera.pixelOf(x[row], y[row])));
+    const [{ x, y }, { scale, left, bottom }] = [this.scene, camera.frame];
+    const sample = this.rows.subarray(0, COUNTED);
+    const seen = sample.filter((row) =>
+      camera.sees([left + scale * x[row], bottom - scale * y[row]]),
+    );
     return ((seen.length + 1) * this.rows.length) / (sample.length + 1);
   }
 
@@ -107,8 +110,7 @@ export class Dots {
     const frame = { width, height, rim, scale: scale * ratio };
     Object.assign(frame, { left: left * ratio + 2 * rim, bottom: bottom * ratio + 2 * rim });
 
-    this.nInSight = this.countInSight(camera);
-    const room = Math.sqrt((camera.width * camera.height) / this.nInSight);
+    const room = Math.sqrt((camera.width * camera.height) / this.countInSight(camera));
     const radius = Math.min(LARGEST_RADIUS, 0.3 * room ** 0.85);
     const opacity = Math.max(0.35, Math.min(0.9, 0.45 * room));
     const stamp = (size, alpha) => stampOf(Math.max(0.5, size * ratio), alpha, width);

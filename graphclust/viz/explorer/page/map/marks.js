@@ -1,7 +1,7 @@
 // What is drawn over the dots: edges, pictures and names of rows, the open row, and a lasso.
 
 import { neighborsOf } from "../data/rows.js";
-import { pictureOf } from "../panels/pictures.js";
+import { picturesOf } from "../panels/pictures.js";
 import { rowsInSight } from "./hits.js";
 
 const [MOST_PICTURED, MOST_NAMED] = [2500, 80]; // rows in sight
@@ -45,7 +45,7 @@ function drawCloseUp(pen, { scene, selection }, camera) {
       const [width, height] = [scale * scene.pictures.width, scale * scene.pictures.height];
       const [left, top] = [across - width / 2, down - height / 2];
       if (claim(left, top, width + 8, height + 8)) {
-        pen.drawImage(pictureOf(scene, row), left, top, width, height);
+        pen.drawImage(picturesOf(scene, row), left, top, width, height);
       }
     } else {
       const name = scene.names[row].slice(0, NAME_LENGTH);
@@ -58,10 +58,13 @@ function drawCloseUp(pen, { scene, selection }, camera) {
 
 export function drawMarks(canvas, store, camera, { hovered, lasso }) {
   const { scene, row, pointed } = store;
-  canvas.width = Math.round(camera.width * devicePixelRatio);
-  canvas.height = Math.round(camera.height * devicePixelRatio);
+  const [width, height] = [camera.width, camera.height].map((side) =>
+    Math.round(side * devicePixelRatio),
+  );
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const [pen, { color }] = [canvas.getContext("2d"), getComputedStyle(canvas)];
   const pixelOf = (some) => camera.pixelOf(scene.x[some], scene.y[some]);
+  pen.reset();
   pen.scale(devicePixelRatio, devicePixelRatio);
   Object.assign(pen, { strokeStyle: color, fillStyle: color, font: "11px system-ui, sans-serif" });
 

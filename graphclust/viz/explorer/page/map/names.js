@@ -5,7 +5,7 @@ import { colorOf, css } from "../data/colors.js";
 import { idsOf, titleOf, typicalRows } from "../data/cuts.js";
 import { nextSplit } from "../data/levels.js";
 import { h } from "../dom.js";
-import { thumbnail } from "../panels/pictures.js";
+import { picturesOf } from "../panels/pictures.js";
 import { anchorsOf } from "./anchors.js";
 import { freeSpace } from "./marks.js";
 
@@ -56,7 +56,7 @@ function tagOf(store, shuffled, cut, id, level) {
     const properties = { onclick, style, tabIndex: -1, "data-id": id, title: text };
     const content = text
       ? lines.map((line) => h("div.gcl-line", {}, `${line} `))
-      : thumbnail(scene, face);
+      : picturesOf(scene, face);
     return h(isFiner ? "button.gcl-name.gcl-finer" : "button.gcl-name", properties, content);
   };
   return { ...anchor, width, height, text, make, size: cut.sizes[id] };
@@ -99,8 +99,10 @@ export class Names {
       if (!camera.sees([x, y])) continue;
       const left = Math.max(2, Math.min(camera.width - tag.width - 2, x - tag.width / 2));
       // A name stands beside a small cluster, which it would hide.
-      const lift = spread < tag.height ? 1.5 * spread + tag.height / 2 + 5 : 0;
-      const tops = [-lift, lift || tag.height, -tag.height].map((by) => y + by - tag.height / 2);
+      const lift = spread < 0.6 * tag.height ? spread + tag.height / 2 + 6 : 0;
+      const tops = (lift ? [-lift, lift] : [0, -spread, spread]).map(
+        (by) => y + by - tag.height / 2,
+      );
       const fits = (top) => top >= 0 && top + tag.height <= camera.height;
       const top = tops.find((top) => fits(top) && claim(left, top, tag.width + 3, tag.height + 2));
       if (top === undefined) continue;

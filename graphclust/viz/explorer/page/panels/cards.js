@@ -4,7 +4,7 @@ import { colorOf, css } from "../data/colors.js";
 import { spansOf } from "../data/query.js";
 import { rowName, summariesOf, valueText } from "../data/rows.js";
 import { h, swatch } from "../dom.js";
-import { thumbnail } from "./pictures.js";
+import { picturesOf } from "./pictures.js";
 
 const [EXCERPT, LEAD_IN] = [220, 36]; // characters
 
@@ -44,7 +44,7 @@ export function rowCard(store, row) {
     h("span.gcl-row-name", {}, color, name, value),
     excerpt && h("span.gcl-excerpt", {}, withMarks(store, excerpt)),
   );
-  return h("span.gcl-card", {}, scene.pictures && thumbnail(scene, row), words);
+  return h("span.gcl-card", {}, scene.pictures && picturesOf(scene, row), words);
 }
 
 /** A button that opens a row, and points at it on the map. */
@@ -62,7 +62,7 @@ export function rowEntry(store, row) {
   const { scene } = store;
   if (scene.pictures && !scene.columns.some(({ kind }) => kind === "text")) {
     const title = rowName(scene, row);
-    return h("button.gcl-entry.gcl-row.gcl-tile", { ...properties, title }, thumbnail(scene, row));
+    return h("button.gcl-entry.gcl-row.gcl-tile", { ...properties, title }, picturesOf(scene, row));
   }
   return h("button.gcl-entry.gcl-row", properties, rowCard(store, row));
 }

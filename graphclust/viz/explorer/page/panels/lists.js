@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { count } from "../words.js";
 
-export function growingList(items, entryOf, batch = 60) {
+export function growingList(items, entryOf, batch = 40) {
   const more = h("button.gcl-entry.gcl-more", { onclick: grow });
   const list = h("div.gcl-list", {}, more);
   const watcher = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && grow());

@@ -7,7 +7,7 @@ import { fill, h, swatch } from "../dom.js";
 import { count, rounded } from "../words.js";
 import { rowEntry, withMarks } from "./cards.js";
 import { growingList } from "./lists.js";
-import { thumbnail } from "./pictures.js";
+import { picturesOf } from "./pictures.js";
 import { link } from "./selection.js";
 
 const SHORT_NAME = 16; // characters that surely fit into the bar
@@ -34,7 +34,7 @@ function contentOf(store, row) {
       ? h("span.gcl-item", {}, withMarks(store, name))
       : cell(name, rounded(value, 4));
   return [
-    scene.pictures && thumbnail(scene, row),
+    scene.pictures && picturesOf(scene, row),
     ...paragraphs.flat(),
     entries.length > 0 && growingList(entries, entry, scene.entries.values ? 30 : 300),
     ...cells.map((column) => cell(column.name, valueText(column, row) || "–")),

@@ -1,5 +1,6 @@
 // The pane that says what is selected, and lists all of its rows.
 
+import { everyRow } from "../data/arrays.js";
 import { colorOf, css } from "../data/colors.js";
 import { idsOf, NOISE, nameOf, nearestClusters, titleOf, typicalFirst } from "../data/cuts.js";
 import { fill, h, keepingFocus } from "../dom.js";
@@ -99,7 +100,7 @@ function clusterFacts(store) {
 
 /** Return the rows in the order of the list, and the words for that order. */
 function listedRows({ scene, pick, selection, coloring, pickedCut }) {
-  const rows = selection?.rows ?? Int32Array.from(scene.x.keys());
+  const rows = selection?.rows ?? everyRow(scene);
   if (coloring && coloring.kind !== "category") {
     const key = (row) => (Number.isNaN(coloring.values[row]) ? -Infinity : coloring.values[row]);
     return [rows.slice().sort((a, b) => key(b) - key(a)), `By ${coloring.name}, highest first`];

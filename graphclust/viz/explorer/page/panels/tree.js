@@ -1,5 +1,6 @@
 // The levels as a tree that opens and closes. It starts open down to the slider's level.
 
+import { colorOf, css } from "../data/colors.js";
 import { nextSplit, partsIn, rootsOf } from "../data/levels.js";
 import { fill, h } from "../dom.js";
 import { percent } from "../words.js";
@@ -7,6 +8,15 @@ import { clusterEntry } from "./entries.js";
 import { growingList } from "./lists.js";
 
 const MEANING = "The confidence that the parts of this cluster are different classes";
+
+const hasConfidence = ({ levels }) => levels.some(({ confidence }) => confidence);
+
+function confidenceBar(confidence) {
+  const share = Number.isFinite(confidence) ? percent(confidence) : "";
+  const bar = h("span.gcl-confidence", { title: MEANING }, share);
+  bar.style.setProperty("--share", share);
+  return bar;
+}
 
 /** The level's own cut, with the names given since to clusters that are still the same. */
 function namedCut(store, level) {
@@ -29,10 +39,12 @@ function branch(store, cuts, first) {
   const node = latest(store, first);
   const [{ scene }, { level, id }] = [store, node];
   const onclick = () => store.select({ level, clusters: [id] });
-  const entry = clusterEntry(scene, cuts[level], id, { onclick });
+  const color = level === store.level && !store.coloring && css(colorOf(store, id));
+  const entry = clusterEntry(scene, cuts[level], id, { color, onclick });
   entry.dataset.level = level;
   const split = nextSplit(scene, node);
-  if (!split) return h("div.gcl-node", {}, h("span.gcl-toggle"), entry);
+  const confidence = hasConfidence(scene) && confidenceBar(split?.confidence);
+  if (!split) return h("div.gcl-node", {}, h("span.gcl-toggle"), entry, confidence);
 
   const parts = h("div.gcl-parts", { role: "group" });
   const toggle = h("button.gcl-toggle", { tabIndex: -1, "aria-label": "Open or close" });
@@ -45,19 +57,14 @@ function branch(store, cuts, first) {
     if (event.key === "ArrowRight" || event.key === "ArrowLeft") open(event.key === "ArrowRight");
   };
   open(split.parts[0].level <= store.level);
-  const confidence =
-    Number.isFinite(split.confidence) &&
-    h("span.gcl-confidence", { title: MEANING }, percent(split.confidence));
-  if (confidence) confidence.style.setProperty("--share", percent(split.confidence));
   return h("div", {}, h("div.gcl-node", {}, toggle, entry, confidence), parts);
 }
 
 export function levelTree(store) {
   const { scene } = store;
   const cuts = scene.levels.map((_, level) => namedCut(store, level));
-  const hasConfidence = scene.levels.some(({ confidence }) => confidence);
   return [
-    hasConfidence && h("p.gcl-muted", {}, "A percentage is the confidence of that split."),
+    hasConfidence(scene) && h("p.gcl-muted", {}, "With the confidence of each split"),
     growingList(rootsOf(scene), (node) => branch(store, cuts, node)),
   ];
 }
