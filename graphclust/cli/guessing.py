@@ -43,6 +43,7 @@ DESCRIPTIONS = {
 LEAST_ROWS = 10  # fewer show no pattern
 
 _AXIS = re.compile(r"(?i)[xyz]|[xv]\d|lat.*|lon.*")
+_OF_EDGES = re.compile(r"(?i)type|id|label|kind|timeset|interaction")  # as Gephi and Cytoscape add
 _KEY = re.compile(r"(?i).*(id|user|customer|member|client|session)")
 
 
@@ -141,9 +142,9 @@ def _formats_of_table(table: pd.DataFrame) -> list[str]:
         return ["table"]
     ends = named_ends(names)
     if ends and _hold_names(table, ends):
-        if len(names) <= 3 or _overlap(table, ends) > 0:
-            return ["edges"] if len(names) <= 8 else ["table", "edges"]
-        return ["table", "edges"] if len(names) <= 8 else ["table"]
+        if sum(not _OF_EDGES.fullmatch(str(name)) for name in names) <= 3:
+            return ["edges"]
+        return ["table", "edges"] if len(names) <= 8 or _overlap(table, ends) > 0 else ["table"]
     if (long := named_long_layout(names)) and _hold_names(table, (long.basket[0], long.item)):
         return ["table"] if table[long.basket[0]].is_unique else ["baskets"]
     if len(names) > 3 or len(table) < LEAST_ROWS:

@@ -111,7 +111,7 @@ def _edges(path: Path, **options: Any) -> Input:
     columns: dict[str, Any] = {
         key: _column(options[key]) for key in ("source", "target", "weight") & options.keys()
     }
-    if str(options.get("weight")).lower() == "none":
+    if options.get("weight", "").lower() == "none":
         columns["weight"] = False
     graph = gcl.read_edges(path, **options | columns)
     weight = graph.params.get("weight")  # only to tell the user

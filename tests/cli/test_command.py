@@ -108,6 +108,15 @@ def test_an_edge_list_gives_communities_of_nodes(labels_of):
     assert adjusted_rand_score(labels.index.str[1:].astype(int) // 15, labels) == 1
 
 
+def test_the_weights_of_an_edge_list_are_used_unless_they_are_turned_off(run, labels_of):
+    edges = nx.to_pandas_edgelist(nx.complete_graph(20))
+    edges.assign(score=np.where(edges.sum(axis=1) % 2, 0.1, 9)).to_csv("e.csv", index=False)
+    labels = labels_of("e.csv")
+    assert adjusted_rand_score(labels.index % 2, labels) == 1
+    assert "Weights: column score, as similarity" in run("e.csv")[1]
+    assert labels_of("e.csv", "--weight", "none").nunique() == 1
+
+
 def test_long_baskets_give_groups_of_products(labels_of):
     rng = np.random.default_rng(0)
     shelves = [["tea", "jam", "scone", "cream"], ["beer", "chips", "nuts", "salsa"]]

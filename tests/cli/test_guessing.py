@@ -51,6 +51,7 @@ def test_a_clear_file_is_told_by_its_content(name, tmp_path):
         lines("{} {}", EDGES),
         lines("{},{},0.5", EDGES),
         "a,b\n" + lines("{},{}", EDGES),
+        "origin,dest,delay,hour\n" + lines("c{},c{},1.5,7", EDGES),
         "who,what\n" + lines("{},{}", LONG),
         lines("T{},{}", LONG),
         "%%MatrixMarket matrix coordinate real symmetric\n3 3 1\n2 1 1\n",
