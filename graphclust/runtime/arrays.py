@@ -45,7 +45,7 @@ def starts_of_runs(*keys: Array) -> Bools:
     return is_start
 
 
-def sums_by(keys: Ints, values: Floats, n_keys: int = 0) -> Floats:
+def sums_by(keys: Ints, values: Array, n_keys: int = 0) -> Floats:
     """Add up the values of each key, for at least ``n_keys`` keys."""
     return np.bincount(keys, values, n_keys).astype(np.float64, copy=False)
 

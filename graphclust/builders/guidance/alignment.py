@@ -152,7 +152,7 @@ class Alignment:
             noise /= visits.sum(axis=1)
             trust = np.clip(1 - SIGNIFICANT * noise / (_squares(steps) + 1e-12), 0, 1)
             ways = _squares(local + steps)
-            trust[ways > max(limit, LOCAL_RANGE**2 * np.median(ways[found.rows]))] = 0
+            trust[ways > max(limit, LOCAL_RANGE**2 * float(np.median(ways[found.rows])))] = 0
             if np.mean(trust > 0) < 0.05:
                 break
             local += trust[:, None] * steps

@@ -113,7 +113,8 @@ def _align(rows: Floats, groups: list[Ints], source: Source) -> Unshift:
     for group in filter(len, groups):
         firsts = group[np.unique(source.groups[group], return_index=True)[1]]
         sample, own = firsts[:SAMPLE_ROWS], rows[group]
-        before, moves = rows[sample].astype(np.float64), np.zeros((1, rows.shape[1]))
+        before = rows[sample].astype(np.float64)
+        moves: Floats = np.zeros((1, rows.shape[1]))
         if min(len(sample), len(placed)) >= FEWEST_ROWS:
             between_means = total / n_placed - own.mean(axis=0, dtype=np.float64)
             moves = Alignment(before, rows[placed].astype(np.float64)).shifts(between_means)

@@ -67,7 +67,7 @@ def _checked_labels(known: Any, graph: Graph) -> Array:
     """Return the label of each node as text, or None."""
     import pandas as pd
 
-    nodes = np.arange(graph.n_nodes)
+    nodes: Ints = np.arange(graph.n_nodes)
     if isinstance(known, pd.Series) and len(known) < graph.n_nodes and _has_names(known, graph):
         place = pd.Index(nodes if graph.names is None else graph.names).get_indexer(known.index)
         nodes = place if (place >= 0).all() else _positions(known.index, "known", graph)

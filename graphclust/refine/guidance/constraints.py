@@ -40,7 +40,7 @@ class Constraints:
     @classmethod
     def of(cls, graph: Graph) -> Self:
         """Read the constraints, and raise a ValueError if they contradict each other."""
-        known, names = np.full(graph.n_nodes, NOISE), np.empty(0)
+        known, names = np.full(graph.n_nodes, NOISE), np.empty(0, dtype=str)
         if (labels := graph.node_attributes.get(KNOWN)) is not None:
             is_known = np.not_equal(labels, None)  # type: ignore[call-overload]
             names, known[is_known] = np.unique(labels[is_known].astype(str), return_inverse=True)
@@ -121,7 +121,7 @@ class Constraints:
                 f"known contradicts must_link: {rows} are known as {labels[0]!r} and "
                 f"{labels[1]!r}, but must-links join these two labels."
             )
-        by_links = components_of_pairs(*self.must.T, self.graph.n_nodes)
+        by_links = components_of_pairs(self.must[:, 0], self.must[:, 1], self.graph.n_nodes)
         if by_links[a] == by_links[b]:
             raise ValueError(
                 f"cannot_link contradicts must_link: {rows} cannot be linked, but must-links "

@@ -91,7 +91,8 @@ def _evidence(constraints: Constraints, clusters: Ints, parts: Ints, sizes: Floa
     ):
         is_placed: Bools = (parts[pairs] != NOISE).all(axis=1)
         ends, certainty = parts[pairs[is_placed]], depths[pairs[is_placed]].prod(axis=1)
-        found = sums_by(ends @ [n_parts, 1], certainty, n_parts**2).reshape(n_parts, n_parts)
+        keys = ends[:, 0] * n_parts + ends[:, 1]
+        found = sums_by(keys, certainty, n_parts**2).reshape(n_parts, n_parts)
         expected = 2 * np.outer(shares, shares) * certainty.sum() / room
         evidence += sign * (weight * (found + found.T) - CONTRAST * expected)
     return evidence

@@ -13,7 +13,7 @@ NEGLIGIBLE = 0.05  # of a node's best score: dropping the rest keeps the time lo
 CLASS_BALANCE = 0.3  # scores are divided by this power of a class's number of known rows
 FAINT_SEED, PURE_SHARE = 0.005, 0.9
 LEAST_SEED = 0.03
-SCARCE_SHARE, LEAST_EXPECTED = 0.25, 6.0
+SCARCE_SHARE, LEAST_EXPECTED, LEAST_POOLED = 0.25, 6.0, 7.0
 LEAST_COVERED = 2 / 3
 
 
@@ -66,7 +66,10 @@ class Spreading:
         in_pieces = self._is_missed(pieces, labels, least_expected=0)
         # If the known rows crowd into a few pieces, their absence from others says nothing.
         if np.mean(in_pieces[~is_new & ~is_missed]) < 1 - LEAST_COVERED:
+            # A class may fill several small pieces, so those of one cluster also count as one.
+            pooled = np.where(in_pieces, pieces.max() + 2 + clusters, pieces)
             is_missed |= self._is_missed(pieces, labels)
+            is_missed |= self._is_missed(pooled, labels, LEAST_POOLED) & in_pieces
         is_missed &= clusters != NOISE
         new = _numbered(clusters, is_new | is_missed)
         return new, self.spread(clusters, new) if (is_missed & ~is_new).any() else labels

@@ -50,13 +50,16 @@ def test_a_few_labels_beat_label_spreading_and_none(digits):
     assert_array_equal(result.names_of(result.labels)[known >= 0], known[known >= 0].astype(str))
 
 
-@pytest.mark.parametrize("hidden", [1, 8])
-def test_a_class_without_labels_becomes_a_new_cluster(digits, hidden):
+def test_a_class_without_labels_becomes_a_new_cluster(digits):
     X, truth = digits
-    result = gcl.cluster(X, known=np.where(truth == hidden, -1, some_of(truth, 0.1)))
-    is_new = np.array([name is None for name in result.names])[result.labels]
-    assert is_new[truth == hidden].mean() > 0.75
-    assert is_new[truth != hidden].mean() < 0.05
+    graph, shares = gcl.cluster(X).graph, []
+    for hidden in range(1, 10, 2):
+        result = gcl.cluster(graph, known=np.where(truth == hidden, -1, some_of(truth, 0.1)))
+        is_new = np.array([name is None for name in result.names])[result.labels]
+        shares.append((is_new[truth == hidden].mean(), is_new[truth != hidden].mean()))
+    found, mistaken = np.mean(shares, axis=0)
+    assert found > 0.75
+    assert mistaken < 0.03
 
 
 @pytest.mark.parametrize(
@@ -237,6 +240,17 @@ def test_clusters_do_not_follow_the_batch(shares, seed):
     result = gcl.cluster(X, batches=np.array(["Monday", "Friday"])[batches])
     assert ari(truth, result.labels) > 0.98
     assert_array_equal(result.predict(X + 0.01), result.labels)
+
+
+def test_groups_that_are_shifted_differently_still_meet():
+    X, truth = blobs(600, 4, n_columns=30)
+    batches = np.arange(600) % 2
+    X = shifted(
+        X + 1.5 * np.random.default_rng(1).normal(size=(4, 30))[truth] * batches[:, None],
+        batches,
+        0,
+    )
+    assert ari(truth, gcl.cluster(X, batches=batches).labels) > 0.98
 
 
 def test_batches_of_one_group_give_one_cluster():
