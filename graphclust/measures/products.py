@@ -7,8 +7,10 @@ from graphclust.algorithms.prefetch import prefetch_row
 from graphclust.measures.base import EmbeddedMeasure
 from graphclust.measures.folding import Parts, fold_block, fold_pairs
 from graphclust.measures.formulas import Angles, SquaredGaps
-from graphclust.runtime import in_place, kernel, summing_kernel
+from graphclust.runtime import in_place, inner_kernel, kernel, summing_kernel
 from graphclust.runtime.arrays import Floats, Ints, Matrix, csr_parts, frozen
+
+AHEAD = 6  # pairs whose rows are fetched from memory before their turn
 
 
 class Euclidean(EmbeddedMeasure):
@@ -116,10 +118,16 @@ def _squared_gaps(left: Matrix, rows: Ints, right: Matrix, others: Ints) -> Floa
     return out
 
 
+@inner_kernel
+def _fetch_ahead(rows: Floats, picks: Ints, pair: int) -> None:
+    prefetch_row(rows, np.int64(picks[min(pair + AHEAD, len(picks) - 1)]) * rows.shape[1])
+
+
 @summing_kernel
 @in_place
 def _dense_squares(left: Floats, rows: Ints, right: Floats, others: Ints, out: Floats) -> None:
     for pair in range(len(out)):
+        _fetch_ahead(right, others, pair)
         x, y = left[rows[pair]], right[others[pair]]
         total = 0.0
         for column in range(len(x)):
@@ -143,6 +151,7 @@ def cosine_distance(product: float, x_square: float, y_square: float) -> float:
 @in_place
 def _dense_cosine(left: Floats, rows: Ints, right: Floats, others: Ints, out: Floats) -> None:
     for pair in range(len(out)):
+        _fetch_ahead(right, others, pair)
         x, y = left[rows[pair]], right[others[pair]]
         product = x_square = y_square = 0.0
         for column in range(len(x)):
@@ -168,7 +177,7 @@ def _sparse_cosine(
             spread[x_columns[i]] = x[i]
             x_square += x[i] * x[i]
         while pair < len(out) and rows[pair] == row:
-            ahead = y_starts[others[min(pair + 4, len(out) - 1)]]
+            ahead = y_starts[others[min(pair + AHEAD, len(out) - 1)]]
             prefetch_row(y_columns, ahead)
             prefetch_row(y, ahead)
             prefetch_row(y, ahead + 32)

@@ -94,6 +94,7 @@ class Adjacency(NamedTuple):
             cuts = np.searchsorted(rooms, np.arange(1, n_tasks) * (rooms[-1] / n_tasks))
             parts = run_tasks(contract, list(pairwise([0, *cuts.tolist(), n_groups])))
             indices, weights = map(np.concatenate, zip(*parts, strict=True))
+            parts.clear()  # or three copies would be alive at once
         edges = Adjacency.of(offsets_of(degrees), indices, weights)
         return edges.transposed() if sort else edges
 

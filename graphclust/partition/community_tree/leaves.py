@@ -16,6 +16,7 @@ from graphclust.partition.communities.similarities import DistinctNodes, distinc
 from graphclust.prepare.text.documents import has_vocabulary
 from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, evenly, sums_by
+from graphclust.runtime.memory import scratch_array
 
 # What is known of the nodes, which decides the rule that judges the splits. The last three have
 # coordinates. "flat" and "shapes" lie in up to three dimensions.
@@ -146,24 +147,35 @@ class Leaves:
         axes = principal_axes(sample, MOST_COLUMNS)[0] if source.n_columns > MOST_COLUMNS else None
         unit = np.abs(sample - origin).mean() or 1
 
-        def reduced(start: int, stop: int) -> Floats:
-            rows = (embed(source.data[firsts[start:stop]]) - origin) / unit
-            return (rows if axes is None else rows @ axes).astype(np.float32)
+        width = (sample if axes is None else axes).shape[1]
+        points: Floats = scratch_array((len(firsts), width), np.float32, like=source.data)
 
-        chunk = len(firsts) if source.is_remote else 4096
-        return np.vstack(run_in_chunks(reduced, len(firsts), chunk=chunk))
+        def reduce(start: int, stop: int) -> None:
+            rows = (embed(source.data[firsts[start:stop]]) - origin) / unit
+            points[start:stop] = rows if axes is None else rows @ axes
+
+        run_in_chunks(reduce, len(firsts), chunk=len(firsts) if source.is_remote else 4096)
+        return points
 
     @cached_property
     def centers(self) -> Floats:
         """The mean of each leaf's `points`."""
-        return self._means @ self.points
+        points, means = self.points, self._means.tocsc()
+        assert points is not None
+        parts = run_in_chunks(lambda a, b: means[:, a:b] @ points[a:b], len(points), chunk=2**16)
+        return np.sum(parts, axis=0)
 
     @cached_property
     def variances(self) -> Floats:
         """The mean squared distance of each leaf's `points` from its center."""
-        assert self.points is not None
-        gaps = self.points - self.centers.astype(np.float32)[self.labels]
-        return self._means @ np.einsum("ij,ij->i", gaps, gaps)
+        points, centers = self.points, self.centers.astype(np.float32)
+        assert points is not None
+
+        def squares(start: int, stop: int) -> Floats:
+            gaps = points[start:stop] - centers[self.labels[start:stop]]
+            return np.einsum("ij,ij->i", gaps, gaps)
+
+        return self._means @ np.concatenate(run_in_chunks(squares, len(points)))
 
     @cached_property
     def kind(self) -> Kind:

@@ -7,6 +7,7 @@ from graphclust.partition.community_tree.graph_features import lowest_common_anc
 from graphclust.partition.community_tree.leaves import Leaves
 from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, group_by
+from graphclust.runtime.memory import scratch_array
 
 SIDE_VALUES = 2**13  # about so many coordinates of each side are looked at
 FEWEST_SIDE_ROWS = 256
@@ -148,22 +149,32 @@ def _in_tree_order(leaves: Leaves, tree: Dendrogram) -> tuple[Floats, Ints, Ints
     for node, (a, b) in reversed(list(enumerate(tree.merges.tolist(), len(leaves)))):
         starts[a], starts[b] = starts[node], starts[node] + sizes[a]
     keys = np.append(starts[: len(leaves)], sizes[-1])[leaves.labels]
-    return leaves.points[group_by(keys, sizes[-1] + 1)[1]], starts, starts + sizes
+    points = scratch_array(leaves.points.shape, np.float32, like=leaves.points)
+    leaves.points.take(group_by(keys, sizes[-1] + 1)[1], 0, points, "clip")
+    return points, starts, starts + sizes
 
 
 def _contacts(leaves: Leaves, merges: Ints) -> Floats:
     """Return the middle of the heaviest edge across each split, or NaN if it has none."""
     assert leaves.points is not None
     edges, labels = leaves.nodes.edges, leaves.labels
-    tails, n_leaves = edges.tails, len(leaves)
+    n_leaves = len(leaves)
     heaviest = edges.contracted(labels, n_leaves, np.maximum)
     is_across = heaviest.tails < heaviest.indices
     pairs = heaviest.tails[is_across], heaviest.indices[is_across]
     best = np.zeros(2 * n_leaves - 1)
     np.maximum.at(best, lowest_common_ancestors(merges, *pairs), heaviest.weights[is_across])
-    found = np.flatnonzero(labels[tails] < labels[edges.indices])
-    found = found[np.isin(edges.weights[found], best)]
-    ends = np.stack([tails[found], edges.indices[found]])
+    wanted = np.unique(best)
+
+    def among_best(start: int, stop: int) -> Ints:
+        offsets = edges.indptr[start : stop + 1]
+        span = slice(offsets[0], offsets[-1])
+        is_across = labels[start:stop].repeat(np.diff(offsets)) < labels[edges.indices[span]]
+        places = span.start + np.flatnonzero(is_across)
+        return places[np.isin(edges.weights[places], wanted)]
+
+    found = np.concatenate(run_in_chunks(among_best, edges.n_nodes, chunk=2**13))
+    ends = np.stack([np.searchsorted(edges.indptr, found, "right") - 1, edges.indices[found]])
     splits = lowest_common_ancestors(merges, *labels[ends])
     is_best = edges.weights[found] == best[splits]
     contacts = np.full((len(merges), leaves.points.shape[1]), np.nan, dtype=np.float32)

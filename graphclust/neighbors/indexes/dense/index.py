@@ -33,6 +33,7 @@ MEASURING_COST = 10  # of one column of one pair, in multiply-adds of a matrix p
 SCANNING_COST = 16  # of one bound
 BYTE_COST = 0.35  # of a product of bytes, which is less on some processors and more on others
 REVERSE_GAIN = 1.5  # how many times fewer neighbors are missed after `add_reverse`
+GUESSED_SHARE = 0.2  # of the rows, that approximate search of large data meets at most
 LOOSENESS = 3  # exact search starts from a guess, and so visits more than hindsight would
 
 
@@ -50,7 +51,8 @@ class DenseIndex(Index):
     def __init__(self, source: Source, k: int) -> None:
         super().__init__(source)
         self.sketch = Sketch(cast(EmbeddedMeasure, source.measure), self.rows)
-        cell_size = max(CELL_SIZE, 6 * k, int(self.rows.size**0.5 * 0.75))
+        # Larger cells mean more rows to scan, and smaller ones more centers to compare.
+        cell_size = max(CELL_SIZE, 6 * k, int(self.rows.size**0.65 / 7.5))
         cell_size = FEW_ROWS if self.rows.size <= FEW_ROWS else cell_size
         self.cells = Cells(self.sketch, self.rows, cell_size)
         self.placed = self.cells.placed
@@ -212,7 +214,8 @@ class DenseIndex(Index):
                 positions, ids, self.distances(part.rows, positions, ids)
             )
 
-        run_in_chunks(search, queries.rows.size, chunk=self._chunk(queries.rows), label="Neighbors")
+        chunk = self._chunk(queries.rows, BYTE_COST * GUESSED_SHARE)
+        run_in_chunks(search, queries.rows.size, chunk=chunk, label="Neighbors")
         return lists, radii
 
     def _shortlist(self, queries: Placed, k: int, effort: Effort) -> tuple[Ints, Ints, Floats]:
@@ -255,9 +258,9 @@ class DenseIndex(Index):
     def _place(self, queries: Rows) -> Placed:
         return self.placed if queries is self.rows else self.cells.place(queries)
 
-    def _chunk(self, queries: Rows) -> int:
+    def _chunk(self, queries: Rows, share: float = 1) -> int:
         """Return enough queries to fill the products, but few enough to answer Ctrl-C."""
-        affordable = int(4e10 / self.exact_cost())
+        affordable = int(4e10 / (share * self.exact_cost()))
         return int(np.clip(min(queries.size // 8, affordable), 256, 2048))
 
 
