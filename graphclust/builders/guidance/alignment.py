@@ -118,7 +118,7 @@ class Alignment:
         return shift, matching
 
     def _guesses(self) -> list[Floats]:
-        """Return the shifts between two dense places that bring the most other such places close."""
+        """Return the shifts between two landmarks that bring the most other landmarks together."""
         (own, radius), (theirs, _) = _landmarks(self.rows), _landmarks(self.reference)
         shifts = (theirs[None] - own[:, None]).reshape(-1, own.shape[1])
         gaps = squared_distances(shifts, shifts)
