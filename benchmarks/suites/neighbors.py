@@ -1,11 +1,12 @@
 """Neighbor search."""
 
+import gzip
 import os
 from functools import partial
 
 import numpy as np
 
-from benchmarks import data
+from benchmarks import data, labelled
 from benchmarks.case import Case
 from benchmarks.scores import recall_score
 
@@ -48,6 +49,32 @@ def gaussian(n_rows, n_columns):
 
 def three_collections():
     return data.tfidf_of_texts([t for c in ("20news", "bbc", "r8-train") for t in data.texts(c).X])
+
+
+def stacked_embeddings():
+    sets = [(family, name) for family, name in labelled.all_sets() if family == "embeddings"]
+    return np.vstack([labelled.load(*key).X for key in sets])
+
+
+def drawn_texts(n_texts):
+    """Texts of 120 words, each drawn from one post of 20news, as tf-idf."""
+    rng = np.random.default_rng(0)
+    posts = [words for text in data.texts("20news").X if len(words := text.split()) >= 20]
+    chosen = (posts[i] for i in rng.integers(len(posts), size=n_texts))
+    return data.tfidf_of_texts(
+        [" ".join(p[i] for i in rng.integers(len(p), size=120)) for p in chosen]
+    )
+
+
+def short_texts():
+    with gzip.open(data.DATA / "suite" / "embeddings" / "dbpedia.txt.gz", "rt") as file:
+        return data.tfidf_of_texts(list(file))
+
+
+def two_groups(scale):
+    X = gaussian(30_000, 64)
+    X[15_000:] = 5 + scale * X[15_000:]
+    return X
 
 
 def by_shape(n_rows, n_columns):
@@ -93,6 +120,33 @@ CASES = [
         {"graphclust": partial(ours, k=20), "sparse_dot_topn": sparse_dot_topn},
         partial(recall_score, metric="cosine"),
         {"sparse_dot_topn": 3},
+    ),
+    Case(
+        "approximate, stacked embeddings",
+        stacked_embeddings,
+        {"graphclust": ours, "PyNNDescent": lambda X: pynndescent(X, 24)[:, :15]},
+        recall_score,
+        {"PyNNDescent": 2.5},
+    ),
+    Case(
+        "sparse cosine, 5000 short texts",
+        short_texts,
+        {"graphclust": partial(ours, k=20), "sparse_dot_topn": sparse_dot_topn},
+        partial(recall_score, metric="cosine"),
+        {"sparse_dot_topn": 3},
+    ),
+    Case(
+        "sparse cosine, 100000 texts",
+        partial(drawn_texts, 100_000),
+        {"graphclust": ours, "a tenth of them": lambda X: ours(X[:10_000])},
+        lambda X, found: recall_score(X[: len(found)], found, metric="cosine"),
+        {"a tenth of them": 1 / 15},
+    ),
+    Case(
+        "one of two groups 100 times tighter",
+        lambda: (two_groups(0.01), two_groups(1)),
+        {"graphclust": lambda both: ours(both[0]), "equal groups": lambda both: ours(both[1])},
+        targets={"equal groups": 1 / 1.5},
     ),
     *(by_shape(n, d) for n in (500, 5_000, 200_000) for d in (2, 50, 384)),
 ]

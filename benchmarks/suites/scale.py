@@ -96,7 +96,7 @@ CASES = [
             partial(generator, n_rows, 128),
             {"graphclust": ours, "PyNNDescent + Leiden": descent_and_leiden},
             cluster_score,
-            {"PyNNDescent + Leiden": 3},
+            {"PyNNDescent + Leiden": 5 if n_rows == 1_000_000 else 3},
         )
         for kind, generator in (("one flat", data.flat_blobs), ("50 flats", data.manifold_blobs))
         for n_rows in (100_000, 1_000_000)

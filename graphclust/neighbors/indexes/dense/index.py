@@ -183,7 +183,7 @@ class DenseIndex(Index):
             found.offer(positions, others, self.distances(part.rows, positions, others))
             lists.put(slice(start, stop), found)
 
-        run_in_chunks(search, queries.rows.size, chunk=128, label="Neighbors")
+        run_in_chunks(search, queries.rows.size, chunk=256, label="Neighbors")
         return lists.take(inverse_of(queries.origins))
 
     def _approximate(self, queries: Rows, k: int, effort: Effort) -> NeighborLists:

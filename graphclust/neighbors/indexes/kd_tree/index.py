@@ -53,13 +53,16 @@ class BoxIndex(Index):
         search_tree(self.formula, self.tree, asking, found)
 
         def measure(start: int, stop: int) -> None:
-            part, (positions, places) = (
-                asking.ids[start:stop],
-                found.take(slice(start, stop)).as_pairs(),
-            )
-            lists.put(part, self.best_of(queries.take(part), positions, self.tree.ids[places], k))
+            part, ids = asking.ids[start:stop], self.tree.ids[found.ids[start:stop]]
+            distances = self.distances(queries, part.repeat(k), ids.ravel()).reshape(-1, k)
+            # The measure may round otherwise than the tree, so lists with ties are sorted anew.
+            steps = np.flatnonzero(distances[:, 1:] <= distances[:, :-1])
+            unsure = np.unique(steps // max(k - 1, 1))
+            order = unsure[:, None], np.lexsort((ids[unsure], distances[unsure]))
+            ids[unsure], distances[unsure] = ids[order], distances[order]
+            lists.put(part, NeighborLists(ids, distances))
 
-        run_in_chunks(measure, queries.size)
+        run_in_chunks(measure, queries.size, chunk=min(max(queries.size // 2 + 1, 1024), 4096))
         return lists
 
     def within(self, queries: Rows, radius: float, visit: Visitor) -> None:
@@ -120,7 +123,8 @@ def search_tree(
         stack = np.empty(DEEPEST + 1, np.uint32), np.empty(DEEPEST + 1)
         _nearest(formula, tree, asking, leaves[start:stop], components, *lists, *stack)
 
-    run_in_chunks(fill, len(leaves), chunk=max(16, 8192 >> tree.points.shape[1]), label="Neighbors")
+    chunk = max(16, min(8192 >> tree.points.shape[1], len(leaves) // 8))
+    run_in_chunks(fill, len(leaves), chunk=chunk, label="Neighbors")
 
 
 @kernel

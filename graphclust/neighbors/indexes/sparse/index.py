@@ -1,7 +1,7 @@
 """Search of sparse rows through an inverted index."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any, cast
 
@@ -13,7 +13,7 @@ from graphclust.measures.base import EmbeddedMeasure
 from graphclust.model import Source
 from graphclust.neighbors.indexes.base import Index, Rows, Shortcut, Visitor
 from graphclust.neighbors.indexes.sparse.postings import COMMON_SHARE, Postings, Side, scan
-from graphclust.neighbors.indexes.sparse.pruned import Lines, Scorer, heaviest_ids
+from graphclust.neighbors.indexes.sparse.pruned import Lines, Scorer, heaviest_ids, highest_products
 from graphclust.neighbors.lists import EMPTY, LowestScores, NeighborLists
 from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Array, Bools, Floats, Ints, Matrix, owners_of
@@ -51,14 +51,15 @@ class InvertedIndex(Index):
         self.lowest_value = self.points.data.min(initial=0)
         self.postings = Postings.of(self.points)
         self.side = self._side(self.points, -np.inf)
-        lengths = np.diff(self.postings.starts)
+        self.column_sizes = lengths = np.diff(self.postings.starts)
         self.column_costs = POSTING_COST * np.minimum(lengths, COMMON_SHARE * self.rows.size / 2)
 
     def exact_cost(self) -> float:
         return self._cost(self.points[:: max(1, self.rows.size // 256)]) / 2
 
     def nearest(self, queries: Rows, k: int) -> NeighborLists:
-        return self._pair_up(k) if queries is self.rows else self._exact(queries, k)
+        is_paired = queries is self.rows and not self._has_short_columns(self.points, k)
+        return self._pair_up(k) if is_paired else self._exact(queries, k)
 
     def within(self, queries: Rows, radius: float, visit: Visitor) -> None:
         score = float(self._scores_at(np.array(radius)))
@@ -80,8 +81,11 @@ class InvertedIndex(Index):
     ) -> Shortcut:
         """Raise the effort until the sample misses few enough, or exact search would be quicker."""
         k, exact_cost = truth.ids.shape[1], self.exact_cost() * (1 if are_indexed else 2)
+        if self._has_short_columns(points := self._embedded(sample), k):
+            n_met = self.column_sizes[points.indices].sum() / sample.size
+            exact_cost = min(exact_cost, CUT_POSTING_COST * n_met)
         row_cost = SCORING_COST * (30 + self.points.nnz / self.rows.size)
-        is_open = self._is_open(self._embedded(sample), self._scores_at(truth.distances[:, -1]))
+        is_open = self._is_open(points, self._scores_at(truth.distances[:, -1]))
         fixed = 2 * self.exact_cost() * is_open.mean() + k * row_cost
         fixed += are_indexed * row_cost * k * min(k, DEPTH) / 3
         # `_descend` cannot be tried on a sample.
@@ -132,13 +136,26 @@ class InvertedIndex(Index):
 
         def search(start: int, stop: int) -> None:
             points = self._points(queries, slice(start, stop))
-            side = self._side(points, self._first_limit(points))
-            for positions, ids, _ in scan(self.postings, points, side, self.side, k):
+            batches: Iterator[tuple[Any, ...]]
+            if self._has_short_columns(points, k):
+                columns = Lines(*self.postings[:3])
+                batches = highest_products(columns, self.rows.size, points, k, 2 * self.margin)
+            else:
+                side = self._side(points, self._first_limit(points))
+                batches = scan(self.postings, points, side, self.side, k)
+            for positions, ids, *_ in batches:
                 positions += start
                 lists.offer(positions, ids, self.distances(queries, positions, ids))
 
-        run_in_chunks(search, queries.size, chunk=CHUNK // 4, label="Neighbors")
+        chunk = 2 * CHUNK if queries is self.rows else CHUNK // 4
+        run_in_chunks(search, queries.size, chunk=chunk, label="Neighbors")
         return self._filled(queries, lists)
+
+    def _has_short_columns(self, points: Matrix, k: int) -> bool:
+        """Tell whether it is quicker to look at the rows that queries meet than at all rows."""
+        n_met = self.column_sizes[points.indices].sum() / points.shape[0]
+        is_quicker = n_met < self.rows.size / 4 + 100 * k
+        return bool(is_quicker and self._first_limit(points) < 0)
 
     def _pair_up(self, k: int) -> NeighborLists:
         """Search the indexed rows themselves, scoring each pair once for both of its rows."""

@@ -1,10 +1,12 @@
-"""The hot loops of approximate sparse search, whose cost does not grow with the number of rows.
+"""The hot loops of sparse search whose cost does not grow with the number of rows.
 
-Each column lists its rows by falling weight. A query reads only the start of each of its columns,
-and more of those in which its own weight is high. The rows with the best partial scores are scored
-in full. Indexed rows then score their neighbors' neighbors, which finds most of the rest.
+A query looks only at the rows that it meets in its columns. Where these are short, as for short
+texts, it reads them whole. Otherwise each column lists its rows by falling weight, and a query
+reads only its start: more of it where its own weight is high. The rows with the best partial scores
+are scored in full. Indexed rows then try their neighbors' neighbors, which finds most of the rest.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +16,11 @@ from graphclust.algorithms.popcount import count_bits
 from graphclust.algorithms.prefetch import prefetch, prefetch_row
 from graphclust.algorithms.simd import LANES, trailing_zeros
 from graphclust.algorithms.vectors import aligned, at_most, inlined, load
+from graphclust.neighbors.indexes.base import BATCH
 from graphclust.neighbors.indexes.sparse.postings import Postings
 from graphclust.neighbors.lists import EMPTY, NeighborLists, insert
 from graphclust.runtime import in_place, inner_kernel, kernel, run_in_chunks
-from graphclust.runtime.arrays import Array, Bools, Floats, Ints, Matrix
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, Matrix, offsets_of
 
 WEIGHT_CLASSES = 64  # order enough within a column
 AHEAD = 6  # rows to prefetch
@@ -77,6 +80,26 @@ class Scorer(NamedTuple):
     def _zeros(self, dtype: type) -> tuple[Array, Floats]:
         """Return a place for each row, and one for each column."""
         return np.zeros(len(self.rows.starts) - 1, dtype), np.zeros(self.n_columns, np.float32)
+
+
+def highest_products(
+    columns: Lines, n_rows: int, points: Matrix, k: int, margin: float
+) -> Iterator[tuple[Ints, Ints]]:
+    """Yield batches of (query, row) that hold each query's ``k`` highest positive products.
+
+    Whole columns are read, and rows within ``margin`` of the last are kept, so this is exact.
+    """
+    queries, first = Lines.of_rows(points), 0
+    ends = columns.starts[queries.ids + 1]
+    sizes = offsets_of((ends - columns.starts[queries.ids]).astype(np.int64))[points.indptr]
+    room, products = int(np.diff(sizes).max()) + LANES, np.zeros(n_rows, np.float32)
+    positions, ids = np.empty((2, BATCH + room), np.int32)
+    buffers = products, np.empty(room, np.uint32), aligned((room,), np.float32), positions, ids
+    while first < points.shape[0]:
+        first, n_found = _highest(
+            columns, queries, first, ends, k, margin, *buffers, positions, ids
+        )
+        yield positions[:n_found], ids[:n_found]
 
 
 def heaviest_ids(lines: Lines) -> Ints:
@@ -141,6 +164,38 @@ def _share_out(columns: Lines, queries: Lines, query: int, budget: int, ends: In
     return is_whole
 
 
+@inner_kernel
+def _read(
+    columns: Lines, queries: Lines, query: int, ends: Ints, products: Floats, met: Ints,
+    partials: Floats,
+) -> int:  # fmt: skip
+    """List the rows that a query meets, each with minus its product, or with 0 if met again."""
+    first, n_met = queries.starts[query], np.uint64(0)
+    for entry in range(first, queries.starts[query + 1]):
+        weight = queries.values[entry]
+        for posting in range(columns.starts[queries.ids[entry]], ends[entry - first]):
+            met[n_met] = row = columns.ids[posting]
+            products[row] -= weight * columns.values[posting]
+            n_met += np.uint64(1)
+    for place in range(n_met):
+        row = met[place]
+        partials[place], products[row] = products[row], 0
+    vectors.store(partials, n_met, vectors.filled(np.inf))
+    return np.int64(n_met)  # type: ignore[return-value]
+
+
+@inner_kernel
+def _keep_below(partials: Floats, n_met: int, limit: Any, met: Ints) -> int:
+    n_kept = 0
+    for at in range(0, n_met, LANES):
+        hits = _below(partials, at, limit)
+        while hits:
+            met[np.uint32(n_kept)] = met[np.uint32(at + trailing_zeros(hits))]
+            hits &= hits - 1
+            n_kept += 1
+    return n_kept
+
+
 @inlined
 def _below(partials: Floats, at: int, limit: Any) -> Any:
     return ~at_most(limit, load(partials, at)) & (2**LANES - 1)
@@ -188,35 +243,39 @@ def _score(scorer: Scorer, query: int, chosen: Ints, n_chosen: int, spread: Floa
 
 @kernel
 @in_place
+def _highest(
+    columns: Lines, queries: Lines, first: int, ends: Ints, k: int, margin: float,
+    products: Floats, met: Ints, partials: Floats, positions: Ints, ids: Ints,
+) -> tuple[int, int]:  # fmt: skip
+    n_found, zero = 0, np.float32(0)
+    for query in range(first, len(queries.starts) - 1):
+        own = ends[queries.starts[query] :]
+        n_met = _read(columns, queries, query, own, products, met, partials)
+        limit = min(np.float32(_limit_for(partials, n_met, zero, k) + margin), zero)
+        for slot in range(_keep_below(partials, n_met, limit, met)):
+            positions[n_found], ids[n_found] = query, met[slot]
+            n_found += 1
+        if n_found >= BATCH:
+            return query + 1, n_found
+    return len(queries.starts) - 1, n_found
+
+
+@kernel
+@in_place
 def _offer_by_postings(
     scorer: Scorer, part: Ints, columns: Lines, budget: int, length: int, unmet: Any,
     is_cut: Bools, products: Floats, spread: Floats, ends: Ints, met: Ints, partials: Floats,
 ) -> None:  # fmt: skip
     queries, bases = scorer.queries, scorer.bases
     for position in range(len(part)):
-        query, n_met = part[position], np.uint64(0)
+        query = part[position]
         is_cut[position] = not _share_out(columns, queries, query, budget, ends)
-        for entry in range(queries.starts[query], queries.starts[query + 1]):
-            weight, end = queries.values[entry], ends[entry - queries.starts[query]]
-            for posting in range(columns.starts[queries.ids[entry]], end):
-                met[n_met] = row = columns.ids[posting]
-                products[row] -= weight * columns.values[posting]
-                n_met += np.uint64(1)
-        for place in range(n_met):  # a row that is met again scores as if it were never met
-            row = met[place]
-            partials[place], products[row] = products[row], 0
-        for place in range(n_met if len(bases) else np.uint64(0)):
+        n_met = _read(columns, queries, query, ends, products, met, partials)
+        for place in range(n_met if len(bases) else 0):
             partials[place] += bases[met[place]]
-        vectors.store(partials, n_met, vectors.filled(np.inf))
-
-        limit, n_chosen = _limit_for(partials, np.int64(n_met), unmet, length), 0
-        for at in range(0, np.int64(n_met), LANES):
-            hits = _below(partials, at, limit)
-            while hits:
-                met[n_chosen] = met[np.uint32(at + trailing_zeros(hits))]
-                prefetch(scorer.rows.starts, met[n_chosen])
-                hits &= hits - 1
-                n_chosen += 1
+        n_chosen = _keep_below(partials, n_met, _limit_for(partials, n_met, unmet, length), met)
+        for slot in range(n_chosen):
+            prefetch(scorer.rows.starts, met[slot])
         _score(scorer, query, met, n_chosen, spread)
 
 

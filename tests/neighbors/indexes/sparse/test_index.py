@@ -54,3 +54,13 @@ def test_new_rows_keep_their_recall_and_an_empty_one_gets_a_list():
     lists = planned_search(index_of(source), K, 0.03)(Rows.all_of(source.transform(new)))
     assert recalls(lists.distances, new, X[::2], "cosine", K - 1).mean() >= 0.95
     assert (lists.distances[-1] == 1).all()
+
+
+@pytest.mark.parametrize("k", [1, 15, 200])
+def test_short_texts_with_many_ties_get_their_exact_neighbors(k):
+    X = np.unique(np.random.default_rng(0).random((1500, 300)) < 0.01, axis=0).astype(float)
+    graph = gcl.knn_graph(sparse.csr_array(X), k, metric="cosine", exact=True)
+    dense = gcl.knn_graph(X, k, metric="cosine", exact=True)
+    distances = pairwise_distances(X, metric="cosine") + 2 * np.eye(len(X))
+    assert np.allclose(graph.weights.reshape(-1, k), np.sort(distances)[:, :k])
+    assert np.array_equal(graph.indices, dense.indices)
