@@ -96,9 +96,7 @@ def highest_products(
     positions, ids = np.empty((2, BATCH + room), np.int32)
     buffers = products, np.empty(room, np.uint32), aligned((room,), np.float32), positions, ids
     while first < points.shape[0]:
-        first, n_found = _highest(
-            columns, queries, first, ends, k, margin, *buffers, positions, ids
-        )
+        first, n_found = _highest(columns, queries, first, ends, k, margin, *buffers)
         yield positions[:n_found], ids[:n_found]
 
 
