@@ -142,7 +142,8 @@ def _formats_of_table(table: pd.DataFrame) -> list[str]:
         return ["table"]
     ends = named_ends(names)
     if ends and _hold_names(table, ends):
-        if sum(not _OF_EDGES.fullmatch(str(name)) for name in names) <= 3:
+        has_weights = "weight" in (str(name).lower() for name in names) and _overlap(table, ends)
+        if has_weights or sum(not _OF_EDGES.fullmatch(str(name)) for name in names) <= 3:
             return ["edges"]
         return ["table", "edges"] if len(names) <= 8 or _overlap(table, ends) > 0 else ["table"]
     if (long := named_long_layout(names)) and _hold_names(table, (long.basket[0], long.item)):

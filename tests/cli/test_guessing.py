@@ -19,6 +19,7 @@ def lines(form, rows):
 CLEAR = {
     "named.csv": ("edges", "from,to\n" + lines("{},{}", EDGES)),
     "large.csv": ("edges", "from,to\n" + lines("{},{}", EDGES) * 400),
+    "notes.csv": ("edges", "source,target,weight,note\n" + lines("{},{},2,new", EDGES)),
     "snap.txt": ("edges", "# Nodes: 34\n# FromNodeId\tToNodeId\n" + lines("{}\t{}", EDGES)),
     "names.txt": ("edges", lines("n{} n{}", EDGES)),
     "weighted.csv": ("edges", "who,whom,years\n" + lines("p{},p{},1.5", EDGES)),
