@@ -32,10 +32,16 @@ def _clustered(source: Path, options: Namespace) -> Clustering:
     given = {name: value for name, value in named.items() if value is not None} | dict(options.set)
     use = Use(options.method, given.get("metric"), has_weighting="weighting" in given)
     read = read_input(source, options.format, options.reading, use)
-    estimator = _estimator(options.method or read.method, given, read)
+    name = options.method or read.method
     show("\n".join([f"Read {source} as {read.content}", *read.report]))
-    show(f"Method: {estimator!r}")
-    result: Clustering = estimator.fit(read.data).clustering_
+    if name == "GraphClustering" and not options.set:  # an estimator would import scikit-learn
+        given = read.options | given
+        show(f"Method: {name}({', '.join(f'{key}={value!r}' for key, value in given.items())})")
+        result: Clustering = gcl.cluster(read.data, **given)
+    else:
+        estimator = _estimator(name, given, read)
+        show(f"Method: {estimator!r}")
+        result = estimator.fit(read.data).clustering_
     return result if read.about is None else result.with_about(read.about)
 
 

@@ -44,13 +44,13 @@ class KernelCache(FunctionCache):
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         # The hash replaces the file's time, which a reinstall or a container's layer changes.
-        self._cache_file._source_stamp = SOURCE_HASH  # type: ignore[attr-defined]
+        self._cache_file._source_stamp = SOURCE_HASH
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import all that it needs to compile, which takes longer than loading.
         rtsys.initialize(target_context)
         with suppress(OSError):
-            return self._load_overload(sig, target_context)  # type: ignore[attr-defined]
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # with a full disk, the next process compiles again

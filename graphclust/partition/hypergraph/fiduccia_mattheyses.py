@@ -40,7 +40,8 @@ def refine(pins: Pins, sides: Array, limits: Floats) -> tuple[float, float]:
 
     Return the weight by which the sides pass their limits, and the cut. Lower is better.
     """
-    scores, trees = (np.array([part, part]) for part in new_queue(len(sides)))
+    score, tree = new_queue(len(sides))
+    scores, trees = np.array([score, score]), np.array([tree, tree])
     patience = int(PATIENCE * len(sides) ** 0.5)
     for _ in range(MOST_PASSES):
         excess, cut, n_kept = _one_pass(pins, sides, limits, patience, scores, trees)
@@ -85,8 +86,8 @@ def _one_pass(
                 side, top = origin, scores[origin, trees[origin, 1]]
         if side < 0:
             break
-        item = trees[side, 1]
-        set_priority(np.int64(item), -np.inf, scores[side], trees[side])
+        item = trees[side, 1] + 0  # as 64 bits, so that set_priority compiles once
+        set_priority(item, -np.inf, scores[side], trees[side])
         sides[item], changed_at[item], moved[n_moved] = 1 - side, n_items, item
         loads[side] -= item_weights[item]
         loads[1 - side] += item_weights[item]

@@ -11,7 +11,7 @@ import numpy as np
 
 from graphclust.partition.hypergraph.fiduccia_mattheyses import Pins, pins_of, refine
 from graphclust.runtime import kernel, run_tasks
-from graphclust.runtime.arrays import Array, Floats, Ints
+from graphclust.runtime.arrays import Array, Floats, Ints, sums_by
 
 COARSEST = 60, 240  # items, in alternate trials; a small, dense hypergraph is best cut as it is
 LARGEST_GROUP = 5  # items that one level may merge
@@ -69,7 +69,7 @@ def _coarsened(
             break
         levels.append((pins, groups))
         keys = rng.integers(1, 2**63, n_groups)
-        pins = pins_of(*_contract(pins, groups, keys), np.bincount(groups, pins.item_weights))
+        pins = pins_of(*_contract(pins, groups, keys), sums_by(groups, pins.item_weights))
     return levels, pins
 
 
