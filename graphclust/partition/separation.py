@@ -51,6 +51,11 @@ class Separation:
         self.degree = max(1.0, len(graph.indices) / max(1, graph.n_nodes))
         self.probes = np.flatnonzero(groups < np.clip(PROBED_PATHS / self.degree**2, 16, 512))
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether neighbors share so many neighbors that the rows may lie in a plane or a line."""
+        return self.transitivity > PRICE_BY_TRANSITIVITY[0][-1]
+
     def modularity(self, labels: Ints) -> float:
         """Return the share of edges inside clusters, less the share expected at random."""
         inside, expected = self._shares(labels)

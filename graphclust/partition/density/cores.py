@@ -146,6 +146,8 @@ def choose_eps(knn: Graph, min_samples: int, below: float = np.inf) -> float:
         best = float(knee)
     if max(gains.values()) > max(0, gains[widest]) + LEAST_GAIN or gains[best] > LEAST_GAIN:
         return best
+    if not separation.is_flat and scores[best] > LEAST_GAIN:
+        return best  # in many dimensions, one cloud never falls into several large pieces
     # No radius parts the rows more than chance would, so widen it until the chance pieces are gone.
     return min(r for r, count in counts.items() if r >= max(best, knee) and count <= counts[widest])
 

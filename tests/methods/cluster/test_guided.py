@@ -245,11 +245,8 @@ def test_clusters_do_not_follow_the_batch(shares, seed):
 def test_groups_that_are_shifted_differently_still_meet():
     X, truth = blobs(600, 4, n_columns=30)
     batches = np.arange(600) % 2
-    X = shifted(
-        X + 1.5 * np.random.default_rng(1).normal(size=(4, 30))[truth] * batches[:, None],
-        batches,
-        0,
-    )
+    by_group = 1.5 * np.random.default_rng(1).normal(size=(4, 30))
+    X = shifted(X + by_group[truth] * batches[:, None], batches, 0)
     assert ari(truth, gcl.cluster(X, batches=batches).labels) > 0.98
 
 
