@@ -85,6 +85,7 @@ def content_of(result: Clustering, rows: Ints, colors: Mapping[str, Array]) -> C
         content.columns.append({"name": "", "kind": "text", "values": as_strings(texts[rows])})
     matrices = _matrices_of(result, with_source=shows_source)
     _add_table(content, table, [part for part in matrices if part.kind == "table"], rows)
+    content.columns = [own for own in content.columns if not _is_names(own, content.names)]
     if sparse_parts := [part for part in matrices if part.kind != "table"]:
         _add_entries(content, sparse_parts[0], rows)
 
@@ -100,6 +101,11 @@ def content_of(result: Clustering, rows: Ints, colors: Mapping[str, Array]) -> C
         content.first_coloring = place if content.first_coloring is None else content.first_coloring
     _check_length(content)
     return content
+
+
+def _is_names(column: Column, names: list[str] | None) -> bool:
+    """Tell whether this is the column of ids that the rows are named by."""
+    return column["kind"] == "text" and bool(column["name"]) and column["values"] == names
 
 
 def _table_of(result: Clustering, *, with_source: bool) -> dict[str, Array]:

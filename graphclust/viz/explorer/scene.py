@@ -134,7 +134,7 @@ class Scene:
         }
 
     def outlier_scores(self) -> Column:
-        scores = self._result.outlier_scores[self.rows].astype(np.float32)
+        scores = self._result.outlier_scores[self.rows].round(3).astype(np.float32)
         return number_column(OUTLIER_SCORE, scores) | {"isExtra": True}
 
     @property

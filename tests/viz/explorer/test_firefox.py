@@ -39,8 +39,11 @@ class Tab:
 
     def value(self, expression):
         """Evaluate an expression once the page is painted. In it, $ finds an element."""
-        code = f"""new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))
-            .then((_, $ = (what) => document.querySelector(what)) => JSON.stringify({expression}))"""
+        code = f"""(async () => {{
+            await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+            const $ = (selector) => document.querySelector(selector);
+            return JSON.stringify({expression});
+        }})()"""
         target = {"context": self.context}
         answer = self.call("script.evaluate", expression=code, target=target, awaitPromise=True)
         assert answer["type"] == "success", answer
@@ -76,7 +79,9 @@ def firefox(tmp_path):
         try:
             found = (re.search(r"ws://\S+", line) for line in process.stderr)
             address = f"{next(filter(None, found))[0]}/session"
-            with closing(websocket.create_connection(address, PATIENCE, suppress_origin=True)) as link:
+            with closing(
+                websocket.create_connection(address, PATIENCE, suppress_origin=True)
+            ) as link:
                 yield Tab(link)
         finally:
             process.terminate()
@@ -101,7 +106,7 @@ def test_the_saved_page_draws_searches_reads_and_edits(firefox, tmp_path):
     assert firefox.text(".gcl-heading") == "Cluster 2: 30 rows"
     firefox.click(".gcl-actions button")
     firefox.type(f"<i>film{ENTER}")
-    assert firefox.text('.gcl-name[data-id="2"]') == "<i>film"
+    assert firefox.text('.gcl-name[data-id="2"]').strip() == "<i>film"
     assert firefox.text(".gcl-code") == 'result = result.rename({2: "<i>film"})'
 
     firefox.click(".gcl-recut input")

@@ -210,8 +210,9 @@ def test_a_narrow_window_takes_taps_and_pinches(opened, trees):
     for kind, gap in (("touchStart", 20), ("touchMove", 40), ("touchMove", 80), ("touchEnd", 0)):
         points = [{"x": x, "y": y, "id": 0}, {"x": x - gap, "y": y, "id": 1}] if gap else []
         touches.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-    page.touchscreen.tap(*between)  # four times as large, so five columns from the fixed finger
-    expect(page.locator(READER)).to_contain_text("cedar 40")
+    assert color_at(page, between) != [255, 255, 255]
+    page.mouse.move(*between)  # four times as large, so five columns from the fixed finger
+    expect(page.locator(TIP)).to_contain_text("cedar 40")
 
 
 def test_the_page_follows_the_dark_theme(opened, trees):
@@ -252,6 +253,8 @@ def test_the_tree_opens_and_finer_names_appear_on_zooming(opened, news):
     button(page, "Tree").click()
     nodes = page.locator(".gcl-node")
     expect(nodes.locator(".gcl-count")).to_have_text(["60", "30"])
+    confidence = nodes.first.locator(".gcl-confidence")
+    expect(confidence).to_have_text(f"{news.dendrogram.confidence[-2]:.0%}")
     nodes.first.locator(".gcl-toggle").click()
     expect(nodes.locator(".gcl-count")).to_have_text(["60", "30", "30", "30"])
     nodes.nth(1).locator(".gcl-cluster").click()

@@ -146,7 +146,7 @@ def test_color_takes_a_column_or_values_matched_by_name(tmp_path):
         assert (column["name"], column["kind"]) == ("class", "category")
         assert_array_equal(column["values"], classes)
     columns = columns_of(gcl.explore(result, color="north"), tmp_path)
-    assert_allclose(columns["outlier score"]["values"], result.outlier_scores, rtol=1e-6)
+    assert_allclose(columns["outlier score"]["values"], result.outlier_scores, atol=1e-3)
     assert list(columns) == ["east", "north", "outlier score"]
 
 

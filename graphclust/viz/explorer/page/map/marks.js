@@ -7,9 +7,8 @@ import { rowsInSight } from "./hits.js";
 const [MOST_PICTURED, MOST_NAMED] = [2500, 80]; // rows in sight
 const [PICTURE_SIZE, LINE_HEIGHT, NAME_LENGTH] = [30, 14, 24];
 
-/** Return a test that lets a box through if no earlier one overlaps it. */
-export function freeSpace() {
-  const taken = [];
+/** Return a test that adds a box to those `taken`, if none of them overlaps it. */
+export function freeSpace(taken) {
   return (left, top, width, height) => {
     const meets = ([x, y, w, h]) =>
       left < x + w && x < left + width && top < y + h && y < top + height;
@@ -34,11 +33,12 @@ function drawRing(pen, pixel, radius) {
   pen.stroke();
 }
 
-function drawCloseUp(pen, { scene, selection }, camera) {
+function drawCloseUp(pen, { scene, selection }, camera, taken) {
   const most = scene.pictures ? MOST_PICTURED : MOST_NAMED;
   const isShown = scene.pictures ? camera.zoom > 2 : scene.names;
-  const claim = freeSpace();
-  for (const { row, across, down } of isShown ? rowsInSight(scene, camera, most) : []) {
+  const claim = freeSpace([...taken]);
+  const [seen, { degrees }] = [isShown ? rowsInSight(scene, camera, most) : [], scene.neighbors];
+  for (const { row, across, down } of seen.sort((a, b) => degrees[b.row] - degrees[a.row])) {
     if (selection && !selection.mask[row]) continue;
     if (scene.pictures) {
       const scale = PICTURE_SIZE / Math.max(scene.pictures.width, scene.pictures.height);
@@ -49,14 +49,15 @@ function drawCloseUp(pen, { scene, selection }, camera) {
       }
     } else {
       const name = scene.names[row].slice(0, NAME_LENGTH);
-      if (claim(across + 8, down - LINE_HEIGHT / 2, pen.measureText(name).width, LINE_HEIGHT)) {
-        pen.fillText(name, across + 8, down + 4);
-      }
+      const { width } = pen.measureText(name);
+      const left = across + 8 + width < camera.width ? across + 8 : across - 8 - width;
+      if (claim(left, down - LINE_HEIGHT / 2, width, LINE_HEIGHT))
+        pen.fillText(name, left, down + 4);
     }
   }
 }
 
-export function drawMarks(canvas, store, camera, { hovered, lasso }) {
+export function drawMarks(canvas, store, camera, { hovered, lasso, taken }) {
   const { scene, row, pointed } = store;
   const [width, height] = [camera.width, camera.height].map((side) =>
     Math.round(side * devicePixelRatio),
@@ -71,7 +72,7 @@ export function drawMarks(canvas, store, camera, { hovered, lasso }) {
   const edges = Array.from(scene.edges.tails, (tail, edge) => [tail, scene.edges.heads[edge]]);
   const lines = edges.map((ends) => ends.map(pixelOf));
   strokeLines(pen, lines, Math.min(0.25, 4 / Math.sqrt(lines.length)));
-  drawCloseUp(pen, store, camera);
+  drawCloseUp(pen, store, camera, taken);
   if (row !== null) {
     const others = neighborsOf(scene, row).map(pixelOf);
     const spokes = others.map((other) => [pixelOf(row), other]);

@@ -62,6 +62,20 @@ function tagOf(store, shuffled, cut, id, level) {
   return { ...anchor, width, height, text, make, size: cut.sizes[id] };
 }
 
+/** List where a name may stand, best first. It stands beside a small cluster, which it would hide. */
+function cornersOf({ width, height }, [x, y], spread, camera) {
+  const [down, across] = [spread + height / 2 + 6, spread + width / 2 + 6];
+  const isSmall = spread < 0.6 * height;
+  const shifts = isSmall ? [-down, down] : [0, -spread, spread];
+  const centers = shifts.map((shift) => [x, y + shift]);
+  const aside = isSmall ? across : width / 2 + 20;
+  centers.push([x - aside, y], [x + aside, y], [x - aside, y + down]);
+  const within = (start, size, room) => Math.max(2, Math.min(room - size - 2, start - size / 2));
+  return centers
+    .filter(([, middle]) => middle >= height / 2 && middle + height / 2 <= camera.height)
+    .map(([center, middle]) => [within(center, width, camera.width), middle - height / 2]);
+}
+
 export class Names {
   element = h("div.gcl-names");
 
@@ -85,8 +99,8 @@ export class Names {
   }
 
   /** Place as many names as fit without touching, the coarse and large clusters first. */
-  place(camera) {
-    const [claim, shown, texts, queue] = [freeSpace(), new Set(), new Map(), [...this.roots]];
+  place(camera, taken) {
+    const [claim, shown, texts, queue] = [freeSpace(taken), new Set(), new Map(), [...this.roots]];
     const most = Math.min(MOST_SHOWN, (camera.width * camera.height) / 9000);
     const isClose = camera.zoom >= LEAST_ZOOM_FOR_PARTS;
     for (const node of queue) {
@@ -97,14 +111,8 @@ export class Names {
       if (!tag || texts.get(tag.text) > (node.isOwn ? SPECK * tag.size : 0)) continue;
       const [x, y] = camera.pixelOf(tag.x, tag.y);
       if (!camera.sees([x, y])) continue;
-      const left = Math.max(2, Math.min(camera.width - tag.width - 2, x - tag.width / 2));
-      // A name stands beside a small cluster, which it would hide.
-      const lift = spread < 0.6 * tag.height ? spread + tag.height / 2 + 6 : 0;
-      const tops = (lift ? [-lift, lift] : [0, -spread, spread]).map(
-        (by) => y + by - tag.height / 2,
-      );
-      const fits = (top) => top >= 0 && top + tag.height <= camera.height;
-      const top = tops.find((top) => fits(top) && claim(left, top, tag.width + 3, tag.height + 2));
+      const fits = ([left, top]) => claim(left, top, tag.width + 3, tag.height + 2);
+      const [left, top] = cornersOf(tag, [x, y], spread, camera).find(fits) ?? [];
       if (top === undefined) continue;
       const button = this.button(tag);
       button.style.transform = `translate(${Math.round(left)}px, ${Math.round(top)}px)`;

@@ -21,6 +21,8 @@ const MAP_LABEL = "Map of the rows. Arrow keys move it, plus and minus zoom, and
 class Layers {
   hovered = null;
   lasso = null;
+  covers = []; // elements that lie over the map
+  taken = []; // their boxes and those of the names
   #stale = new Set();
   #painted = null; // the camera's frame at the last painting of the dots, and what that cost
 
@@ -48,7 +50,15 @@ class Layers {
     }
     if (stale.has("colors") || stale.has("dots")) this.#paintDots();
     else if (stale.has("view")) this.#moveDots();
-    if (stale.has("colors") || stale.has("view")) this.names.place(camera);
+    if (stale.has("colors") || stale.has("view")) {
+      this.taken = this.covers.map((it) => [
+        it.offsetLeft,
+        it.offsetTop,
+        it.offsetWidth,
+        it.offsetHeight,
+      ]);
+      this.names.place(camera, this.taken);
+    }
     drawMarks(this.marks, store, camera, this);
     stale.clear();
   }
@@ -160,5 +170,6 @@ export function mapPane(store, signal) {
     lasso,
   );
   const axes = scene.axes && h("div.gcl-axes", {}, `→ ${scene.axes[0]}   ↑ ${scene.axes[1]}`);
-  return h("div.gcl-map", {}, surface, tools, legend(store), axes, hint, tip);
+  layers.covers = [tools, legend(store)];
+  return h("div.gcl-map", {}, surface, layers.covers, axes, hint, tip);
 }

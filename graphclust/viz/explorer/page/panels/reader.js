@@ -33,11 +33,12 @@ function contentOf(store, row) {
     value === undefined
       ? h("span.gcl-item", {}, withMarks(store, name))
       : cell(name, rounded(value, 4));
+  const list = entries.length > 0 && growingList(entries, entry, scene.entries.values ? 30 : 300);
+  const table = cells.map((column) => cell(column.name, valueText(column, row) || "–"));
   return [
     scene.pictures && picturesOf(scene, row),
     ...paragraphs.flat(),
-    entries.length > 0 && growingList(entries, entry, scene.entries.values ? 30 : 300),
-    ...cells.map((column) => cell(column.name, valueText(column, row) || "–")),
+    scene.entries?.values ? [...table, list] : [list, ...table], // a list of genes has no end
   ];
 }
 

@@ -63,7 +63,9 @@ function sharesOf(store) {
   const [codes, sizes] = [isByCategory ? coloring.values : cut.labels, new Map()];
   for (const row of rows) sizes.set(codes[row], (sizes.get(codes[row]) ?? 0) + 1);
   const name = (code) =>
-    isByCategory ? (coloring.levels[code] ?? coloring.gap ?? "no value") : nameOf(cut, code);
+    isByCategory
+      ? `${coloring.name}: ${coloring.levels[code] ?? coloring.gap ?? "no value"}`
+      : nameOf(cut, code);
   const largest = [...sizes].sort((a, b) => b[1] - a[1]).slice(0, N_SHARES);
   const words = ([code, size]) => `${percent(size / rows.length)} ${name(code)}`;
   const part = (share) => {
