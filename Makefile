@@ -8,7 +8,8 @@ ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 PYTEST := -m pytest -n auto --maxprocesses 4 --dist loadfile
 # Left out on the lowest versions: browsers, notebooks, and sweeps over the variants of one kernel.
 SLOW := test_notebooks.py test_docs.py test_quality.py test_processes.py viz/explorer runtime/test_kernels.py \
-	neighbors/indexes neighbors/test_audit.py measures/test_against_scipy.py partition/communities
+	neighbors/indexes neighbors/test_audit.py measures/test_against_scipy.py partition/communities \
+	builders/test_knn.py builders/test_mst.py methods/test_chance.py
 
 .PHONY: demo test test-lowest lint bench quality clean
 
