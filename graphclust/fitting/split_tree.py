@@ -45,8 +45,8 @@ class PlaneTree:
 
     def __call__(self, result: Clustering, data: Matrix) -> Ints:
         """Give each row the label that the fitted rows of its leaf have."""
-        leaf_labels = np.empty(len(self.planes) + 1, dtype=np.int64)
-        leaf_labels[self.splits.leaves] = result.labels
+        leaf_labels = np.full(len(self.planes) + 1, -1)
+        np.maximum.at(leaf_labels, self.splits.leaves, result.labels)  # blank rows are noise
         return leaf_labels[self.leaves_of(data, np.arange(data.shape[0]))]
 
     def leaves_of(self, data: Matrix, rows: Ints) -> Ints:

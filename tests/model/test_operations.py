@@ -180,4 +180,4 @@ def test_a_weight_with_a_capital_is_the_weight():
 def test_texts_without_a_word_are_noise_under_any_measure(model):
     texts = ["red wine", "red wine glass", "fast car", "fast car race", "", "of the"]
     assert (model.fit_predict(texts) == -1).tolist() == [False] * 4 + [True] * 2
-    assert model.predict(["the", "wine"]).tolist() == [-1, model.labels_[0]]
+    assert model.predict(["the", "wine", "car"]).tolist() == [-1, *model.labels_[[0, 2]]]
