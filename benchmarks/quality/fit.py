@@ -7,6 +7,7 @@ import json
 import re
 from collections import Counter
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -17,17 +18,28 @@ from graphclust.partition.community_tree.candidates import Candidates
 from graphclust.partition.community_tree.natural_cut import expected_ari
 from graphclust.partition.community_tree.tree import judged
 
-N_TERMS, N_BAGS = 16, 4
-FEWER_TERMS = {"categories": 8}
-MOST_SPLITS = 12_000
-KNOTS = 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99  # quantiles
-RIDGE = 5e-5
-# The weight of all generated sets against all real ones; higher where the real are few or drawn.
-GENERATED_WEIGHT, MORE_GENERATED = 0.6, {"shapes": 2, "flat": 2, "network": 2, "categories": 2}
-RANKING_RIDGE = 0.02
+N_BAGS = 4
+MOST_SPLITS = 10_000
+GENERATED_WEIGHT = 1.5  # of all generated sets together, against all real ones
+RANKING_WEIGHT, RANKING_RIDGE = 0.3, 0.05  # the same weight where cuts are ranked
 
 
-def shares(examples: list[Example]) -> np.ndarray:
+class Freedom(NamedTuple):
+    """How closely a rule may follow its examples. Few real sets bear only a plain rule."""
+
+    quantiles: tuple[float, ...]  # at which a curve may bend
+    n_terms: int
+    ridge: float
+
+
+PLAIN = Freedom((0.01, 0.5, 0.99), 10, 3e-4)
+MIDDLING = Freedom((0.01, 0.25, 0.5, 0.75, 0.99), 12, 3e-4)
+DETAILED = Freedom((0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99), 16, 5e-5)
+FREEDOMS = dict.fromkeys(["shapes", "flat"], DETAILED)
+FREEDOMS |= dict.fromkeys(["points", "neighbors", "weighted"], MIDDLING)
+
+
+def shares(examples: list[Example], generated_weight: float) -> np.ndarray:
     """Weigh examples so that families count alike, and so do the sets within one."""
     per_set = Counter((e.family, e.name) for e in examples)
     per_family = Counter(family for family, _ in per_set)
@@ -36,16 +48,16 @@ def shares(examples: list[Example]) -> np.ndarray:
         [1 / per_set[e.family, e.name] / max(per_family[e.family], 6) for e in examples]
     )
     is_generated = np.array([e.family.startswith("generated") for e in examples])
-    total = MORE_GENERATED.get(examples[0].leaves.kind, GENERATED_WEIGHT)
-    weights[is_generated] = total / max(is_generated.sum(), 1)
+    weights[is_generated] = generated_weight / max(is_generated.sum(), 1)
     weights[~is_generated] /= weights[~is_generated].sum() or 1
     return weights / weights.sum()
 
 
 def fit_splits(examples: list[Example]) -> rules.Curves:
     """Average several fits, each without a part of the sets, so that no set decides a term."""
+    freedom = FREEDOMS.get(examples[0].leaves.kind, PLAIN)
     sets = list(dict.fromkeys((e.family, e.name) for e in examples))
-    parts = zip(shares(examples), examples, strict=True)
+    parts = zip(shares(examples, GENERATED_WEIGHT), examples, strict=True)
     weights = np.concatenate([share * e.weights / e.weights.sum() for share, e in parts])
     features = {
         name: np.concatenate([e.features[name] for e in examples]) for name in examples[0].features
@@ -59,37 +71,36 @@ def fit_splits(examples: list[Example]) -> rules.Curves:
     target = np.concatenate([e.likeness for e in examples])[kept]
     weights, ramps = weights[kept] / chances[kept], []
     for name, values in features.items():
-        knots = np.quantile(values[kept], KNOTS, weights=weights, method="inverted_cdf")
+        knots = np.quantile(values[kept], freedom.quantiles, weights=weights, method="inverted_cdf")
         ramps += [(name, *ends) for ends in combinations(np.unique(knots.round(2)).tolist(), 2)]
     lines = [np.interp(features[name][kept], ends, [0, 1]) for name, *ends in ramps]
     design = np.array([np.ones(len(kept)), *lines], dtype=np.float32)
-    n_terms = FEWER_TERMS.get(examples[0].leaves.kind, N_TERMS)
-    fits = [_select(design, target, weights * (bags != bag), n_terms) for bag in range(N_BAGS)]
+    fits = [_select(design, target, weights * (bags != bag), *freedom[1:]) for bag in range(N_BAGS)]
     slopes = np.mean(fits, axis=0)
     used = np.flatnonzero(slopes[1:])
     return _curves([ramps[place] for place in used], slopes[1:][used], slopes[0])
 
 
-def _select(design, target, weights, n_terms):
+def _select(design, target, weights, n_terms, ridge):
     """Fit a logistic regression on the lines of ``design``, adding the most useful each time."""
     weights, squares, chosen, slopes = weights / weights.sum(), design**2, [0], np.zeros(1)
     for _ in range(n_terms):
         estimate = expit(slopes @ design[chosen])
         curvature = (weights * estimate * (1 - estimate)).astype(np.float32)
         cross = (design[chosen] * curvature @ design.T).astype(np.float64)
-        inner = cross[:, chosen] + RIDGE * np.eye(len(chosen))
+        inner = cross[:, chosen] + ridge * np.eye(len(chosen))
         explained = (cross * np.linalg.solve(inner, cross)).sum(axis=0)
         gains = (design @ (weights * (target - estimate)).astype(np.float32)) ** 2
-        gains /= squares @ curvature - explained + RIDGE
+        gains /= squares @ curvature - explained + ridge
         gains[chosen] = 0
         chosen.append(int(gains.argmax()))
-        slopes = _logistic(design[chosen], target, weights, np.append(slopes, 0))
+        slopes = _logistic(design[chosen], target, weights, np.append(slopes, 0), ridge)
     return np.bincount(chosen, slopes, len(design))
 
 
-def _logistic(design, target, weights, slopes):
+def _logistic(design, target, weights, slopes, ridge):
     """Take Newton steps from ``slopes``."""
-    penalty = RIDGE * np.diag(np.arange(len(slopes)) > 0) + 1e-9 * np.eye(len(slopes))
+    penalty = ridge * np.diag(np.arange(len(slopes)) > 0) + 1e-9 * np.eye(len(slopes))
     for _ in range(3):
         estimate = expit(slopes @ design)
         hessian = design * (weights * estimate * (1 - estimate)) @ design.T + penalty
@@ -130,7 +141,7 @@ def leaf_ari(counts: np.ndarray, labels: np.ndarray) -> float:
 def fit_cuts(examples: list[Example], rule: rules.Curves) -> rules.Curves:
     """Regress each candidate's index on its features, both less their means in its contest."""
     lines, targets, names = [], [], []
-    for share, example in zip(shares(examples), examples, strict=True):
+    for share, example in zip(shares(examples, RANKING_WEIGHT), examples, strict=True):
         if contest := contests(example, rule):
             names, scale = list(contest[0]), np.sqrt(share / len(contest[1]))
             table = np.column_stack(list(contest[0].values()))

@@ -30,14 +30,15 @@ class Candidates:
         deeper cuts are tried too, with their smallest clusters absorbed.
         """
         deepest = min(2 * n_clusters + 6, len(self._shares))
-        depths = {*np.linspace(n_clusters, deepest, N_DEPTHS).round().astype(int).tolist()}
-        by_links = [
-            self._absorbed(self.tree.by_links, depth, n_clusters) for depth in sorted(depths)
-        ]
-        cuts = [self._evened(cut) for cut in sorted(by_links, key=self._evenness)[-2:]]
+        depths = np.unique(np.linspace(n_clusters, deepest, N_DEPTHS).round().astype(int))
+        by_links = [self._absorbed(self.tree.by_links, depth, n_clusters) for depth in depths]
         natural = int(np.clip(natural_count(self.tree), n_clusters, deepest))
-        depths = {n_clusters, natural, (n_clusters + deepest) // 2}
-        cuts += [self._absorbed(self.tree, depth, n_clusters) for depth in sorted(depths)]
+        cuts = [
+            level(self.tree, n_clusters),
+            self._absorbed(self.tree, natural, n_clusters),
+            by_links[0],
+            self._evened(max(by_links, key=self._evenness)),
+        ]
         if self._centers is not None:
             cuts.append(self._k_means(level(self.tree.by_centers, n_clusters)))
         return list({_canonical(cut).tobytes(): cut for cut in cuts}.values())

@@ -28,7 +28,7 @@ BROAD_RESOLUTION, LEAST_RESOLUTION = 0.8, 6.0
 BETWEEN_BROAD = 0.2  # of their weight is left to links between broad communities
 MOST_COLUMNS = 64
 SAMPLE_ROWS = 2000
-FLAT_DIMENSION = 3.3
+FLAT_DIMENSION, LATTICE_DIMENSION = 3.3, 5
 LEAST_COMPONENT = 10  # nodes
 MOST_PATTERNS = 20
 
@@ -188,7 +188,7 @@ class Leaves:
             return "documents"
         if self.points is None:
             return "flat" if has_few_dimensions(self.graph) else "neighbors"
-        if self.graph.require_source().has_categories:
+        if self.graph.require_source().has_categories or self._is_on_a_lattice():
             return "categories"
         if self.points.shape[1] <= 3:
             return "shapes"
@@ -197,6 +197,17 @@ class Leaves:
             principal_axes(sample, MOST_COLUMNS)[1]
         )
         return "shapes" if is_shape else "points"
+
+    def _is_on_a_lattice(self) -> bool:
+        """Tell whether neighbors mostly have equal values, so that rounding breaks the graph."""
+        source, edges = self.graph.require_source().in_columns, self.nodes.edges
+        if source.n_columns <= 3 or (self.graph.dimension or np.inf) > LATTICE_DIMENSION:
+            return False
+        places = evenly(np.arange(len(edges.indices)), 500)
+        ends = np.searchsorted(edges.indptr, places, "right") - 1, edges.indices[places]
+        rows, neighbors = (source.data[self.nodes.firsts[nodes]] for nodes in ends)
+        by_chance = np.mean(rows == np.roll(rows, len(rows) // 2, axis=0), axis=0)
+        return bool(np.median(np.mean(rows == neighbors, axis=0) - by_chance) > 0.3)
 
     def sums(self, values: Floats | Ints) -> Floats:
         """Add up a value of each distinct node over the leaves."""
