@@ -101,6 +101,7 @@ CASES = {
     "200 groups of five, 10 columns": (lambda rng: groups_of_five(rng, 10), 0.99, {}),
     "200 groups of five, 50 columns": (lambda rng: groups_of_five(rng, 50), 0.99, {}),
     "a rare group, 2 columns": (lambda rng: rare_group(rng, 2), 0.99, {}),
+    "a rare group, 8 columns": (lambda rng: rare_group(rng, 8), 0.99, {}),
     "a rare group, 20 columns": (lambda rng: rare_group(rng, 20), 0.99, {}),
     "communities": (communities, 0.97, {}),
     "communities and strays, told 4": (

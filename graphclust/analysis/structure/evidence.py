@@ -23,7 +23,7 @@ RESOLUTION = 2e-4  # of the eigenvalues
 REFERENCE_ROWS = 1500  # over all references: small samples vary more, and so get more of them
 REFERENCE_EDGES = 20_000
 N_SHUFFLES = 20
-LEAST_GROUP, FEWEST_CROSSING = 5, 0.5
+LEAST_GROUP, LEAST_APART, FEWEST_CROSSING = 5, 11, 0.5
 WINDOWS = {3: -0.4, 6: 0.0, 12: 0.4}  # bins, and a handicap: narrow ones have more chances to dip
 
 
@@ -31,15 +31,20 @@ def in_tree(tree: CommunityTree) -> tuple[float, float]:
     """Return the leakage of a tree's tightest split, and its deepest valley that is nearly empty.
 
     These cost nothing, and see groups too rare to show in a sample. The leakage here is the number
-    of edges that cross the split, over `FEWEST_CROSSING`.
+    of edges that cross the split, over `FEWEST_CROSSING`; or 0 for a group that lies far from
+    most other rows.
     """
     features = tree.features
     is_group = features["smaller_size"] >= np.log(LEAST_GROUP)
     crossing = np.exp(features["conductance"] + features["smaller_size"] + features["degree"])
-    crossing *= features["is_linked"]
+    is_large = (features["share_of_rows"] > -0.7) & (features["smaller_size"] > np.log(LEAST_APART))
+    is_large &= tree.graph.n_groups > 400  # few rows in many columns always seem apart
+    stands_apart = is_large & (features.get("separation", 0) > np.log(4))
+    crossing *= features["is_linked"] & ~stands_apart
     is_group &= (tree.graph.dimension or 0) > 1.5  # a graph along a line breaks by chance
     depths = features["dip_z_score"][features["dip"] > 2] if "dip" in features else np.zeros(1)
-    return crossing[is_group].min(initial=np.inf) / FEWEST_CROSSING, depths.max(initial=0)
+    fewest = float(crossing[is_group].min(initial=np.inf))
+    return fewest / FEWEST_CROSSING, float(depths.max(initial=0))
 
 
 def leakage(sample: Source, draw: Draw, seed: int) -> float:

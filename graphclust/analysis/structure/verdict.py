@@ -27,7 +27,6 @@ Verdict = Literal["clear", "weak", "none", "unknown"]
 LEAST_ROWS = 20
 SAMPLE_SIZES = 400, 2500  # the larger is needed only where the smaller shows nothing clear
 MOST_COLUMNS = 200
-FEW_VALUES = 20
 # The weak limits are those that about 1 in 300 samples of noise passes.
 CLEAR_LEAKAGE, WEAK_LEAKAGE = 0.5, 0.7
 CLEAR_VALLEY, WEAK_VALLEY = 5.0, 4.0
@@ -138,7 +137,7 @@ def _of_rows(tree: CommunityTree, size: int, seed: int) -> Structure:
     is_category = _is_category(source) | (n_values == 2) | are_patterns
     is_number = ~is_category & (n_values > 2)
     # Few values in a column leave gaps all over the tree. A wide matrix can bear some such.
-    is_continuous = np.mean(is_category | (n_values <= FEW_VALUES)) < min(
+    is_continuous = np.mean(is_category | (n_values <= len(rows) / 5)) < min(
         0.002 * len(n_values), 0.3
     )
     if is_continuous and (found := Structure(*evidence.in_tree(tree))).verdict == "clear":

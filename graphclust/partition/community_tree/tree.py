@@ -12,7 +12,11 @@ from graphclust.model.call import records_call
 from graphclust.model.immutable import FrozenMap
 from graphclust.partition.communities.similarities import distinct_nodes
 from graphclust.partition.community_tree.average_linkage import link_merges
-from graphclust.partition.community_tree.graph_features import from_below, graph_features
+from graphclust.partition.community_tree.graph_features import (
+    from_below,
+    graph_features,
+    parents_of,
+)
 from graphclust.partition.community_tree.leaves import (
     Leaves,
     find_leaves,
@@ -148,6 +152,8 @@ def judged(
     pairs of one class inside a side, the pairs across number ``likeness * sqrt(S_a * S_b)``.
     """
     likeness = 0.5 + 0.5 * np.tanh(score(rule, features) / 2)  # the logistic function
+    if leaves.kind in ("points", "shapes"):
+        likeness += (1 - likeness) * _within_a_gaussian(tree.merges, features)
     if leaves.kind != "categories":
         likeness *= features["is_linked"] & (not has_few_patterns(leaves.graph))
     pairs = tree.totals(leaves.sizes)[tree.merges].prod(axis=1)
@@ -170,6 +176,24 @@ def judged(
     measured = {name: values[order] for name, values in features.items()}
     unjudged = {"by_centers" if leaves.kind == "categories" else "by_links": tree}
     return result._copy(communities=leaves, features=measured, **unjudged)
+
+
+def _within_a_gaussian(merges: Ints, features: dict[str, Floats]) -> Floats:
+    """Return nearly 1 for the splits inside a large cluster that looks like one Gaussian.
+
+    There, two Gaussians fit worse than one, at its own split and on average at those below.
+    Classes in real data are seldom so large and so plain, so a fitted rule would cut such a cloud.
+    """
+    n_leaves, sizes = len(merges) + 1, np.exp(features["smaller_size"])
+    losses = -0.05 - features["gain"]
+    total = from_below(merges, np.pad(sizes * losses, (n_leaves, 0)), lambda *parts: sum(parts))
+    is_plain = (features["dip_z_score"] < 2) & (features["separation"] < np.log(3))
+    is_cloud = is_plain & (total[n_leaves:] > 0) & (sizes > 30) & (features.get("mixture", -1) < 0)
+    shares = is_cloud * np.interp(losses, [0, 0.1], [0, 0.9])
+    parents = parents_of(merges)[n_leaves:] - n_leaves
+    for step in np.flatnonzero(is_plain)[::-1].tolist():
+        shares[step] = max(shares[step], shares[parents[step]])
+    return shares
 
 
 def _pooled(merges: Ints, alike: Floats, pairs: Floats) -> Floats:
