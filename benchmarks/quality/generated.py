@@ -142,6 +142,18 @@ def curves(rng):
     return with_background(rng, Labelled(X, truth))
 
 
+def shells(rng):
+    """Nested spheres or sheets in space."""
+    truth = rng.integers(rng.integers(2, 4), size=round(log_uniform(rng, 500, 3000)))
+    X = rng.normal(size=(len(truth), 3))
+    if rng.random() < 0.7:
+        X *= (truth + rng.uniform(0, 0.6))[:, None] / np.linalg.norm(X, axis=1, keepdims=True)
+    else:
+        X = rng.uniform(-2, 2, X.shape)
+        X[:, 2] = truth + 0.4 * np.sin(X[:, 0])
+    return Labelled(X + rng.normal(size=X.shape) * rng.uniform(0.02, 0.13), truth)
+
+
 def lifted_curves(rng):
     """Curves in a plane that is bent into many dimensions."""
     X, truth = curves(rng)
@@ -191,6 +203,18 @@ def table(rng):
             codes = (odds[truth] + rng.gumbel(size=(len(truth), n_levels))).argmax(axis=1)
             columns.append(np.array(list("abcdef"))[codes])
     return Labelled(pd.DataFrame({f"x{place}": v for place, v in enumerate(columns)}), truth)
+
+
+def labelled_blobs(rng):
+    """Clouds beside a few categories that follow them."""
+    X, truth = blobs(rng, rng.integers(2, 20), most_classes=8)
+    frame = pd.DataFrame(X)
+    for name in "abc"[: rng.integers(1, 4)]:
+        codes = rng.permutation(truth.max() + 1)[truth] % rng.integers(2, 9)
+        is_random = rng.random(len(X)) < rng.choice([0, 0.05, 0.2])
+        codes = np.where(is_random, rng.permutation(codes), codes)
+        frame[name] = np.array(list("abcdefgh"))[codes]
+    return Labelled(frame, truth)
 
 
 def documents(rng):
@@ -254,11 +278,13 @@ COUNTS = {
     few_flat_rows: 80,
     crowd: 50,
     curves: 120,
+    shells: 30,
     lifted_curves: 12,
     patches: 110,
     handful: 100,
     packed: 50,
     table: 90,
+    labelled_blobs: 50,
     documents: 30,
     network: 90,
     dense_network: 50,

@@ -71,10 +71,10 @@ def network(rng, n_rows):
 KINDS = numbers, table, numbers, network, correlated, numbers, table, network, binary, counts
 
 
-def sample(seed: int):
+def sample(seed: int, most_rows: int = 5000):
     """Return the name of a kind of noise, and a sample of it."""
     rng, kind = np.random.default_rng(seed), KINDS[seed % len(KINDS)]
-    return kind.__name__, kind(rng, round(log_uniform(rng, 40, 5000)))
+    return kind.__name__, kind(rng, round(log_uniform(rng, 40, most_rows)))
 
 
 def main(first_seed: int = 10_000) -> None:

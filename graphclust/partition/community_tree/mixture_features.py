@@ -16,11 +16,7 @@ from graphclust.runtime.arrays import Floats, evenly
 def mixture_features(leaves: Leaves, tree: Dendrogram, gains: Floats) -> dict[str, Floats]:
     """Return the named features, given the feature "gain" of each merge."""
     merges, made = tree.merges, slice(len(leaves), None)
-    sizes, scores = _information(leaves, tree)
-    own = np.append(np.zeros(len(leaves)), scores[merges].sum(axis=1) - scores[made])
-    evidence = from_below(merges, own, lambda a, b, gain: max(a, 0) + max(b, 0) + gain)
-    for node, parent in reversed(list(enumerate(parents_of(merges).tolist()))):
-        evidence[node] = min(evidence[node], evidence[parent])
+    sizes, evidence, _ = _evidence(leaves, tree)
     is_wanted = evidence > 0
     is_wanted[: len(leaves)] = False
     is_last = is_wanted[made] & ~is_wanted[merges].any(axis=1)
@@ -28,6 +24,22 @@ def mixture_features(leaves: Leaves, tree: Dendrogram, gains: Floats) -> dict[st
     roundness = weights @ np.clip(gains / 0.25, 0, 1) / max(weights.sum(), 1)
     vote = np.tanh(evidence[made] / 5)
     return {"mixture": vote, "mixture_if_round": vote * (roundness if is_last.any() else 1) ** 2}
+
+
+def best_mixture(leaves: Leaves, tree: Dendrogram) -> tuple[float, int]:
+    """Return the score of the tree's best cut as a mixture, and its number of clusters."""
+    _, evidence, score = _evidence(leaves, tree)
+    return score, 1 + int(np.count_nonzero(evidence[len(leaves) :] > 0))
+
+
+def _evidence(leaves: Leaves, tree: Dendrogram) -> tuple[Floats, Floats, float]:
+    """Return each cluster's size, what the best mixture gains by splitting it, and its score."""
+    merges, (sizes, scores) = tree.merges, _information(leaves, tree)
+    own = np.append(np.zeros(len(leaves)), scores[merges].sum(axis=1) - scores[len(leaves) :])
+    evidence = from_below(merges, own, lambda a, b, gain: max(a, 0) + max(b, 0) + gain)
+    for node, parent in reversed(list(enumerate(parents_of(merges).tolist()))):
+        evidence[node] = min(evidence[node], evidence[parent])
+    return sizes, evidence, float(scores[-1] + max(evidence[-1], 0))
 
 
 def _information(leaves: Leaves, tree: Dendrogram) -> tuple[Floats, Floats]:

@@ -23,7 +23,7 @@ from graphclust.partition.community_tree.leaves import (
     has_few_patterns,
     weakened_between,
 )
-from graphclust.partition.community_tree.mixture_features import mixture_features
+from graphclust.partition.community_tree.mixture_features import best_mixture, mixture_features
 from graphclust.partition.community_tree.row_features import row_features
 from graphclust.partition.community_tree.rules import rules, score
 from graphclust.partition.community_tree.ward import reordered, ward_merges
@@ -33,6 +33,7 @@ from graphclust.runtime.arrays import Floats, Ints
 
 MANY_DIMENSIONS = 10
 SURELY_UNLIKE = 0.15
+MOST_FOR_WARD = 400  # leaves; among more, the links are reliable
 
 
 class CommunityTree(Dendrogram):
@@ -103,8 +104,21 @@ def community_tree(graph: Graph, *, min_leaves: int = 1) -> CommunityTree:
         raise ValueError("The graph has no nodes, so there is nothing to cluster.")
     with one_blas_thread():
         leaves = find_leaves(graph, check_integer(min_leaves, "min_leaves"))
-        tree = merge_leaves(leaves)
-        return judged(leaves, tree, split_features(leaves, tree), rules()["splits"][leaves.kind])
+        rule, tree = rules()["splits"][leaves.kind], merge_leaves(leaves)
+        result = judged(leaves, tree, split_features(leaves, tree), rule)
+        if leaves.kind == "shapes" and _has_round_groups(result):
+            tree = result.by_centers
+            result = judged(leaves, tree, split_features(leaves, tree), rule)
+        return result
+
+
+def _has_round_groups(tree: CommunityTree) -> bool:
+    """Tell whether Gaussians fit Ward's tree better, with hardly more clusters than this has."""
+    n_found = 1 + np.count_nonzero(tree.confidence > 0.5)
+    if tree.n_leaves > MOST_FOR_WARD:
+        return False
+    score, n_components = best_mixture(tree.communities, tree.by_centers)
+    return n_components <= 1.25 * n_found and score > best_mixture(tree.communities, tree)[0]
 
 
 def merge_leaves(leaves: Leaves) -> Dendrogram:
@@ -174,7 +188,7 @@ def judged(
         tree.graph, merges, heights[order], kind="similarity", leaves=tree.leaves
     )
     measured = {name: values[order] for name, values in features.items()}
-    unjudged = {"by_centers" if leaves.kind == "categories" else "by_links": tree}
+    unjudged = {"by_centers" if tree.kind == "distance" else "by_links": tree}
     return result._copy(communities=leaves, features=measured, **unjudged)
 
 

@@ -13,8 +13,8 @@ def test_few_leaves_merge_as_many_would(n_leaves, n_links, exponent, monkeypatch
     ends = np.c_[rng.integers(n_leaves, size=(2, n_links)), [range(n_leaves)] * 2]
     graph = Graph.from_edges(n_leaves, *ends, rng.random(ends.shape[1]), kind="similarity")
     links = graph.without_parallel_edges().adjacency
-    merges, heights = average_linkage.link_merges(links, exponent)
+    merges, heights = average_linkage.link_merges(links, links.strengths, exponent)
     monkeypatch.setattr(average_linkage, "FEW_LEAVES", 0)
-    expected, expected_heights = average_linkage.link_merges(links, exponent)
+    expected, expected_heights = average_linkage.link_merges(links, links.strengths, exponent)
     assert_array_equal(merges, expected)
     assert_allclose(heights, expected_heights)

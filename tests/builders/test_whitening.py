@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+import graphclust as gcl
+
+
+def purity(rows, truth):
+    knn = gcl.knn_graph(rows, 10)
+    return np.mean(truth[knn.tails] == truth[knn.indices])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_groups_hidden_by_loud_directions_come_apart(seed):
+    rng, truth = np.random.default_rng(seed), np.arange(300) % 2
+    X = rng.normal(size=(300, 10)) * ([6] * 6 + [0.3] * 4) + np.outer(truth, [0] * 9 + [3])
+    source = gcl.as_source(X @ np.linalg.qr(rng.normal(size=(10, 10)))[0])
+    assert purity(gcl.whiten(source), truth) > purity(source, truth) + 0.1
+
+
+@pytest.mark.parametrize("n_columns", [6, 80])
+def test_new_rows_are_whitened_like_the_old(n_columns):
+    X = np.random.default_rng(0).normal(size=(200, n_columns)) + 1e6
+    source = gcl.whiten(gcl.as_source(X))
+    assert_allclose(source.transform(X[:20]), source.data[:20], atol=1e-5)
+    assert_allclose(source.in_columns.data, X)
+
+
+@pytest.mark.parametrize(
+    "X", [np.random.default_rng(0).random((200, 3)), sparse.random_array((200, 50), density=0.2)]
+)
+def test_shapes_and_sparse_rows_stay_as_they_are(X):
+    source = gcl.as_source(X)
+    assert gcl.whiten(source) is source
