@@ -49,6 +49,10 @@ def graph_features(leaves: Leaves, tree: Dendrogram) -> dict[str, Floats]:
         "leak_of_leaves": np.full(len(merges), np.log(leaks[: len(leaves)].sum())),
         "degree": np.full(len(merges), np.log(max(len(edges.indices) / sizes[-1], 1))),
     }
+    # The best halves of a random graph of degree d have a link about 1.5 / sqrt(d) below chance.
+    inner_degree = inside[made] * len(edges.indices) / sizes[made]
+    shortfall = 1 - np.exp(np.minimum(features["link_over_local_chance"], 1))
+    features["shortfall_z_score"] = np.arcsinh(shortfall * np.sqrt(inner_degree))
     if leaves.graph.spacing is None:
         return features
     dimension = float(np.clip(leaves.graph.dimension or 1, 1, 50))

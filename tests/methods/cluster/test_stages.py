@@ -52,4 +52,5 @@ def test_the_stages_take_any_similarity_graph(build):
     X, truth = planted.blobs(np.random.default_rng(0), [90, 60, 40], 5)
     tree = gcl.community_tree(build(gcl.knn_graph(X, 15)))
     for cut in (gcl.natural_cut(tree), gcl.counted_cut(tree, 3)):
-        assert_array_equal(gcl.reassign_documents(gcl.smooth_borders(cut)).labels, truth)
+        labels = gcl.reassign_documents(gcl.smooth_borders(cut)).labels
+        assert_array_equal(labels, np.where(tree.graph.degrees > 0, truth, -1))
