@@ -129,10 +129,19 @@ def printed(page, name):
     return "".join("".join(output.get("text", str(output))) for output in outputs).strip()
 
 
+def expect_printed(page, name, text):
+    """A kernel may hear widgets on a thread of their own, which a cell can overtake by a moment."""
+    for _ in range(10):
+        if (found := printed(page, name)) == text:
+            break
+        page.wait_for_timeout(200)
+    assert found == text
+
+
 def test_clicks_slides_and_searches_reach_python(page):
     page.mouse.click(*spot(page, 60, 0))
     expect(page.locator(".gcl-detail")).to_contain_text("Cluster 2: 100 rows")
-    assert printed(page, "report") == "got 4 100 200"
+    expect_printed(page, "report", "got 4 100 200")
 
     slider = page.locator(".gcl-recut input")
     box, share = slider.bounding_box(), slider.evaluate("slider => slider.value / slider.max")
@@ -140,7 +149,7 @@ def test_clicks_slides_and_searches_reach_python(page):
     page.keyboard.press("ArrowLeft")
     page.keyboard.press("ArrowLeft")
     page.mouse.click(*spot(page, 60, 0))  # at once, before Python has heard of the cut
-    assert printed(page, "report") == "got 2 200 200"
+    expect_printed(page, "report", "got 2 200 200")
     expect(page.locator(TITLE)).to_have_text("2 clusters of 400 rows")
 
     page.locator(".gcl-search").click()
@@ -148,12 +157,12 @@ def test_clicks_slides_and_searches_reach_python(page):
     page.keyboard.press("ArrowLeft")
     page.keyboard.type("7")
     expect(page.locator(HEADING)).to_have_text("11 rows selected")
-    assert printed(page, "report") == "got 2 11 107"
+    expect_printed(page, "report", "got 2 11 107")
 
     page.keyboard.down("Shift")
     drag(page, spot(page, 58, 32), spot(page, 61.5, 19))
     page.keyboard.up("Shift")
-    assert printed(page, "report") == "got 2 20 300"
+    expect_printed(page, "report", "got 2 20 300")
     expect(page.locator(".gcl-search")).to_have_value("")
 
 
@@ -165,12 +174,12 @@ def test_edits_reach_python_and_are_undone(page):
     page.keyboard.press("Enter")
     expect(page.locator(TITLE)).to_have_text("5 clusters of 400 rows")
     expect(cluster_entry(page, 4)).to_contain_text("$a b$ dd 2")
-    assert printed(page, "names") == "names $a b$ dd 1 $a b$ dd 2 ('split 1 into 1, 4',)"
+    expect_printed(page, "names", "names $a b$ dd 1 $a b$ dd 2 ('split 1 into 1, 4',)")
     expect(page.locator(".gcl-code")).to_contain_text("result.split(1, n_clusters=2)")
     cluster_entry(page, 4).click()
     page.keyboard.press("Control+z")
     expect(page.locator(TITLE)).to_have_text("4 clusters of 400 rows")
-    assert printed(page, "names") == "names $a b$ dd ()"
+    expect_printed(page, "names", "names $a b$ dd ()")
 
 
 def test_python_scores_the_outliers_of_many_rows_when_asked(page):
@@ -210,7 +219,7 @@ def test_the_view_answers_while_the_kernel_is_busy(page, folder):
     expect(page.locator(TITLE)).to_have_text("2 clusters of 400 rows")
     (folder / "go").touch()
     expect(page.locator(STATUS)).not_to_contain_text("Waiting")
-    assert printed(page, "report") == "got 2 100 300"
+    expect_printed(page, "report", "got 2 100 300")
 
 
 def test_after_a_restart_the_view_answers_and_says_that_python_is_gone(page):

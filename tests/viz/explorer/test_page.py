@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 
 import graphclust as gcl
+from benchmarks import data
 from graphclust.model import Members
 from graphclust.viz.colors import label_colors
 from tests.viz.explorer.driving import (
@@ -72,6 +73,21 @@ def test_search_finds_words_and_phrases_in_whole_texts(opened, news):
     expect(page.locator(".gcl-detail")).to_contain_text("1 more inside longer words")
     button(page, "Include").click()
     expect(page.locator(HEADING)).to_have_text("3 rows selected")
+
+
+def test_search_counts_on_real_articles_and_baskets(opened, data_dir):
+    texts = data.texts("bbc")[0]
+    page = opened(gcl.explore(gcl.KMeans(5).fit(texts)))
+    patterns = {"art": r"\bart\b", "tsunami*": r"\btsunami", '"tony blair"': r"\btony\W+blair\b"}
+    for query, pattern in (patterns | {"global warming": "global warming"}).items():
+        found(page, query)
+        n_rows = sum(re.search(pattern, text.lower()) is not None for text in texts)
+        expect(page.locator(HEADING)).to_have_text(f"{n_rows} rows selected")
+    page = opened(
+        gcl.explore(gcl.KMeans(5).fit(gcl.read_baskets(data_dir / "baskets/groceries.csv")))
+    )
+    found(page, "whole milk")
+    expect(page.locator(HEADING)).to_have_text("2,513 rows selected")
 
 
 def test_a_match_opens_in_full_and_leads_to_its_neighbors(opened, news):
