@@ -22,7 +22,7 @@ LEAST_COVERAGE = 0.5
 LEAST_GROUP = 10  # rows; a cluster this large beside a giant is a finding, not a crumb
 SMALL, MANY_SMALL, SMALL_SHARE = 100, 50, 0.1  # rows in a small cluster; their number; their rows
 FEWEST_NEW_ROWS = 5
-N_PROBES, LEAST_APART = 64, 0.75
+N_PROBES, LEAST_APART = 64, 0.5
 COARSER = "Join them with merge_small, or choose options that give fewer clusters"
 
 Arguments = ParamSpec("Arguments")
@@ -128,7 +128,7 @@ def _complaint(result: Clustering, asked: int | None, advice: Advice) -> str | N
 
 
 def _is_shattered(result: Clustering, sizes: Ints) -> bool:
-    """Tell whether there are many small clusters, and a sample of them lie amid other rows."""
+    """Tell whether there are many small clusters, and most of a sample lie amid other rows."""
     if isinstance(result.graph, Hypergraph):  # its clusters are of items, not of rows
         return False
     small, source = (sizes > 0) & (sizes < SMALL), result.graph.source

@@ -63,16 +63,33 @@ class LeveledClustering(Clustering):
         return self.hierarchy.cut(n_clusters).inherit(self)
 
     def coarser(self) -> "LeveledClustering":
-        """Cut at the next level with fewer clusters, or else into half as many."""
+        """Cut at the next level with fewer clusters, or else into half as many.
+
+        An edited result keeps its edits: whole clusters merge, and the others stay as they are.
+        """
         fewer = [count for count in self.levels if count < self.n_clusters]
         fewest = min(self.hierarchy.possible_counts[0], max(1, self.n_clusters))
-        return self.recut(max(fewer, default=max(fewest, self.n_clusters // 2)))
+        return self._toward(max(fewer, default=max(fewest, self.n_clusters // 2)))
 
     def finer(self) -> "LeveledClustering":
-        """Cut at the next level with more clusters, or else into twice as many."""
-        more = [count for count in self.levels if count > self.n_clusters]
+        """Cut at the next level with more clusters, or else into twice as many.
+
+        An edited result keeps its edits: some clusters split, and the others stay as they are.
+        """
+        count = max(self.n_clusters, (self.origin or self).n_clusters)
         most = self.hierarchy.possible_counts[1]
-        return self.recut(min(more, default=min(most, 2 * self.n_clusters)))
+        while True:  # a level may divide only rows that were dropped, or are split already
+            count = min((n for n in self.levels if n > count), default=min(most, 2 * max(1, count)))
+            result = self._toward(count, finer=True)
+            if not self.edits or result.n_clusters > self.n_clusters or count == most:
+                return result
+
+    def _toward(self, n_clusters: int, *, finer: bool = False) -> "LeveledClustering":
+        from graphclust.refine.edits import divided_like, merged_like
+
+        if not self.edits or not self.n_clusters:
+            return self.recut(n_clusters)
+        return (divided_like if finer else merged_like)(self, self.hierarchy.cut(n_clusters))
 
     def __repr__(self) -> str:
         if self.n_clusters > 1 or self.hierarchy.levels[:1] != (1,):

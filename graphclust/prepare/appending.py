@@ -8,6 +8,7 @@ from scipy import sparse
 
 from graphclust.model import Source
 from graphclust.prepare.automatic.frames import TextReader
+from graphclust.prepare.gate import as_source, measured
 from graphclust.prepare.numbers import canonical_csr
 from graphclust.prepare.originals import by_name, read_columns, with_more_rows
 from graphclust.prepare.steps import Chain, TfIdf, steps_of
@@ -43,6 +44,19 @@ def appended(source: Source, X: Any, rows: Matrix) -> Source:
     if source.base is not None:
         changes["base"] = appended(source.base, X, source.base.transform(X))
     return source.with_fields(**changes)
+
+
+def with_new_terms(source: Source) -> Source:
+    """Choose the vocabulary of texts afresh, from all of them. Other rows stay as they are."""
+    if source.texts is None:
+        return source
+    fresh, first = as_source(Table(source.texts)), steps_of(source.transform)[0]
+    if isinstance(first, TextReader):
+        fresh = fresh.with_fields(transform=Chain(first, fresh.transform))
+    fresh = measured(fresh, source.measure)  # type: ignore[arg-type]
+    return source.with_fields(
+        data=fresh.data, transform=fresh.transform, column_names=fresh.column_names
+    )
 
 
 def _row_names(source: Source, table: Table, n_rows: int) -> Array | None:

@@ -1,5 +1,6 @@
 """Each layout of baskets, reduced to pairs of a basket and an item."""
 
+import re
 import unicodedata
 from array import array
 from collections import defaultdict, deque
@@ -13,9 +14,10 @@ from scipy import sparse
 
 from graphclust.model.immutable import as_column
 from graphclust.prepare.tables import Table
-from graphclust.runtime.arrays import Array, Ints, offsets_of, owners_of
+from graphclust.runtime.arrays import Array, Bools, Ints, offsets_of, owners_of
 
 UNKNOWN = (None, "?")  # ARFF and UCI files mark a missing category with a question mark
+_QUANTITY = re.compile(r"(.*[ _.-]|order|item)?(quantity|qty|units)([ _.-]?(sold|ordered))?", re.I)
 
 
 class Entries(NamedTuple):
@@ -118,7 +120,26 @@ def entries_of_long(frame: Any, basket: list[Any], item: Any) -> Entries:
         first = np.unique(rows, return_index=True)[1]
         parts = [names[codes[first]].tolist() for codes, names in keys]
         row_names = as_column(list(zip(*parts, strict=True)))
-    return Entries(rows, *_factorized(frame[item]), len(row_names), row_names)
+    codes, items = _factorized(frame[item])
+    for label, column in frame.items():
+        is_quantity = isinstance(label, str) and _QUANTITY.fullmatch(label.strip())
+        if is_quantity and label not in (*basket, item):
+            is_bought = _is_bought(rows, codes, items, column)
+            rows, codes = rows[is_bought], codes[is_bought]
+            break
+    return Entries(rows, codes, items, len(row_names), row_names)
+
+
+def _is_bought(rows: Ints, codes: Ints, items: list[Any], column: Any) -> Bools:
+    """Mark the lines whose item adds up to over 0 in its basket. A missing quantity counts as 1."""
+    import pandas as pd
+
+    quantities = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=1)
+    if (quantities > 0).all():
+        return np.ones(len(rows), dtype=bool)
+    same_item = pd.factorize(as_column(items), use_na_sentinel=False)[0]
+    pairs = pd.factorize(rows.astype(np.int64) * len(items) + same_item[codes])[0]
+    return np.bincount(pairs, quantities)[pairs] > 1e-9  # weights may cancel only up to rounding
 
 
 def _basket_ids(column: Any) -> tuple[Ints, Array]:

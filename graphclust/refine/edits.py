@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model import NOISE, Clustering, Members
+from graphclust.refine.guidance.constraints import is_guided
 from graphclust.refine.placement import winners_of
 from graphclust.runtime.arrays import Bools, Ints
 
@@ -83,6 +84,35 @@ def divided(result: Result, id_: int, parts: Ints) -> Result:
         names=names,
         row_attributes=with_roles(result, labels),
     )
+
+
+def merged_like(result: Result, coarse: Clustering) -> Result:
+    """Merge the clusters that lie mostly in one cluster of ``coarse``.
+
+    Where rows were guided, a cluster must lie wholly in it, so that no cannot-link is broken.
+    """
+    homes, shared = most_held(result.members, coarse.members)
+    homes = np.where(shared >= (result.sizes if is_guided(result.graph) else 1), homes, NOISE)
+    groups = Members.from_labels(np.where(result.sizes > 0, homes, NOISE), coarse.n_ids)
+    for ids in groups:
+        result = merged(result, ids.tolist(), None) if len(ids) > 1 else result
+    return result
+
+
+def divided_like(result: Result, fine: Clustering) -> Result:
+    """Split the clusters that hold most of several clusters of ``fine``.
+
+    Rows that ``fine`` puts with those of another cluster stay in the largest part.
+    """
+    homes = np.append(most_held(fine.members, result.members)[0], NOISE)
+    for id_ in result.ids.tolist():
+        labels = fine.labels[result.members[id_]]
+        own, sizes = np.unique(labels[homes[labels] == id_], return_counts=True)
+        if len(own) > 1:
+            part_of = np.zeros(len(homes), dtype=np.int64)
+            part_of[own[np.argsort(-sizes, kind="stable")]] = np.arange(len(own))
+            result = divided(result, id_, part_of[labels])
+    return result
 
 
 def without_rows(result: Result, is_dropped: Bools, edit: str) -> Result:

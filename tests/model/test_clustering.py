@@ -118,6 +118,18 @@ def test_a_shattered_result_warns_and_many_small_real_groups_do_not(seed):
     assert gcl.connected_components(gcl.knn_graph(groups, 4)).n_clusters == 200
 
 
+@pytest.mark.filterwarnings("error::graphclust.DegenerateClusteringWarning")
+@pytest.mark.parametrize("seed", range(3))
+def test_many_real_groups_are_not_shattered_because_some_of_them_touch(seed):
+    rng = np.random.default_rng(seed)
+    centers = rng.normal(size=(60, 8)) * 10
+    centers[:15] = centers[15:30] + 1.4
+    truth = np.repeat(range(60), 20)
+    graph = gcl.knn_graph(centers[truth] + rng.normal(size=(1200, 8)), 25)
+    inside = graph.select_edges(truth[graph.tails] == truth[graph.indices])
+    assert gcl.connected_components(inside).n_clusters == 60
+
+
 def test_examples_are_typical_rows_even_where_the_rows_are_sorted():
     values = np.r_[np.linspace(0, 1, 301), np.linspace(9, 10, 101)]
     graph = gcl.radius_graph(pd.DataFrame(values, index=values.round(3).astype(str)), 0.1)

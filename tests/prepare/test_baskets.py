@@ -116,3 +116,13 @@ def test_several_columns_can_name_a_basket():
 def test_bad_or_ambiguous_input_is_explained(X, message):
     with pytest.raises((TypeError, ValueError), match=message):
         as_baskets(X)
+
+
+@pytest.mark.parametrize("name", ["Quantity", "qty", "order_qty", "Units Sold"])
+def test_returned_items_are_not_bought(name):
+    lines = [(1, "tea", 2), (1, "tea", -1), (1, "milk", 1), (1, "milk ", -1), (1, "eggs", None)]
+    lines += [(2, "tea", -3), (3, "milk", 1), (3, "jam", 0)]
+    sales = pd.DataFrame(lines, columns=["InvoiceNo", "Description", name])
+    baskets = as_baskets(sales)
+    assert list(baskets) == [["eggs", "tea"], [], ["milk"]]
+    assert baskets.transform(sales).sum(axis=1).tolist() == [2, 0, 1]

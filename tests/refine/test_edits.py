@@ -161,3 +161,19 @@ def test_names_can_be_swapped_and_taken_away():
 def test_a_wrong_edit_is_refused_with_its_cause(edit, message):
     with pytest.raises((TypeError, ValueError), match=message):
         edit(fitted())
+
+
+def test_finer_and_coarser_build_on_the_edits():
+    edited = fitted().rename({0: "a", 1: "b", 3: "d"}).merge([0, 3]).drop_outliers(0.05)
+    is_kept = edited.labels >= 0
+    fine, coarse = edited.finer(), edited.coarser()
+    assert fine.n_clusters > 4
+    assert coarse.n_clusters < 3
+    for inner, outer in [(fine, edited), (edited, coarse)]:
+        assert_array_equal(inner.labels >= 0, outer.labels >= 0)
+        assert all(len(set(outer.labels[c.members])) == 1 for c in inner.clusters)
+    assert set(edited.ids) < set(fine.ids)
+    assert coarse.names[0].startswith("a + d")
+    assert np.mean(fine.predict(X)[is_kept] == fine.labels[is_kept]) > 0.95
+    assert fitted().drop([0, 1, 2]).finer().n_clusters > 1
+    assert fitted().split(0, 12).finer().n_clusters > 15

@@ -10,7 +10,7 @@ from graphclust.model import Dendrogram
 from graphclust.model.degenerate import no_degenerate_warnings
 from graphclust.model.leveled import LeveledClustering
 from graphclust.prepare import Weighting
-from graphclust.prepare.appending import appended
+from graphclust.prepare.appending import appended, with_new_terms
 from graphclust.refine.guidance.constraints import is_guided
 from graphclust.refine.matching import with_earlier_ids
 from graphclust.runtime import Seed, configure
@@ -81,8 +81,8 @@ class GraphClustering(NeighborEstimator):
 
         New rows join the clusters of their neighbors. Once the data has grown by a tenth, or new
         rows form a group of their own, everything is cut afresh. Clusters that persist keep their
-        ids, so ids no longer follow size and one may fall out of use. Texts keep their first
-        vocabulary.
+        ids, so ids no longer follow size and one may fall out of use. Only then do texts gain
+        new words; a few texts that have no others are noise until more like them arrive.
         """
         if not hasattr(self, "clustering_"):
             return self.fit(X)
@@ -101,7 +101,7 @@ class GraphClustering(NeighborEstimator):
                 self._growth, result = grown
             else:
                 with no_degenerate_warnings():
-                    fresh = self._cluster(source.in_columns)
+                    fresh = self._cluster(with_new_terms(source.in_columns))
                 labels = with_earlier_ids(fresh.labels, self.clustering_.labels)
                 result = LeveledClustering(
                     fresh.hierarchy, labels, params=fresh.params, verbatim=True

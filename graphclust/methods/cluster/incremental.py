@@ -7,7 +7,7 @@ import numpy as np
 
 from graphclust.builders.affinity import as_lengths, with_new_rows
 from graphclust.methods.cluster.hierarchy import CommunityHierarchy
-from graphclust.model import Source
+from graphclust.model import NOISE, Source
 from graphclust.model.leveled import LeveledClustering
 from graphclust.neighbors.indexes.base import Rows
 from graphclust.neighbors.lists import NeighborLists
@@ -35,6 +35,10 @@ class Growth(NamedTuple):
         if search is None or spacing is None or source.n_rows > (1 + MOST_GROWTH) * graph.n_nodes:
             return None
         known, k = graph.require_source(), max(search.n_neighbors, N_VOTERS)
+        if source.texts is not None:  # those of nothing but new words look blank until a new fit
+            unread = source.texts[known.n_rows :][source.is_blank[known.n_rows :]]
+            if len(set(unread)) > N_COMPANIONS:
+                return None
         near = nearest_rows(known, Rows.all_of(rows), k, exact=search.exact)
         gaps = near.distances[:, 0]
         far = np.flatnonzero(as_lengths(gaps, known) > spacing[near.ids[:, 0]])
@@ -46,7 +50,8 @@ class Growth(NamedTuple):
             return None
         assert isinstance(result.hierarchy, CommunityHierarchy)
         hierarchy = replace(result.hierarchy, graph=with_new_rows(result.graph, source, near))
-        labels = np.append(result.labels, self._labels(rows, near))
+        labels = np.where(known.blank_among(rows), NOISE, self._labels(rows, near))
+        labels = np.append(result.labels, labels)
         return growth, LeveledClustering(hierarchy, labels, params=result.params, verbatim=True)
 
     def _labels(self, rows: Matrix, near: NeighborLists) -> Ints:

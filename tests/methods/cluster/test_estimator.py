@@ -239,6 +239,16 @@ class TestPartialFit:
         assert model.graph_.source.texts.tolist() == texts.tolist()
         assert ari(np.arange(120) // 60, model.labels_) == 1
 
+    @pytest.mark.parametrize("n_new", [12, 60])
+    @pytest.mark.parametrize("held", [list, lambda texts: pd.DataFrame({"text": texts, "k": 1})])
+    def test_texts_of_new_words_become_a_new_cluster(self, n_new, held):
+        rng, truth = np.random.default_rng(0), np.repeat(range(3), [150, 100, n_new])
+        texts = [" ".join(f"topic{t}word{w}" for w in rng.integers(20, size=12)) for t in truth]
+        model = gcl.GraphClustering().fit(held(texts[:250])).partial_fit(held(texts[250:]))
+        assert_array_equal(model.labels_, truth)
+        assert model.predict(held(["topic2word1 topic2word2 topic2word3"])).tolist() == [2]
+        assert model.partial_fit(held(["", "the"])).labels_[-2:].tolist() == [-1, -1]
+
     def test_bad_rows_leave_the_model_whole(self):
         model = gcl.GraphClustering().fit(blobs()[0])
         with pytest.raises(ValueError, match="NaN"):
