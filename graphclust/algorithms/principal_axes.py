@@ -89,7 +89,7 @@ def _of_scatter(
         return total
 
     chunk = max(BLOCK_ROWS, -(-len(order) // 16))
-    total = sum(run_in_chunks(scatter, len(order), chunk=chunk, label="Covariances"))
+    total: Any = sum(run_in_chunks(scatter, len(order), chunk=chunk, label="Covariances"))
     shift = total[-1] / len(order) * centered
     total = total[:-1] - len(order) * np.outer(shift, shift)
     axes, squares = _leading(total, n_axes)

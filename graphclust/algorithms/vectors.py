@@ -110,18 +110,19 @@ def _define(symbol: Any, instruction: str) -> None:
 
 def _load(typing: Any, array: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(address(context, builder, array, *arguments, FLOATS), align=1)
+        values, start = arguments
+        return builder.load(address(context, builder, array, values, start, FLOATS), align=1)
 
     return (VECTOR(array, types.intp), generate) if array.dtype == types.float32 else None
 
 
 def _store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        values = arguments[2]
+        target, start, values = arguments
         if array.dtype == types.int8:
             values = builder.fptosi(values, ir.VectorType(INT32, LANES))
             values = builder.trunc(values, ir.VectorType(ir.IntType(8), LANES))
-        builder.store(values, address(context, builder, array, *arguments[:2], values.type), 1)
+        builder.store(values, address(context, builder, array, target, start, values.type), 1)
 
     is_known = array.dtype in (types.float32, types.int8)
     return (types.void(array, types.intp, VECTOR), generate) if is_known else None

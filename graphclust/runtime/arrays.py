@@ -65,7 +65,7 @@ def keeping_clusters(old: Ints, new: Ints) -> Ints:
     return new
 
 
-def evenly(rows: Ints, size: int, weights: Floats | None = None) -> Ints:
+def evenly(rows: Array, size: int, weights: Floats | None = None) -> Array:
     """Pick up to ``size`` rows at even steps. In rank order, repeated rows keep their share."""
     if weights is not None:  # as if each row stood there so many times
         ends = np.cumsum(weights)

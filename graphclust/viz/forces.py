@@ -82,7 +82,7 @@ def _push(
     ys: Floats,
     from_xs: Floats,
     from_ys: Floats,
-    speed: float,
+    speed: np.float32,
     to_xs: Floats,
     to_ys: Floats,
 ) -> None:

@@ -38,7 +38,7 @@ def pictures_of(result: Clustering, rows: Ints, longest: int = 96) -> Array | No
 
     Images with a side of more than ``longest`` pixels are reduced.
     """
-    images, source = result.about and result.about.images, result.graph.source
+    images, source = result.about.images if result.about else None, result.graph.source
     if images is None:
         pixels = None if source is None else _pixel_columns(source.in_columns)
         shape = None if pixels is None else image_shape(pixels)

@@ -42,7 +42,7 @@ class ShardedHierarchy(CommunityHierarchy):
     delegates: Graph = field(kw_only=True)
 
     @cached_property
-    def dendrogram(self) -> Dendrogram:  # type: ignore[override]
+    def dendrogram(self) -> Dendrogram:
         tree = self._tree
         result = CommunityTree(
             self.graph, tree.merges, tree.heights, kind=tree.kind, leaves=tree.leaves
@@ -54,11 +54,11 @@ class ShardedHierarchy(CommunityHierarchy):
         return self._of_delegates._labels(n_clusters)
 
     @property
-    def _tree(self) -> CommunityTree:  # type: ignore[override]
+    def _tree(self) -> CommunityTree:
         return self._of_delegates._tree
 
     @property
-    def _has_structure(self) -> bool:  # type: ignore[override]
+    def _has_structure(self) -> bool:
         return self._of_delegates._has_structure
 
     @cached_property

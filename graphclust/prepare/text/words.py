@@ -63,7 +63,7 @@ def mark_stop_words(words: list[str], blocks: list[Matrix]) -> Bools:
 
     votes = np.sum(run_tasks(vote, blocks), axis=0)
     votes[0] = n_texts = sum(block.shape[0] for block in blocks)
-    return listed[:, votes > RAREST_LANGUAGE * n_texts].any(axis=1)
+    return np.asarray(listed[:, votes > RAREST_LANGUAGE * n_texts].any(axis=1))
 
 
 def _is_word(piece: str) -> bool:

@@ -45,7 +45,8 @@ class DistributedIndex(Index):
         offsets, ids = group_by(self.homes, n_shards)
         parts = enumerate(np.split(ids.astype(np.int32), offsets[1:-1]))
         self.members: dict[int, Ints] = {home: ids for home, ids in parts if len(ids)}
-        self._build, self._shards, self._scheduler = build, {}, None
+        self._shards: dict[int, Any] = {}
+        self._build, self._scheduler = build, None
 
     @property
     def shards(self) -> dict[int, Any]:

@@ -109,7 +109,7 @@ class Cells:
         starts, stops, homes = _runs(queries)
         is_near = self._near_homes(queries, reaches)
         cells, size = np.flatnonzero(np.logical_or.reduce(is_near)), queries.rows.size
-        scores = np.empty((len(cells) + LANES // size + 1, size), self.sketch.dtype)
+        scores: Floats = np.empty((len(cells) + LANES // size + 1, size), self.sketch.dtype)
         scores[len(cells) :] = 0  # room for reading a whole vector
         np.matmul(self.centers[cells], as_probes(queries.points).T, out=scores[: len(cells)])
         bases = self._bases(

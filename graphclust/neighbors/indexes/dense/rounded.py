@@ -39,8 +39,8 @@ class RoundedRows(NamedTuple):
     @classmethod
     def of(cls, cells: Cells) -> "RoundedRows":
         placed, sizes = cells.placed, np.diff(cells.offsets)
-        some = cells.offsets[:-1, None] + np.arange(MEDIAN_ROWS) % np.maximum(sizes, 1)[:, None]
-        some = np.sort(placed.points.take(some, axis=0, mode="clip")[..., :-3], axis=1)
+        picks = cells.offsets[:-1, None] + np.arange(MEDIAN_ROWS) % np.maximum(sizes, 1)[:, None]
+        some = np.sort(placed.points.take(picks, axis=0, mode="clip")[..., :-3], axis=1)
         middles, first_panels = _padded(some[:, MEDIAN_ROWS // 2]), offsets_of(-(-sizes // LANES))
         shape = int(first_panels[-1]), -(-some.shape[2] // 4), LANES
         codes = aligned(shape, np.int32, partial(scratch_array, like=placed.rows.data))
@@ -52,8 +52,8 @@ class RoundedRows(NamedTuple):
             part = placed.take(slice(start, stop))
             places = np.arange(start, stop) - (cells.offsets - LANES * first_panels)[part.homes]
             row = np.empty(middles.shape[1], np.int8)
-            buffers = np.zeros(len(row), np.float32), row, row.view(np.int32)
-            _encode(*rows.relative(part), places, codes, terms, *buffers)
+            no_shift, (offsets, left_out) = np.zeros(len(row), np.float32), rows.relative(part)
+            _encode(offsets, left_out, places, codes, terms, no_shift, row, row.view(np.int32))
 
         run_in_chunks(encode, placed.rows.size, chunk=2048)
         return rows

@@ -124,7 +124,7 @@ def _sort_by_weight(start: int, stop: int, given: Lines, out: Lines, places: Int
         first, end, peak = given.starts[column], given.starts[column + 1], np.float32(1e-30)
         for entry in range(first, end):
             peak = max(peak, abs(given.values[entry]))
-        n_classes = min(WEIGHT_CLASSES, np.int64(end - first))
+        n_classes = np.minimum(WEIGHT_CLASSES, np.int64(end - first))
         scale = np.float32(n_classes - 0.5) / peak
         for class_ in range(n_classes):
             places[class_] = 0
