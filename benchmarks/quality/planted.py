@@ -40,6 +40,11 @@ def segments(rng):
     ), truth
 
 
+def with_category(rng):
+    X, truth = make_blobs(400, 10, centers=4, random_state=_seed(rng))
+    return pd.DataFrame(X).assign(kind=np.array(list("abcd"))[truth]), truth
+
+
 def shoppers(rng):
     truth = np.repeat(np.arange(5), [80, 40, 36, 22, 22])
     means = np.array([[55, 50], [86, 82], [88, 17], [26, 20], [26, 79]])
@@ -88,6 +93,7 @@ CASES = {
     "customers": (customers, 0.95, {}),
     "segments": (segments, 0.97, {}),
     "segments, told 3": (segments, 0.97, {"n_clusters": 3}),
+    "blobs with a matching category": (with_category, 0.99, {}),
     "shoppers": (shoppers, 0.75, {}),
     "moons": (lambda rng: make_moons(600, noise=0.06, random_state=_seed(rng)), 0.97, {}),
     "few moons": (lambda rng: make_moons(300, noise=0.06, random_state=_seed(rng)), 0.97, {}),

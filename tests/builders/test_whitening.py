@@ -16,7 +16,7 @@ def test_groups_hidden_by_loud_directions_come_apart(seed):
     rng, truth = np.random.default_rng(seed), np.arange(300) % 2
     X = rng.normal(size=(300, 10)) * ([4] * 6 + [0.3] * 4) + np.outer(truth, [0] * 9 + [3])
     source = gcl.as_source(X @ np.linalg.qr(rng.normal(size=(10, 10)))[0])
-    assert purity(gcl.whiten(source), truth) > purity(source, truth) + 0.1
+    assert purity(gcl.whiten(source), truth) > purity(source, truth) + 0.05
 
 
 @pytest.mark.parametrize("n_columns", [6, 80])

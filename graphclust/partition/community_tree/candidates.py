@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from graphclust.model import Dendrogram
-from graphclust.partition.community_tree.graph_features import lowest_common_ancestors
-from graphclust.partition.community_tree.natural_cut import expected_ari, level, natural_count
+from graphclust.partition.community_tree.graph_features import spans_of
+from graphclust.partition.community_tree.natural_cut import expected_ari, level, natural_depth
 from graphclust.partition.community_tree.tree import CommunityTree
 from graphclust.runtime.arrays import Floats, Ints, keeping_clusters, sums_by
 
@@ -32,7 +32,7 @@ class Candidates:
         deepest = min(2 * n_clusters + 6, len(self._shares))
         depths = np.unique(np.linspace(n_clusters, deepest, N_DEPTHS).round().astype(int))
         by_links = [self._absorbed(self.tree.by_links, depth, n_clusters) for depth in depths]
-        natural = int(np.clip(natural_count(self.tree), n_clusters, deepest))
+        natural = int(np.clip(natural_depth(self.tree), n_clusters, deepest))
         cuts = [
             level(self.tree, n_clusters),
             self._absorbed(self.tree, natural, n_clusters),
@@ -151,9 +151,13 @@ class Candidates:
     @cached_property
     def _meetings(self) -> Ints:
         """The cluster of the tree in which each two leaves first meet."""
-        leaves = np.arange(self.tree.n_leaves)
-        pairs = np.repeat(leaves, len(leaves)), np.tile(leaves, len(leaves))
-        return lowest_common_ancestors(self.tree.merges, *pairs).reshape(len(leaves), -1)
+        tree, n_leaves = self.tree, self.tree.n_leaves
+        starts, stops = spans_of(tree, np.ones(n_leaves))
+        meetings = np.diag(np.argsort(starts[:n_leaves]))
+        for node, (a, b) in enumerate(tree.merges.tolist(), n_leaves):
+            first, second = slice(starts[a], stops[a]), slice(starts[b], stops[b])
+            meetings[first, second] = meetings[second, first] = node
+        return meetings[starts[:n_leaves]][:, starts[:n_leaves]]
 
     @cached_property
     def _alike(self) -> Floats:

@@ -4,7 +4,12 @@ import numpy as np
 
 from graphclust.model import NOISE, Clustering, warns_if_degenerate
 from graphclust.partition.community_tree.candidates import Candidates
-from graphclust.partition.community_tree.natural_cut import check_tree, level, natural_count
+from graphclust.partition.community_tree.natural_cut import (
+    check_tree,
+    level,
+    natural_count,
+    natural_labels,
+)
 from graphclust.partition.community_tree.rules import rules, score
 from graphclust.partition.community_tree.tree import CommunityTree, community_tree
 from graphclust.partition.n_clusters import check_n_clusters
@@ -66,7 +71,9 @@ def fine_enough(tree: CommunityTree, n_clusters: int) -> CommunityTree:
 def best_cut(tree: CommunityTree, n_clusters: int) -> Ints:
     """Label the leaves."""
     is_large = n_clusters > MOST_COMPARED or tree.n_leaves > MOST_LEAVES
-    if is_large or n_clusters in (1, tree.n_leaves, natural_count(tree)):
+    if (natural := natural_labels(tree)).max() + 1 == n_clusters:
+        return natural
+    if is_large or n_clusters in (1, tree.n_leaves):
         return level(tree, n_clusters)
     candidates = Candidates(tree)
     cuts, rule = candidates.of_size(n_clusters), rules()["cuts"][tree.communities.kind]

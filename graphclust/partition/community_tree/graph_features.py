@@ -88,6 +88,15 @@ def parents_of(merges: Ints) -> Ints:
     return parents
 
 
+def spans_of(tree: Dendrogram, leaf_sizes: Floats) -> tuple[Ints, Ints]:
+    """Return where each cluster starts and stops, in an order that keeps all of them together."""
+    sizes = tree.totals(leaf_sizes).astype(np.int64)
+    starts, lengths = [0] * len(sizes), sizes.tolist()
+    for node, (a, b) in reversed(list(enumerate(tree.merges.tolist(), tree.n_leaves))):
+        starts[a], starts[b] = starts[node], starts[node] + lengths[a]
+    return np.array(starts), starts + sizes
+
+
 def from_below(merges: Ints, own: Floats, combine: Callable[..., float]) -> Floats:
     """Give each cluster ``combine`` of its two children's results and its ``own`` value."""
     values = own.tolist()

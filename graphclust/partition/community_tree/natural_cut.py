@@ -4,9 +4,11 @@ import numpy as np
 
 from graphclust.model import NOISE, Clustering, Dendrogram, warns_if_degenerate
 from graphclust.partition.community_tree.tree import CommunityTree
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Floats, Ints, sums_by
 
 SURE_HEIGHT, DOUBTFUL_HEIGHT = 0.25, 0.65  # a split below the first stands, one above the other not
+# A crumb has few rows, also against the typical cluster, and some of its links lead out of it.
+CRUMB_ROWS, CRUMB_SHARE, CRUMB_LEAK = 10, 0.1, 0.02
 N_LEVELS = 5
 LEVEL_RATIO = 1.25
 ODDS = (-1.0, 1.0, -2.0, 2.0, -3.0, 3.0)  # shifts of the heights' log odds, most plausible first
@@ -31,7 +33,7 @@ def natural_cut(tree: CommunityTree, *, min_cluster_size: int = 1) -> Clustering
     """
     check_tree(tree)
     params = {"method": "natural_cut", "min_cluster_size": min_cluster_size}
-    labels = np.append(level(tree, natural_count(tree)), NOISE)[tree.leaves]
+    labels = np.append(natural_labels(tree), NOISE)[tree.leaves]
     return Clustering(tree.graph, labels, params=params, min_cluster_size=min_cluster_size)
 
 
@@ -45,7 +47,27 @@ def check_tree(tree: object) -> None:
         raise TypeError(f"tree must come from community_tree(graph), got {tree!r}.")
 
 
+def natural_labels(tree: CommunityTree, shift: float = 0) -> Ints:
+    """Label the leaves by the best level. Its crumbs join the cluster that they link to most."""
+    labels, leaves = level(tree, natural_depth(tree, shift)), tree.communities
+    sizes = sums_by(labels, leaves.sizes)
+    is_small = sizes < min(CRUMB_ROWS, CRUMB_SHARE * (sizes @ sizes) / sizes.sum())
+    if not is_small.any():
+        return labels
+    links = leaves.links.contracted(labels, len(sizes))
+    pulls = links.weights * ~is_small[links.indices]
+    hosts, order = np.arange(len(sizes)), np.argsort(pulls, kind="stable")
+    is_crumb = is_small & (sums_by(links.tails, pulls, len(sizes)) > CRUMB_LEAK * links.strengths)
+    order = order[is_crumb[links.tails[order]]]
+    hosts[links.tails[order]] = links.indices[order]  # the last, and so the strongest, stays
+    return np.unique(hosts, return_inverse=True)[1][labels]
+
+
 def natural_count(tree: CommunityTree, shift: float = 0) -> int:
+    return int(natural_labels(tree, shift).max()) + 1
+
+
+def natural_depth(tree: CommunityTree, shift: float = 0) -> int:
     """Return the best number of clusters, after adding ``shift`` to the heights' log odds."""
     if tree.n_leaves == 1:
         return 1

@@ -3,7 +3,11 @@
 import numpy as np
 
 from graphclust.model import Dendrogram
-from graphclust.partition.community_tree.graph_features import lowest_common_ancestors, parents_of
+from graphclust.partition.community_tree.graph_features import (
+    lowest_common_ancestors,
+    parents_of,
+    spans_of,
+)
 from graphclust.partition.community_tree.leaves import Leaves
 from graphclust.runtime import run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, group_by
@@ -144,14 +148,11 @@ def _near(contact: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats]:
 def _in_tree_order(leaves: Leaves, tree: Dendrogram) -> tuple[Floats, Ints, Ints]:
     """Sort the points so that each cluster of the tree is one slice, and return the slices."""
     assert leaves.points is not None
-    sizes = tree.totals(leaves.sums(np.ones(len(leaves.labels)))).astype(np.int64)
-    starts = np.zeros(len(sizes), dtype=np.int64)
-    for node, (a, b) in reversed(list(enumerate(tree.merges.tolist(), len(leaves)))):
-        starts[a], starts[b] = starts[node], starts[node] + sizes[a]
-    keys = np.append(starts[: len(leaves)], sizes[-1])[leaves.labels]
+    starts, stops = spans_of(tree, leaves.sums(np.ones(len(leaves.labels))))
+    keys = np.append(starts[: len(leaves)], stops[-1])[leaves.labels]
     points = scratch_array(leaves.points.shape, np.float32, like=leaves.points)
-    leaves.points.take(group_by(keys, sizes[-1] + 1)[1], 0, points, "clip")
-    return points, starts, starts + sizes
+    leaves.points.take(group_by(keys, stops[-1] + 1)[1], 0, points, "clip")
+    return points, starts, stops
 
 
 def _contacts(leaves: Leaves, merges: Ints) -> Floats:
