@@ -3,6 +3,8 @@
 scikit-learn's rounds by the order of the rows and the number of threads, and takes long to import.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 

@@ -1,5 +1,6 @@
 """A result that knows the hierarchy it was cut from."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -60,7 +61,12 @@ class LeveledClustering(Clustering):
 
     def recut(self, n_clusters: int | None) -> "LeveledClustering":
         """Return what `cluster` gives for this ``n_clusters``, from the same graph."""
-        return self.hierarchy.cut(n_clusters).inherit(self)
+        call = (self.origin or self).call
+        while call is not None and isinstance(call.input, Clustering):  # a refiner's call
+            call = (call.input.origin or call.input).call
+        if call is not None:
+            call = replace(call, options={**call.options, "n_clusters": n_clusters})
+        return self.hierarchy.cut(n_clusters).inherit(self).with_call(call)
 
     def coarser(self) -> "LeveledClustering":
         """Cut at the next level with fewer clusters, or else into half as many.

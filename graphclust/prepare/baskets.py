@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.measures import get_measure
-from graphclust.model import Graph, Source
+from graphclust.model import Source, as_graph, is_graph
 from graphclust.model.immutable import as_column
 from graphclust.model.views import counted
 from graphclust.prepare.entries import Entries, entries_of_lists, entries_of_matrix, tidied
@@ -85,8 +85,8 @@ def as_baskets(
     [['milk', 'tea'], ['eggs', 'milk']]
     """
     layout = checked_layout(layout, basket, item)
-    if isinstance(X, Graph):
-        X = X.require_source()
+    if is_graph(X):
+        X = as_graph(X).require_source()
     if isinstance(X, Baskets):
         return X
     held = _unwrapped(X, layout)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.model import NOISE, Clustering, Members
-from graphclust.refine.guidance.constraints import is_guided
+from graphclust.refine.guidance.constraints import Constraints, is_guided
 from graphclust.refine.placement import winners_of
 from graphclust.runtime.arrays import Bools, Ints
 
@@ -89,12 +89,15 @@ def divided(result: Result, id_: int, parts: Ints) -> Result:
 def merged_like(result: Result, coarse: Clustering) -> Result:
     """Merge the clusters that lie mostly in one cluster of ``coarse``.
 
-    Where rows were guided, a cluster must lie wholly in it, so that no cannot-link is broken.
+    Rows with a known label or a link decide for their cluster, which stays if they disagree.
     """
-    homes, shared = most_held(result.members, coarse.members)
-    homes = np.where(shared >= (result.sizes if is_guided(result.graph) else 1), homes, NOISE)
-    groups = Members.from_labels(np.where(result.sizes > 0, homes, NOISE), coarse.n_ids)
-    for ids in groups:
+    homes = most_held(result.members, coarse.members)[0]
+    if is_guided(result.graph):
+        is_bound = Constraints.of(result.graph).is_mentioned & (result.node_labels != NOISE)
+        own, theirs = result.node_labels[is_bound], coarse.node_labels[is_bound]
+        homes[own] = theirs
+        homes[own[homes[own] != theirs]] = NOISE
+    for ids in Members.from_labels(np.where(result.sizes > 0, homes, NOISE), coarse.n_ids):
         result = merged(result, ids.tolist(), None) if len(ids) > 1 else result
     return result
 

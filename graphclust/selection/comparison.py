@@ -18,6 +18,7 @@ from graphclust.analysis.evaluation import classes_for, score
 from graphclust.analysis.inputs import as_clustering
 from graphclust.model import Clustering, Graph, as_graph, is_graph
 from graphclust.model.degenerate import no_degenerate_warnings
+from graphclust.prepare.automatic.preprocess import preprocess
 from graphclust.runtime import check_integer, configure, progress_bar
 from graphclust.selection.recipes import NotRepeatableError, as_recipe, is_method, recipe_behind
 from graphclust.selection.stability import Trial, stability_of, trial_behind
@@ -52,7 +53,8 @@ def compare(
         A method is an estimator (also of scikit-learn) or its class, a function such as `leiden`,
         the name of one, or a pair of one and a dict of options. Estimators are cloned. A
         partitioner that is given data cuts the graph of 15 nearest neighbors. A `Clustering` or,
-        in a dict, an array of labels is scored as it is. By default, a few neighbor methods.
+        in a dict, an array of labels is scored as it is. By default, a few neighbor methods,
+        which all get a DataFrame as `preprocess` prepares it.
     truth : one label per row, optional
         As in `evaluate`.
     n_clusters : int, optional
@@ -82,6 +84,7 @@ def compare(
     if not named:
         usual = (*USUAL_METHODS, "KMeans") if n_clusters else USUAL_METHODS
         named = [(None, method) for method in usual]
+        X = preprocess(X) if hasattr(X, "columns") else X
     results, extras, classes = [], [], None
     with configure(n_jobs=n_jobs, progress=progress), no_degenerate_warnings():  # the table tells
         names = _distinct([name or _name_of(method) for name, method in named], named)

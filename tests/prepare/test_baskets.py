@@ -1,5 +1,6 @@
 import pickle
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -126,3 +127,8 @@ def test_returned_items_are_not_bought(name):
     baskets = as_baskets(sales)
     assert list(baskets) == [["eggs", "tea"], [], ["milk"]]
     assert baskets.transform(sales).sum(axis=1).tolist() == [2, 0, 1]
+
+
+def test_the_nodes_of_a_network_are_no_baskets():
+    with pytest.raises(ValueError, match="imported graph"):
+        as_baskets(nx.grid_2d_graph(3, 3))

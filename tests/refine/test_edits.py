@@ -177,3 +177,19 @@ def test_finer_and_coarser_build_on_the_edits():
     assert np.mean(fine.predict(X)[is_kept] == fine.labels[is_kept]) > 0.95
     assert fitted().drop([0, 1, 2]).finer().n_clusters > 1
     assert fitted().split(0, 12).finer().n_clusters > 15
+
+
+def test_coarser_obeys_the_links_after_an_edit():
+    result = gcl.cluster(X, 6, cannot_link=[(0, 319), (5, 6)]).drop_outliers(0.01)
+    counts = [result.n_clusters]
+    for _ in range(3):
+        result = result.coarser()
+        counts.append(result.n_clusters)
+        assert (result.labels[[0, 5]] != result.labels[[319, 6]]).all()
+    assert counts[-1] < counts[1] < counts[0]
+
+
+def test_another_cut_can_be_repeated():
+    for result in fitted(), fitted().merge([0, 1]), gcl.merge_small(fitted(), 60):
+        assert result.recut(2).call.options["n_clusters"] == 2
+        assert gcl.stability(result.recut(4), n_resamples=1).mean == 1

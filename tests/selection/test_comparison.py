@@ -1,6 +1,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.cluster import KMeans
@@ -89,3 +90,11 @@ def test_bad_requests_name_the_cause():
         gcl.compare(X, ["no such method"])
     with pytest.raises(ValueError, match="same rows"):
         gcl.compare(methods=[gcl.KMeans(2).fit(X), gcl.KMeans(2).fit(X[:50])])
+
+
+def test_the_usual_methods_take_a_mixed_frame():
+    frame = pd.DataFrame(X + 9 * TRUTH[:, None], columns=["a", "b"]).assign(kind=["p", "q"] * 150)
+    table = gcl.compare(
+        frame.sample(frac=1, random_state=0), truth=pd.Series(TRUTH), n_clusters=2, n_resamples=0
+    )
+    assert table.ari["KMeans"] == table.ari["GraphClustering"] == 1
