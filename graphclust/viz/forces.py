@@ -73,7 +73,7 @@ def _step(
         wrap = min(max(n_nodes - shift, start), stop)
         for first, last, by in ((start, wrap, shift), (wrap, stop, shift - n_nodes)):
             own, others = slice(first, last), slice(first + by, last + by)
-            _push(xs[own], ys[own], xs[others], ys[others], rate, moved[0, own], moved[1, own])
+            _push(xs[own], ys[own], xs[others], ys[others], speed, moved[0, own], moved[1, own])
 
 
 @kernel
@@ -86,7 +86,7 @@ def _push(
     to_xs: Floats,
     to_ys: Floats,
 ) -> None:
-    strength, core, one = np.float32(0.5 * rate), np.float32(0.05), np.float32(1)
+    strength, core, one = np.float32(0.5 * speed), np.float32(0.05), np.float32(1)
     for node in range(len(xs)):
         across, up = xs[node] - from_xs[node], ys[node] - from_ys[node]
         square = across * across + up * up
