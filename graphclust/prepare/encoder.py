@@ -75,9 +75,10 @@ class Encoder:
 
     pick: Pick
     is_sparse: bool
+    gaps: bool = False  # whether a later step fills them
 
     def __call__(self, X: Any) -> Matrix:
-        matrix = as_matrix(self.pick(X))
+        matrix = as_matrix(self.pick(X), gaps=self.gaps)
         if sparse.issparse(matrix) == self.is_sparse:
             return matrix
         return canonical_csr(matrix) if self.is_sparse else frozen(matrix.toarray())

@@ -27,7 +27,7 @@ def is_sparse(table: Table) -> bool:
     return all(getattr(dtype, "fill_value", None) == 0 for dtype in table.values.dtypes)
 
 
-def as_matrix(table: Table) -> Matrix:
+def as_matrix(table: Table, *, gaps: bool = False) -> Matrix:
     """Return the values as a C-ordered float array, or as a canonical CSR array if sparse.
 
     The result is a copy, unless the values are a memory map in that form already.
@@ -43,7 +43,7 @@ def as_matrix(table: Table) -> Matrix:
         matrix = _as_floats(values)
     else:
         matrix = frozen(_object_values(table, values))
-    check_finite(table, matrix)
+    check_finite(table, matrix, gaps=gaps)
     return matrix
 
 
@@ -90,7 +90,7 @@ def _frame_values(table: Table) -> Matrix:
     frame = table.values
     if is_sparse(table):
         return frame.sparse.to_coo()
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes):
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in frame.dtypes):
         return frame.to_numpy(dtype=np.result_type(*set(frame.dtypes)))
     for column, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biuf" and not holds_numbers(frame.iloc[:, column]):

@@ -56,6 +56,11 @@ def as_table(X: Any) -> Table:
         table = Table(X, _index_names(X.index), _index_names(X.columns))
     elif _is_instance(X, "pandas", "Series"):
         table = Table(_as_array(X.to_numpy()), _index_names(X.index))
+        if table.is_text and len(X) and X.dtype.kind in "biufmM":
+            raise ValueError(
+                "X is a Series, but it must have rows and columns. Reshape your data: use "
+                "X.to_frame() for one column, or X.to_frame().T for one row."
+            )
     elif _is_instance(X, "anndata.abc", "CSRDataset", "CSCDataset"):  # the X of a backed file
         table = Table(X.to_memory())
     elif sparse.issparse(X):
@@ -109,7 +114,9 @@ def _as_array(X: Any) -> Array:
     if values.ndim == 0:
         raise TypeError(
             "X must be an array, a sparse matrix, a DataFrame, a list of texts or a Graph, "
-            f"got {type(X).__name__}." + (FILE_ADVICE if isinstance(X, str | PathLike) else "")
+            f"got {type(X).__name__}."
+            + (FILE_ADVICE if isinstance(X, str | PathLike) else "")
+            + (" Pass pandas.DataFrame(X)." if isinstance(X, dict) else "")
         )
     if values.dtype.kind == "U" and isinstance(X, list | tuple):
         return np.array(X, dtype=object)  # numbers that stand beside texts stay numbers

@@ -5,7 +5,7 @@ Gaps are NaN throughout.
 
 import numpy as np
 
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Bools, Floats, Ints
 
 UNLIKE_SPREADS = 4.0  # the ratio beyond which columns are taken to have other units
 MOST_COORDINATES = 3  # so few columns may be positions, whose origins mean nothing
@@ -66,6 +66,12 @@ def are_counts(values: Floats) -> bool:
 def n_values(ordered: Floats) -> Ints:
     """Count the distinct values of each sorted column."""
     return 1 + np.count_nonzero(ordered[1:] > ordered[:-1], axis=0)
+
+
+def has_pile(ordered: Floats) -> Bools:
+    """Tell for each sorted column whether a fifth of the rows share one value."""
+    reach = max(1, len(ordered) // 5)
+    return np.asarray((ordered[reach:] == ordered[:-reach]).any(axis=0))
 
 
 def log_offsets(ordered: Floats) -> Floats:

@@ -88,7 +88,8 @@ def fit_features(
     weights, values = np.repeat(weights, widths)[is_kept], values[:, is_kept]
     noise = np.flatnonzero(np.repeat(is_noise, widths)[is_kept])
     high, higher = np.quantile(_lengths(values[:, noise]), [0.9, 0.99])
-    unusual = higher + (higher - high) * np.array([1, 2])
+    # If many rows share the farthest value, such as -999 for a gap, none of them is unusual.
+    unusual = higher + max(higher - high, higher / 100) * np.array([1, 2])
     donors = values[evenly(np.arange(len(values)), N_DONORS)] * weights
     return Features(scores.select(is_kept), weights, noise, unusual, donors), columns
 

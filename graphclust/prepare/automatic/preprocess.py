@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,12 @@ from graphclust.prepare.automatic.distributions import MOST_COORDINATES, are_cou
 from graphclust.prepare.automatic.features import Features, fit_features
 from graphclust.prepare.automatic.roles import may_be_unused, role_of
 from graphclust.prepare.automatic.weights import may_hide_noise
-from graphclust.prepare.encoder import Pick
+from graphclust.prepare.encoder import Encoder, Pick
 from graphclust.prepare.gate import as_source, with_tfidf
 from graphclust.prepare.numbers import MissingValueError, is_sparse
 from graphclust.prepare.originals import by_name, read_columns, with_original
 from graphclust.prepare.remote import as_searchable
-from graphclust.prepare.steps import Chain, followed_by
+from graphclust.prepare.steps import Chain, followed_by, steps_of
 from graphclust.prepare.tables import Table, as_table
 from graphclust.runtime import one_blas_thread
 from graphclust.runtime.arrays import Array, Floats, evenly
@@ -120,7 +121,10 @@ def _of_matrix(source: Source, columns: list[PreparedColumn] | None = None) -> S
     features, columns = fit_features(sample, columns, is_one_unit=is_one_unit)
     if is_one_unit and not any(column.is_noise for column in columns):
         return source.with_fields(preparation=unchanged)
-    return _with_features(with_original(source), features, columns, is_one_unit)
+    steps = steps_of(source.transform)
+    steps = [replace(step, gaps=True) if isinstance(step, Encoder) else step for step in steps]
+    source = with_original(source).with_fields(transform=reduce(Chain, steps))
+    return _with_features(source, features, columns, is_one_unit)
 
 
 def _of_frame(table: Table, keep: list[Any]) -> Source:
@@ -135,6 +139,8 @@ def _of_frame(table: Table, keep: list[Any]) -> Source:
     used = list(readers)
     reader = frames.FrameReader(replace(pick, positions=tuple(used)), tuple(readers.values()))
     coded = reader.read(table, [values[place] for place in used])
+    if np.isnan(coded).all():
+        raise ValueError("X holds nothing but gaps, so there is nothing to compare.")
     source = Source(coded, get_measure("euclidean"), reader, **fields)
     widths = [readers[place].width if place in readers else 0 for place in range(len(names))]
     columns = list(map(frames.described, values, names, roles, widths))

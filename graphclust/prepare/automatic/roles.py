@@ -56,8 +56,8 @@ def may_be_unused(names: list[Any], head: Floats) -> Ints:
 
 def is_serial(whole: Floats) -> bool:
     """Tell whether whole numbers all differ although they lie too close to do so by chance."""
-    expected_repeats = len(whole) ** 2 / (2 * (np.ptp(whole) + 1))
-    return bool(expected_repeats >= CHANCE_REPEATS and len(np.unique(whole)) == len(whole))
+    steps = np.diff(np.sort(whole))  # their median ignores a jump, as to a new year's invoices
+    return bool(steps.all() and len(whole) / (2 * np.median(steps)) >= CHANCE_REPEATS)
 
 
 def _are_written_numbers(values: Array) -> bool:

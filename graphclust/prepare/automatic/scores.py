@@ -10,6 +10,8 @@ from graphclust.prepare.automatic.distributions import centers_and_spreads, log_
 from graphclust.runtime.arrays import Bools, Floats, Ints
 
 FARTHEST = 6.0  # standard deviations, beyond which values are drawn in
+LARGEST_SCORE = 1e15  # whose square float32 still holds
+USUAL_UNITS = 1e-6, 1e9  # the ranges at which columns of one unit keep that unit
 MOST_LEVELS = 32  # of one category; rarer levels are all alike
 
 
@@ -39,7 +41,7 @@ class Scores:
         far = np.nonzero(np.abs(scores) > self.limits)
         limits = np.copysign(self.limits[far[1]], scores[far])
         scores[far] = limits + np.arcsinh(scores[far] - limits)
-        return scores
+        return np.clip(scores, -LARGEST_SCORE, LARGEST_SCORE, out=scores)
 
     def select(self, is_kept: Bools) -> Self:
         return replace(self, **{name: values[is_kept] for name, values in vars(self).items()})
@@ -59,7 +61,10 @@ def fit_scores(
     sample = np.where(np.isnan(sample).all(axis=0), 0, sample)
     centers, spreads = np.nanmean(sample, axis=0), np.ones(len(origins))
     offsets, limits = np.zeros(len(origins)), np.full(len(origins), np.inf)
-    if not is_one_unit:
+    if is_one_unit:
+        widest = (np.nanmax(sample, axis=0) - np.nanmin(sample, axis=0)).max() or 1
+        spreads *= widest / np.clip(widest, *USUAL_UNITS)
+    else:
         is_scalar = np.isin(roles, ("number", "date"))
         offsets[is_scalar], centers[is_scalar], spreads[is_scalar] = _fit_numbers(
             sample[:, is_scalar], roles[is_scalar] == "number"

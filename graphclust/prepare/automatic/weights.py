@@ -8,6 +8,7 @@ from graphclust.prepare.automatic.distributions import (
     MOST_COORDINATES,
     are_components,
     has_far_group,
+    has_pile,
     n_values,
     spread_within_modes,
     valley_depth,
@@ -29,6 +30,7 @@ SCREENED_ROWS = 256
 HARMLESS_NOISE = 0.1  # as a share of the variance of the other columns
 # With more rows the tests miss less, so noise keeps (DOUBT / rows)² times the others' variance.
 DOUBT = 100
+MUTED = 1e-6  # a factor for noise that must not show but in rows that stand far out in it
 # A discrete column cuts each group that it does not follow into slices, however little it weighs.
 # So it needs this share of the strongest number's dependence,
 FAINT = 0.1
@@ -54,8 +56,8 @@ def weigh(scores: Floats, starts: Ints, roles: Array, *, is_one_unit: bool) -> t
     is_vector = np.isin(roles, ("text", "vector"))
     if len(starts) == 1 or n_rows < FEWEST_ROWS:
         return shares, np.zeros(len(starts), dtype=bool)
-    n_levels = n_values(np.sort(scores[:, starts], axis=0))
-    is_discrete = (roles == "category") | ((n_levels <= FEW_VALUES) & ~is_vector)
+    ordered = np.sort(scores[:, starts], axis=0)
+    is_discrete = (roles == "category") | ((n_values(ordered) <= FEW_VALUES) & ~is_vector)
     strengths = _strengths(scores, starts, roles, is_discrete)
     is_noise = (strengths == 0) & ~is_vector
     if is_noise.all():  # numbers may hold what the tests miss, but chance categories cannot
@@ -70,9 +72,11 @@ def weigh(scores: Floats, starts: Ints, roles: Array, *, is_one_unit: bool) -> t
     is_kept = is_noise & ~is_discrete & ~(is_vector | is_noise).all()
     allowed = (DOUBT / n_rows) ** 2 * (shares * variances)[~is_noise].sum()
     if n_rows >= SURE_ROWS and 1 < np.count_nonzero(~is_noise) <= MOST_COORDINATES:
-        allowed *= 1e-6  # these may form a shape, to which even faint noise would add dimensions
+        allowed *= MUTED  # these may form a shape, to which even faint noise would add dimensions
     share = min(allowed / (variances[is_kept].sum() or 1), shares[~is_noise].min())
     shares[is_noise] = share * is_kept[is_noise]
+    if not is_one_unit:  # like a category, a pile of zeros would cut a slice from each group
+        shares[is_noise & has_pile(ordered)] *= MUTED
     weights = np.sqrt(shares)
     if not is_one_unit and len(starts) <= MOST_PAIRED:
         for j in np.flatnonzero(~(is_noise | is_discrete | is_vector)):
@@ -119,7 +123,8 @@ def _coded(scores: Floats, role: str) -> Ints:
         return binned(scores[:, 0])
     if role == "category":
         is_level = scores > 0
-        codes = np.where(is_level.any(axis=1), is_level.argmax(axis=1), scores.shape[1])
+        # Taken as one level, the rarest cities would hide that each city lies in one state.
+        codes = np.where(is_level.any(axis=1), is_level.argmax(axis=1), -1)
     else:  # the octants of the three leading principal components
         filled = np.nan_to_num(scores)
         axes = principal_axes(filled, 3)[0]

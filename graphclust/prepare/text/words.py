@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
+from graphclust.prepare.text.english import ENGLISH_STOP_WORDS
 from graphclust.runtime import run_tasks
 from graphclust.runtime.arrays import Bools, Ints, Matrix
 
@@ -80,7 +81,6 @@ def _folded(text: str) -> str:
 def _stop_words() -> list[frozenset[str]]:
     """Return a list for each language, with English first so that it wins ties."""
     import stopwordsiso
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     # Stopwords ISO's own English list also holds words such as "computer" and "world".
     others = map(stopwordsiso.stopwords, sorted(stopwordsiso.langs() - {"en"}))

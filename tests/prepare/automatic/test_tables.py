@@ -238,3 +238,58 @@ def test_the_unit_of_a_column_makes_no_difference():
     frame = segments()[0]
     other = frame.assign(age=frame.age * 1e-200, salary=frame.salary * 1e100)
     assert np.allclose(preprocess(other).data, preprocess(frame).data, atol=1e-5)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("unit", [1e-100, 1e-30, 1e30, 1e100])
+def test_columns_of_one_unit_with_gaps_may_have_any_scale(unit):
+    X, truth = make_blobs(200, centers=np.eye(3, 2) * 20, random_state=0)
+    X[5, 0] = np.nan
+    assert ward_score(X * unit, truth) > 0.95
+    assert np.isfinite(preprocess(X * unit).transform([[1e140, 0]]) ** 2).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("n", "pile"), [(100, 0), (300, 0), (300, -999)])
+def test_a_pile_of_one_value_in_a_column_of_noise_cuts_no_slices(seed, n, pile):
+    frame, _, r = segments(seed, n)
+    source = preprocess(frame.assign(refund=np.where(r.random(n) < 0.4, pile, r.normal(9, 2, n))))
+    low, high = np.quantile(source.data, [0.02, 0.98], axis=0)  # a lone outlier may stand out
+    assert high[2] - low[2] < 0.01 * (high[0] - low[0])
+
+
+def test_many_cities_and_their_states_do_not_vouch_for_each_other():
+    frame, _, r = segments(n=2000)
+    city = r.integers(60, size=2000)
+    frame = frame.assign(city=[f"c{c}" for c in city], state=[f"s{c % 5}" for c in city])
+    assert list(preprocess(frame).column_names) == ["age", "salary"]
+
+
+def test_serial_numbers_may_jump():
+    invoices = np.r_[2023_0000 + np.arange(150), 2024_0000 + np.arange(150)]
+    assert columns_of(segments()[0].assign(invoice=invoices))["invoice"].role == "id"
+
+
+@pytest.mark.parametrize("columns", [["age", "salary"], ["age", "id", "salary"]])
+def test_new_rows_may_have_gaps_although_the_fitted_ones_had_none(columns):
+    frame = segments()[0].assign(id=range(300))[columns]
+    result = cluster(frame)
+    assert np.mean(result.predict(frame.assign(age=np.nan)) == result.labels) > 0.97
+
+
+def test_a_table_of_gaps_is_refused():
+    with pytest.raises(ValueError, match="nothing but gaps"):
+        preprocess(np.full((40, 3), np.nan))
+
+
+@pytest.mark.parametrize(
+    ("X", "advice"),
+    [
+        (pd.Series([1.0, 2.0]), "to_frame"),
+        ({"a": [1, 2]}, "pandas.DataFrame"),
+        (pd.DataFrame({"a": [1.0, 2.0], "b": [1j, 2j]}), "Complex data"),
+    ],
+)
+def test_other_containers_get_advice_that_works(X, advice):
+    with pytest.raises((ValueError, TypeError), match=advice):
+        preprocess(X)
