@@ -205,6 +205,16 @@ def table(rng):
     return Labelled(pd.DataFrame({f"x{place}": v for place, v in enumerate(columns)}), truth)
 
 
+def survey(rng):
+    """Many answers or marks, each of which says little about the class."""
+    truth, n_columns = classes(rng, 8, least_size=40), round(log_uniform(rng, 20, 150))
+    n_levels = rng.choice([2, 2, 3, 4, 5])
+    odds = rng.normal(size=(truth.max() + 1, n_columns, n_levels)) * rng.uniform(3, 7)
+    odds *= (rng.random((n_columns, 1)) < rng.uniform(0.3, 1.5)) / n_columns**0.5
+    codes = (odds[truth] + rng.gumbel(size=(len(truth), n_columns, n_levels))).argmax(axis=2)
+    return Labelled(pd.DataFrame(codes).astype(str) if rng.random() < 0.7 else codes, truth)
+
+
 def labelled_blobs(rng):
     """Clouds beside a few categories that follow them."""
     X, truth = blobs(rng, rng.integers(2, 20), most_classes=8)
@@ -260,7 +270,7 @@ def dense_network(rng):
 
 def with_weights(rng, graph):
     tails, heads = graph.tails[graph.once], graph.indices[graph.once]
-    weights = rng.lognormal(0, rng.uniform(0.25, 1), len(tails))
+    weights = rng.lognormal(0, rng.uniform(0.25, 2), len(tails))
     return gcl.Graph.from_edges(graph.n_nodes, tails, heads, weights, kind="similarity")
 
 
@@ -284,6 +294,7 @@ COUNTS = {
     handful: 100,
     packed: 50,
     table: 90,
+    survey: 50,
     labelled_blobs: 50,
     documents: 30,
     network: 90,

@@ -45,6 +45,26 @@ def with_category(rng):
     return pd.DataFrame(X).assign(kind=np.array(list("abcd"))[truth]), truth
 
 
+def with_outlier(rng):
+    X, truth = blobs(rng, [100] * 3, 3)
+    X[0, 0], truth[0] = 1e6, -1
+    return X[:, :2], truth
+
+
+def answers(rng):
+    truth = rng.integers(3, size=1000)
+    codes = np.where(
+        rng.random((1000, 30)) < 0.35, truth[:, None], rng.integers(4, size=(1000, 30))
+    )
+    return pd.DataFrame(codes).astype(str), truth
+
+
+def counted_links(rng):
+    graph, truth = communities(rng)
+    nx.set_edge_attributes(graph, {edge: rng.lognormal(0, 1.5) for edge in graph.edges}, "weight")
+    return graph, truth
+
+
 def shoppers(rng):
     truth = np.repeat(np.arange(5), [80, 40, 36, 22, 22])
     means = np.array([[55, 50], [86, 82], [88, 17], [26, 20], [26, 79]])
@@ -94,6 +114,9 @@ CASES = {
     "segments": (segments, 0.97, {}),
     "segments, told 3": (segments, 0.97, {"n_clusters": 3}),
     "blobs with a matching category": (with_category, 0.99, {}),
+    "one far row": (with_outlier, 0.99, {}),
+    "a survey": (answers, 0.8, {}),
+    "communities with skewed weights": (counted_links, 0.9, {}),
     "shoppers": (shoppers, 0.75, {}),
     "moons": (lambda rng: make_moons(600, noise=0.06, random_state=_seed(rng)), 0.97, {}),
     "few moons": (lambda rng: make_moons(300, noise=0.06, random_state=_seed(rng)), 0.97, {}),

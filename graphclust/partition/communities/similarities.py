@@ -65,8 +65,18 @@ def distinct_nodes(graph: Graph) -> DistinctNodes:
             is_kept = (tails != heads) & (edges.weights > 0) & ~is_blank[tails] & ~is_blank[heads]
             kept = tails[is_kept], heads[is_kept], edges.weights[is_kept]
             edges = Adjacency.from_sorted(*kept, edges.n_nodes)
+        if graph.spacing is None:
+            edges = _damped(edges)
         _known[graph] = DistinctNodes(edges, groups, firsts, sums_by(groups, graph.sample_weight))
     return _known[graph]
+
+
+def _damped(edges: Adjacency) -> Adjacency:
+    """Take log(1 + w / median) of weights with a long tail, or each heavy edge would be a cluster."""
+    sample = np.sort(edges.weights[:: 1 + len(edges.weights) // 100_000])
+    if not len(sample) or sample.std() <= sample.mean():
+        return edges
+    return Adjacency.of(*edges[:2], np.log1p(edges.weights / sample[len(sample) // 2]))
 
 
 def _numbered(graph: Graph) -> Ints:

@@ -31,6 +31,7 @@ SAMPLE_ROWS = 2000
 FLAT_DIMENSION, LATTICE_DIMENSION = 3.3, 5
 LEAST_COMPONENT = 10  # nodes
 MOST_PATTERNS = 20
+OUTLIER_SPACING = 20
 
 
 def find_leaves(graph: Graph, least: int = 1) -> "Leaves":
@@ -155,7 +156,19 @@ class Leaves:
             points[start:stop] = rows if axes is None else rows @ axes
 
         run_in_chunks(reduce, len(firsts), chunk=len(firsts) if source.is_remote else 4096)
+        outliers, neighbors = self._outliers()
+        points[outliers] = points[neighbors]  # or one far row would swamp every variance
         return points
+
+    def _outliers(self) -> tuple[Ints, Ints]:
+        """Return the nodes that are spaced far more widely than a neighbor, and that neighbor."""
+        assert self.graph.spacing is not None
+        spacing, edges = self.graph.spacing[self.nodes.firsts], self.nodes.edges
+        typical = np.sort(spacing)[len(spacing) // 2]
+        wide = np.flatnonzero((spacing > OUTLIER_SPACING * typical) & (np.diff(edges.indptr) > 0))
+        closest = edges.to_scipy()[wide].argmax(axis=1) if len(wide) else wide
+        is_outlier = spacing[wide] > OUTLIER_SPACING * spacing[closest]
+        return wide[is_outlier], closest[is_outlier]
 
     @cached_property
     def centers(self) -> Floats:

@@ -7,6 +7,7 @@ from graphclust.partition.community_tree.tree import CommunityTree
 from graphclust.runtime.arrays import Floats, Ints, sums_by
 
 SURE_HEIGHT, DOUBTFUL_HEIGHT = 0.25, 0.65  # a split below the first stands, one above the other not
+HOPELESS_HEIGHT = 0.9
 # A crumb has few rows, also against the typical cluster, and some of its links lead out of it.
 CRUMB_ROWS, CRUMB_SHARE, CRUMB_LEAK = 10, 0.1, 0.02
 N_LEVELS = 5
@@ -78,6 +79,10 @@ def natural_depth(tree: CommunityTree, shift: float = 0) -> int:
     right = np.cumsum(np.append(sizes @ sizes, pairs * heights))
     n_merges = expected_ari(right, joined, right[-1], joined[-1]).argmax()
     fewest, most = (np.count_nonzero(heights > limit) for limit in (DOUBTFUL_HEIGHT, SURE_HEIGHT))
+    if fewest == len(heights) and tree.communities.kind not in ("shapes", "flat"):
+        fewest = np.count_nonzero(
+            heights > HOPELESS_HEIGHT
+        )  # all classes overlap, if there are any
     return tree.n_leaves - int(np.clip(n_merges, fewest, most))
 
 
