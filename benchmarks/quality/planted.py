@@ -53,9 +53,8 @@ def with_outlier(rng):
 
 def answers(rng):
     truth = rng.integers(3, size=1000)
-    codes = np.where(
-        rng.random((1000, 30)) < 0.35, truth[:, None], rng.integers(4, size=(1000, 30))
-    )
+    guesses = rng.integers(4, size=(1000, 30))
+    codes = np.where(rng.random(guesses.shape) < 0.35, truth[:, None], guesses)
     return pd.DataFrame(codes).astype(str), truth
 
 

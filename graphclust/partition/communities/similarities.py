@@ -72,7 +72,7 @@ def distinct_nodes(graph: Graph) -> DistinctNodes:
 
 
 def _damped(edges: Adjacency) -> Adjacency:
-    """Take log(1 + w / median) of weights with a long tail, or each heavy edge would be a cluster."""
+    """Take log(1 + w / median) of long-tailed weights, or each heavy edge would be a cluster."""
     sample = np.sort(edges.weights[:: 1 + len(edges.weights) // 100_000])
     if not len(sample) or sample.std() <= sample.mean():
         return edges

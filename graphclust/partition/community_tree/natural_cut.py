@@ -80,9 +80,7 @@ def natural_depth(tree: CommunityTree, shift: float = 0) -> int:
     n_merges = expected_ari(right, joined, right[-1], joined[-1]).argmax()
     fewest, most = (np.count_nonzero(heights > limit) for limit in (DOUBTFUL_HEIGHT, SURE_HEIGHT))
     if fewest == len(heights) and tree.communities.kind not in ("shapes", "flat"):
-        fewest = np.count_nonzero(
-            heights > HOPELESS_HEIGHT
-        )  # all classes overlap, if there are any
+        fewest = np.count_nonzero(heights > HOPELESS_HEIGHT)  # any classes overlap
     return tree.n_leaves - int(np.clip(n_merges, fewest, most))
 
 
