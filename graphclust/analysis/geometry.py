@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import ndimage
 
 from graphclust.analysis.sampling import distance_blocks
 from graphclust.builders.snn import snn_graph
@@ -13,7 +13,7 @@ from graphclust.measures import get_measure
 from graphclust.model import NOISE, Graph, Source
 from graphclust.prepare.mixed import MixedEncoder
 from graphclust.runtime import run_in_chunks, run_tasks
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Floats, Ints, dense
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -128,7 +128,7 @@ def occupancy(source: Source, rng: np.random.Generator) -> Occupancy:
     found = []
     for _ in range(1 if width == len(varying) else COLUMN_DRAWS):
         columns = rng.choice(varying, width, replace=False)
-        values = data[:, columns].toarray() if sparse.issparse(data) else data[:, columns]
+        values = dense(data[:, columns])
         cells = (values >= lows[columns] / 2 + highs[columns] / 2) @ 2 ** np.arange(width)
         counts = np.unique(cells, return_counts=True)[1]
         found.append((np.count_nonzero(counts > 1), counts[counts > 1].sum() / n_rows))

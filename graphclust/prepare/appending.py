@@ -8,11 +8,12 @@ from scipy import sparse
 
 from graphclust.model import Source
 from graphclust.prepare.automatic.frames import TextReader
-from graphclust.prepare.gate import as_source, measured
+from graphclust.prepare.gate import Requirement, as_source, measured
 from graphclust.prepare.numbers import canonical_csr
 from graphclust.prepare.originals import by_name, read_columns, with_more_rows
 from graphclust.prepare.steps import Chain, TfIdf, steps_of
 from graphclust.prepare.tables import Table, as_table
+from graphclust.prepare.text.terms import TermCounter
 from graphclust.runtime.arrays import Array, Matrix
 from graphclust.runtime.memory import scratch_array
 
@@ -47,12 +48,13 @@ def appended(source: Source, X: Any, rows: Matrix) -> Source:
 
 
 def with_new_terms(source: Source) -> Source:
-    """Choose the vocabulary of texts afresh, from all of them. Other rows stay as they are."""
-    if source.texts is None:
+    """Choose the vocabulary of texts afresh, unless the user has prepared them further."""
+    steps = steps_of(source.transform)
+    if source.texts is None or {*map(type, steps)} - {TextReader, TermCounter, TfIdf, Requirement}:
         return source
-    fresh, first = as_source(Table(source.texts)), steps_of(source.transform)[0]
-    if isinstance(first, TextReader):
-        fresh = fresh.with_fields(transform=Chain(first, fresh.transform))
+    fresh = as_source(Table(source.texts))
+    if isinstance(steps[0], TextReader):
+        fresh = fresh.with_fields(transform=Chain(steps[0], fresh.transform))
     fresh = measured(fresh, source.measure)  # type: ignore[arg-type]
     return source.with_fields(
         data=fresh.data, transform=fresh.transform, column_names=fresh.column_names

@@ -21,6 +21,11 @@ def frozen(values: Any, dtype: Any = None) -> Array:
     return view
 
 
+def dense(matrix: Matrix, dtype: Any = None) -> Array:
+    """Return a dense or sparse matrix as an array."""
+    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, dtype)
+
+
 def csr_parts(matrix: Matrix) -> tuple[Ints, Ints, Floats]:
     """Return the row offsets, columns and values of a CSR matrix, as kernels take them."""
     return frozen(matrix.indptr), frozen(matrix.indices), frozen(matrix.data, np.float64)

@@ -7,11 +7,10 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from graphclust.model import Clustering, Source
 from graphclust.runtime import run_in_chunks
-from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, evenly
+from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, dense, evenly
 
 SHORTEST_SIDE, MOST_OBLONG = 7, 1.5
 TESTED_ROWS, TESTED_VALUES = 200, 500_000
@@ -62,7 +61,7 @@ def image_shape(data: Matrix) -> Shape | None:
     if not shapes or n_rows < 3:
         return None
     n_tested = min(TESTED_ROWS, max(20, TESTED_VALUES // n_columns))
-    sample = _dense(data[evenly(np.arange(n_rows), n_tested)]).astype(np.float32)
+    sample = dense(data[evenly(np.arange(n_rows), n_tested)]).astype(np.float32)
     sample -= sample.mean(axis=0)
     scores = [_likeness(shape.of(sample).mean(axis=3)) for shape in shapes]
     return shapes[int(np.argmax(scores))] if max(scores) > 0 else None
@@ -105,11 +104,7 @@ def _pixel_columns(source: Source) -> Matrix | None:
 
 
 def _images_in(pixels: Matrix, shape: Shape, rows: Ints) -> Array:
-    return shape.of(_dense(pixels[rows]))
-
-
-def _dense(rows: Matrix) -> Array:
-    return np.asarray(rows.toarray() if sparse.issparse(rows) else rows)
+    return shape.of(dense(pixels[rows]))
 
 
 def _converted(images_at: Callable[[Ints], Array], n_rows: int, rows: Ints, longest: int) -> Array:

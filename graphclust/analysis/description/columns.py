@@ -18,7 +18,7 @@ from graphclust.prepare.automatic.distributions import are_counts
 from graphclust.prepare.automatic.frames import as_texts, choose_roles
 from graphclust.prepare.baskets import Baskets
 from graphclust.prepare.originals import as_numbers
-from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, evenly
+from graphclust.runtime.arrays import Array, Floats, Ints, Matrix, dense, evenly
 
 Kind = Literal["table", "terms", "items", "counts", "logged", "weights"]
 
@@ -235,7 +235,7 @@ def columns_of_matrix(data: Matrix, names: Array | None) -> Columns:
     """Tell the kind of a matrix from its values, so that dense and sparse copies agree."""
     n_rows, n_columns = data.shape
     sample = data[evenly(np.arange(n_rows), max(20, SAMPLE_VALUES // n_columns))]
-    sample = sample.toarray() if sparse.issparse(sample) else np.asarray(sample)
+    sample = dense(sample)
     filled = np.mean(sample != 0, axis=0)
     is_full = (filled.mean() if n_columns > WIDE else filled.max()) > 0.5
     if is_full or n_columns == 1 or np.isnan(sample).any():

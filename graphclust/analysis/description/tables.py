@@ -8,7 +8,7 @@ from graphclust.analysis.description.columns import Columns
 from graphclust.analysis.profiles import cluster_means
 from graphclust.model import NOISE, Clustering, Members
 from graphclust.model.hypergraph import Hypergraph
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Ints, dense
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,7 +59,7 @@ def product_table(result: Clustering, items: Columns | None) -> "pd.DataFrame":
         table = pd.DataFrame({"cluster": result.node_labels[graph.item_nodes]}, graph.item_names)
         return table.rename_axis("product")
     totals, sizes = items.by_column.count_nonzero(axis=0), result.sizes[:, None]
-    shares = _dense(cluster_means(items.data, result.members))
+    shares = dense(cluster_means(items.data, result.members), float)
     rests = (totals - sizes * shares) / np.maximum(len(result.labels) - sizes, 1)
     # A last line stands for no cluster, which is where an item with no excess goes.
     excess = np.vstack([np.zeros(items.n_columns), shares - rests]).astype(np.float32)
@@ -75,7 +75,3 @@ def product_table(result: Clustering, items: Columns | None) -> "pd.DataFrame":
     }
     table = pd.DataFrame(numbers, items.names).rename_axis("product")
     return table.sort_values("baskets", ascending=False, kind="stable")
-
-
-def _dense(matrix: Any) -> Floats:
-    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, np.float64)

@@ -6,7 +6,7 @@ from graphclust.measures import Metric
 from graphclust.methods.cluster.function import FINER, FULLER, cluster
 from graphclust.methods.cluster.incremental import Growth
 from graphclust.methods.neighbor_based import NeighborEstimator
-from graphclust.model import Dendrogram
+from graphclust.model import Call, Dendrogram
 from graphclust.model.degenerate import no_degenerate_warnings
 from graphclust.model.leveled import LeveledClustering
 from graphclust.prepare import Weighting
@@ -107,7 +107,7 @@ class GraphClustering(NeighborEstimator):
                     fresh.hierarchy, labels, params=fresh.params, verbatim=True
                 )
                 self._growth = Growth(result)
-        return self._adopt(result)
+        return self._adopt(result.with_call(Call(type(self), self.get_params(deep=False))))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

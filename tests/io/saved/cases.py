@@ -14,12 +14,15 @@ import warnings
 from pathlib import Path
 
 import anndata
+import dask.array
 import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 import graphclust as gcl
+from graphclust.methods.cluster.sharded import sharded_hierarchy
+from graphclust.prepare.remote import as_searchable
 
 N, N_FITTED = 132, 120
 RANDOM = np.random.RandomState(0)  # whose stream NumPy never changes
@@ -86,6 +89,12 @@ def of_anndata(X):
     return gcl.cluster(cells).drop_outliers(0.05)
 
 
+def of_shards(X):
+    """Take the path of `cluster` for large Dask arrays."""
+    source = as_searchable(dask.array.from_array(X, chunks=(40, -1)))
+    return sharded_hierarchy(source, 5, None, 1, 0).cut(3)
+
+
 METRICS = "sqeuclidean l3 cosine correlation abs_correlation canberra mean_canberra braycurtis"
 CASES = {
     "cluster of numbers": (lambda X: gcl.cluster(X, about=SETS[:N_FITTED].reshape(-1, 4, 6)), WIDE),
@@ -97,6 +106,7 @@ CASES = {
     "read from GraphML": (through_graphml, None),
     "guided": (guided, POINTS),
     "cluster of cells": (of_anndata, WIDE),
+    "cluster of shards": (of_shards, POINTS),
     "edited": (edited, POINTS),
     "prepared by hand": (prepared_by_hand, POINTS),
     "reduced texts": (lambda X: gcl.cluster(gcl.reduce_dimension(X, 4), 3), TEXTS),

@@ -215,6 +215,7 @@ class TestPartialFit:
         assert weights.shape == (600, 600)
         assert (weights != weights.T).nnz == 0
         assert model.clustering_.recut(5).n_clusters == 5
+        assert gcl.stability(model, n_resamples=1).mean == 1
 
     def test_ids_persist_when_sizes_change_order(self):
         X, truth = blobs((100, 400))
