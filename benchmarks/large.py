@@ -123,7 +123,7 @@ def on_dask(n_blocks):
         LocalCluster(n_workers=4, threads_per_worker=1, **options) as local,
         Client(local) as client,
     ):
-        gcl.cluster(array(2))
+        gcl.cluster(array(2))  # loads the kernels
         before, n_rows = sent(), n_blocks * BLOCK
         with get_task_stream() as tasks, watched() as figures:
             result = gcl.cluster(array(n_blocks))

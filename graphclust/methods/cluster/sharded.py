@@ -27,11 +27,11 @@ from graphclust.neighbors.cache import index_of
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.partition.communities.louvain import louvain
 from graphclust.partition.community_tree.tree import CommunityTree
-from graphclust.runtime.arrays import Floats, Ints, offsets_of, sums_by
+from graphclust.runtime.arrays import Floats, Ints, offsets_of, owners_of, sums_by
 
 FEWEST_ROWS = 100_000  # below this, the whole graph is small enough to send
 N_NEIGHBORS = 15
-COMMUNITY_SIZE = 32  # about so many rows, or more if the communities would pass MOST_COMMUNITIES
+COMMUNITY_SIZE = 50  # the least mean, or more if the communities would pass MOST_COMMUNITIES
 MOST_COMMUNITIES = 1_000_000
 
 
@@ -136,7 +136,13 @@ class _Contracted(NamedTuple):
             (outer.data, labels[outer.indices], outer.indptr), shape, copy=True
         )
         links.sum_duplicates()
-        return links + sparse.csr_array((inner.data, inner.indices + start, inner.indptr), shape)
+        links += sparse.csr_array((inner.data, inner.indices + start, inner.indptr), shape)
+        # Only the heaviest stay, as in a neighbor graph, or there would be some for every row.
+        owners = owners_of(links.indptr)
+        order = np.lexsort((links.indices, -links.data, owners))
+        links.data[order[np.arange(len(order)) - links.indptr[owners] >= N_NEIGHBORS]] = 0
+        links.eliminate_zeros()
+        return links
 
 
 def _contract(found: tuple[Ints, NeighborLists], squared: bool, size: float) -> _Contracted:
@@ -154,7 +160,9 @@ def _contract(found: tuple[Ints, NeighborLists], squared: bool, size: float) -> 
     weights, spacing = weigh_lists(places, lengths, dimension)
 
     edges = Adjacency.from_pairs(tails[is_own], places[is_own], weights[is_own], n_rows)
-    labels = louvain(edges, n_rows / size / 8).astype(np.int32)
+    resolution = n_rows / size / 8
+    while (labels := louvain(edges, resolution)).max() * size > n_rows and resolution > 1:
+        resolution /= 2
     n_labels, sources = int(labels.max()) + 1, labels[tails]
 
     def summed(is_kept: Any, targets: Ints, width: int) -> sparse.csr_array:
@@ -164,4 +172,4 @@ def _contract(found: tuple[Ints, NeighborLists], squared: bool, size: float) -> 
     inner = summed(is_own & (sources != labels[places]), labels[places], n_labels)
     outer = summed(~is_own, heads, int(heads.max()) + 1)
     spacing = np.exp(sums_by(labels, np.log(spacing)) / np.bincount(labels))
-    return _Contracted(labels, inner, outer, spacing, dimension)
+    return _Contracted(labels.astype(np.int32), inner, outer, spacing, dimension)

@@ -1,8 +1,8 @@
-"""Search of dense rows by matrix products.
+"""Search of dense rows in k-means cells.
 
-Exact and approximate search are one sweep over the cells. The exact one measures every pair whose
-bound it cannot rule out. The approximate one visits only the nearest cells, and measures only a
-shortlist.
+Approximate search visits only the nearest cells, guesses the distances from `rounded` rows, and
+measures a shortlist. Exact search starts from such lists, and measures every pair whose bound it
+cannot rule out.
 """
 
 import threading

@@ -1,4 +1,4 @@
-"""The hot loop of dense search: one matrix product per tile, then a scan for low bounds."""
+"""The hot loop of exact dense search: one matrix product per tile, then a scan for low bounds."""
 
 from collections.abc import Iterator
 from itertools import pairwise

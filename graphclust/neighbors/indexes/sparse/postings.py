@@ -1,4 +1,4 @@
-"""The hot loop of sparse search: sum a query's columns, then scan for low scores."""
+"""The hot loop of exact sparse search: sum a query's columns, then scan for low scores."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
