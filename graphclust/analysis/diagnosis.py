@@ -65,7 +65,11 @@ def diagnose(
     sample_size = check_integer(sample_size, "sample_size", minimum=2)
     seed = check_seed(random_state)
     with configure(n_jobs=n_jobs, progress=progress), one_blas_thread():
-        X = as_graph(X).require_source() if is_graph(X) else X
+        if is_graph(X) and (X := as_graph(X).source) is None:
+            raise ValueError(
+                "diagnose measures distances between rows, and this graph has none. To test a "
+                "network for communities, call find_structure(community_tree(graph))."
+            )
         is_automatic = metric is None and weighting is None and not holds_items(X, None)
         prepared = preprocess(X) if is_automatic else as_rows(X, metric, weighting)
         is_automatic &= prepared.preparation is not None

@@ -56,7 +56,7 @@ class Cloud:
         return frozen(_placed(self._values, np.argsort(scores)).T)
 
 
-def _placed(values: Floats, order: Floats) -> Floats:
+def _placed(values: Floats, order: Ints) -> Floats:
     placed = np.empty(order.shape)
     np.put_along_axis(placed, order, np.broadcast_to(values, order.shape), axis=1)
     return placed

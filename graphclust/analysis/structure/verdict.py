@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from graphclust.algorithms.union_find import components_of_pairs
 from graphclust.analysis.structure import evidence
 from graphclust.analysis.structure.surrogates import (
     Cloud,
@@ -20,7 +21,7 @@ from graphclust.partition.community_tree.tree import CommunityTree
 from graphclust.prepare import as_source
 from graphclust.prepare.mixed import MixedEncoder
 from graphclust.runtime import Seed, check_seed, one_blas_thread
-from graphclust.runtime.arrays import Bools, Floats, Ints, evenly
+from graphclust.runtime.arrays import Bools, Floats, Ints, evenly, sums_by
 
 Verdict = Literal["clear", "weak", "none", "unknown"]
 
@@ -55,7 +56,7 @@ class Structure(NamedTuple):
 
     @property
     def verdict(self) -> Verdict:
-        """One of "clear", "weak", "none" and, for too few rows, "unknown"."""
+        """One of "clear", "weak", "none" and, where no test applies, "unknown"."""
         if np.isnan(self).all():
             return "unknown"
         if self._passes(CLEAR_LEAKAGE, CLEAR_VALLEY, CLEAR_ASSOCIATION):
@@ -94,7 +95,9 @@ def find_structure(tree: CommunityTree, *, random_state: Seed = 0) -> Structure:
     graph, seed = tree.graph, check_seed(random_state)
     with one_blas_thread():
         if not has_all_neighbors(graph):
-            return _of_network(tree, seed) if graph.n_groups >= LEAST_ROWS else Structure()
+            # Neighbor lists always beat rewired ones, so without their rows nothing can be said.
+            is_testable = graph.spacing is None and graph.n_groups >= LEAST_ROWS
+            return _of_network(tree, seed) if is_testable else Structure()
         if (n_rows := graph.sample_weight.sum()) < LEAST_ROWS:
             return Structure()
         for size in SAMPLE_SIZES:
@@ -106,7 +109,11 @@ def find_structure(tree: CommunityTree, *, random_state: Seed = 0) -> Structure:
 
 def _of_network(tree: CommunityTree, seed: int) -> Structure:
     leaves = tree.communities
-    edges = leaves.nodes.edges
+    edges, parts = leaves.nodes.edges, leaves.links
+    components = components_of_pairs(parts.tails, parts.indices, len(leaves))
+    sizes = np.sort(sums_by(components, leaves.sizes))
+    if len(sizes) > 1 and sizes[-2] >= max(LEAST_ROWS / 2, sizes[-1] / 4):  # two large components
+        return Structure(leakage=0.0)
     if tree.n_leaves > 1 and len(edges.indices) > 20_000:  # rewiring is slow, so try a bound first
         found = evidence.modularity(leaves.links, level(tree, natural_count(tree)))
         if (

@@ -108,7 +108,7 @@ class Candidates:
             gains = _worth(volumes[new] + moved, inside[new] + 2 * pulls[movers, new] + loops)
             gains += _worth(volumes[old] - moved, inside[old] - 2 * pulls[movers, old] + loops)
             gains -= before[new] + before[old]
-            good, touched = np.flatnonzero(gains > 1e-6), set()
+            good, touched = np.flatnonzero(gains > 1e-6), set[int]()
             for move in good[np.argsort(-gains[good], kind="stable")].tolist():
                 if touched.isdisjoint(pair := (old[move], new[move])):  # or the gain is stale
                     touched.update(pair)

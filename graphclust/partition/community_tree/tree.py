@@ -20,6 +20,7 @@ from graphclust.partition.community_tree.graph_features import (
 from graphclust.partition.community_tree.leaves import (
     Leaves,
     find_leaves,
+    has_all_neighbors,
     has_few_patterns,
     weakened_between,
 )
@@ -29,7 +30,7 @@ from graphclust.partition.community_tree.rules import rules, score
 from graphclust.partition.community_tree.ward import reordered, ward_merges
 from graphclust.partition.linkage.disconnected import joined_dendrogram
 from graphclust.runtime import check_integer, one_blas_thread
-from graphclust.runtime.arrays import Floats, Ints
+from graphclust.runtime.arrays import Bools, Floats, Ints
 
 MANY_DIMENSIONS = 10
 SURELY_UNLIKE = 0.15
@@ -114,7 +115,7 @@ def community_tree(graph: Graph, *, min_leaves: int = 1) -> CommunityTree:
 
 def _has_round_groups(tree: CommunityTree) -> bool:
     """Tell whether Gaussians fit Ward's tree better, with hardly more clusters than this has."""
-    n_found = 1 + np.count_nonzero(tree.confidence > 0.5)
+    n_found = 1 + int(np.count_nonzero(tree.confidence > 0.5))
     if tree.n_leaves > MOST_FOR_WARD:
         return False
     score, n_components = best_mixture(tree.communities, tree.by_centers)
@@ -144,7 +145,10 @@ def merge_by_links(leaves: Leaves) -> Dendrogram:
     exponent = None if dimension >= MANY_DIMENSIONS else 1 + max(dimension, 1) / MANY_DIMENSIONS
     merges, scores = link_merges(weakened_between(links, broad[:-1]), links.strengths, exponent)
     nodes = leaves.labels[leaves.nodes.groups]
-    return joined_dendrogram(leaves.graph, merges, scores, kind="similarity", leaves=nodes)
+    graph, by_data = leaves.graph, has_all_neighbors(leaves.graph)
+    return joined_dendrogram(
+        graph, merges, scores, kind="similarity", leaves=nodes, by_data=by_data
+    )
 
 
 def split_features(leaves: Leaves, tree: Dendrogram) -> dict[str, Floats]:
@@ -169,10 +173,10 @@ def judged(
     if leaves.kind in ("points", "shapes"):
         likeness += (1 - likeness) * _within_a_gaussian(tree.merges, features)
     if leaves.kind != "categories":
-        likeness *= features["is_linked"] & (not has_few_patterns(leaves.graph))
+        likeness *= features["is_linked"] * (not has_few_patterns(leaves.graph))
     pairs = tree.totals(leaves.sizes)[tree.merges].prod(axis=1)
 
-    def most_across(alike: Floats) -> Floats:
+    def most_across(alike: Floats | Bools) -> Floats:
         own = np.append(leaves.sizes**2, alike)
         inside = from_below(
             tree.merges, own, lambda a, b, share: a + b + 2 * share * (a * b) ** 0.5

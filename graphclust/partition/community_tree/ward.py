@@ -10,7 +10,8 @@ def ward_merges(centers: Floats, sizes: Floats) -> Ints:
     n_points = len(sizes)
     centers, sizes, ids = centers - centers.mean(axis=0), sizes.copy(), np.arange(n_points)
     squares = np.einsum("ij,ij->i", centers, centers)
-    merges, heights, chain = [], [0.0] * n_points, [0]
+    merges: list[tuple[int, int]] = []
+    heights, chain = [0.0] * n_points, [0]
     while len(merges) < n_points - 1:
         a = chain[-1]
         costs = (squares + squares[a] - 2 * centers @ centers[a]) / (1 / sizes + 1 / sizes[a])

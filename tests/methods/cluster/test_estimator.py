@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import networkx as nx
 import numpy as np
@@ -255,3 +256,17 @@ class TestPartialFit:
         with pytest.raises(ValueError, match="NaN"):
             model.partial_fit(np.full((2, 5), np.nan))
         assert len(model.labels_) == 270
+
+
+def test_graphs_of_other_methods_have_structure():
+    X, truth = blobs()
+    assert ari(truth, gcl.cluster(gcl.KMeans(3).fit(X).graph_).labels) == 1
+    assert gcl.cluster(gcl.mst_graph(X)).n_clusters >= 3
+
+
+def test_a_graph_without_edges_is_not_cut_by_its_rows():
+    X, truth = blobs()
+    knn = gcl.knn_graph(X, 10)
+    with warnings.catch_warnings(action="ignore", category=gcl.DegenerateClusteringWarning):
+        labels = gcl.cluster(knn.select_edges(knn.weights < 0), 3).labels
+    assert abs(ari(truth, labels)) < 0.1
