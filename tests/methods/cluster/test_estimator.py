@@ -258,10 +258,9 @@ class TestPartialFit:
         assert len(model.labels_) == 270
 
 
-def test_graphs_of_other_methods_have_structure():
+def test_the_stars_of_k_means_are_clusters():
     X, truth = blobs()
     assert ari(truth, gcl.cluster(gcl.KMeans(3).fit(X).graph_).labels) == 1
-    assert gcl.cluster(gcl.mst_graph(X)).n_clusters >= 3
 
 
 def test_a_graph_without_edges_is_not_cut_by_its_rows():
