@@ -60,7 +60,7 @@ def find_leaves(graph: Graph, least: int = 1) -> "Leaves":
 
 def weakened_between(edges: Adjacency, labels: Ints) -> Adjacency:
     labels, factors = labels.astype(np.int32), np.array([1, BETWEEN_BROAD])
-    weights = np.empty(len(edges.weights))
+    weights = scratch_array(edges.weights.shape, np.float64, like=edges.weights)
 
     def weaken(start: int, stop: int) -> None:
         offsets = edges.indptr[start : stop + 1]
