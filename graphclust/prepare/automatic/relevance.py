@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from graphclust.runtime.arrays import Floats, Ints, offsets_of
+from graphclust.runtime.arrays import Bools, Floats, Ints, offsets_of, owners_of
 
 FALSE_ALARMS = 0.001  # the chance that a column of noise is held to depend on others for certain
 WEAK_EVIDENCE = 0.02  # the same, for being held to do so probably
@@ -20,6 +20,7 @@ class Dependence(NamedTuple):
     strengths: Floats  # a sum of squared correlations
     p_values: Floats  # the chance that noise would show as much
     unnested: Floats  # the sum without pairs of which one restates the other, as city and state
+    pooled: Floats  # the sum over all pairs, or 0 unless the doubtful columns depend as a whole
 
 
 def binned(values: Floats) -> Ints:
@@ -69,7 +70,25 @@ def pair_dependence(codes: Ints) -> Dependence:
     p_values = n_columns * special.chdtrc(freedom, np.maximum(g_statistic, 0))
     np.fill_diagonal(p_values, 1)
     terms = np.where(p_values < WEAK_EVIDENCE, -np.expm1((freedom - g_statistic) / n_rows), 0)
-    return Dependence(terms.sum(axis=1), p_values.min(axis=1), (terms * ~is_nested).sum(axis=1))
+    p_values, owners = p_values.min(axis=1), owners_of(np.append(starts, len(joint)))
+    ratios = joint**2 / np.maximum(margins[:, owners] * margins[:, owners].T, 1)
+    chi_squares = (totals - 1) * (by_column(by_column(ratios, 0), 1) - 1)
+    degrees = np.maximum(n_levels - 1, 0) * np.maximum(n_levels.T - 1, 0) * (1 - np.eye(n_columns))
+    pooled = _pooled(chi_squares * (degrees > 0), degrees, p_values >= FALSE_ALARMS) / n_rows
+    return Dependence(terms.sum(axis=1), p_values, (terms * ~is_nested).sum(axis=1), pooled)
+
+
+def _pooled(chi_squares: Floats, degrees: Floats, is_doubtful: Bools) -> Floats:
+    """Return each column's chi-square beyond chance, if the doubtful ones together exceed chance.
+
+    In a survey no single answer may pass a test, although all together tell the classes. One such
+    column's own sum is mostly chance, so it is averaged with the mean of them all.
+    """
+    is_tested = np.triu(is_doubtful | is_doubtful[:, None])
+    if not special.chdtrc(degrees[is_tested].sum(), chi_squares[is_tested].sum()) < FALSE_ALARMS:
+        return np.zeros(len(degrees))
+    excess = np.maximum((chi_squares - degrees).sum(axis=1), 0)
+    return np.where(is_doubtful, (excess + excess[is_doubtful].mean()) / 2, excess)
 
 
 def total_correlation(scores: Floats) -> Dependence:
@@ -91,4 +110,4 @@ def total_correlation(scores: Floats) -> Dependence:
     scale = np.maximum(1 + (totals.sum() - 2 * totals) / (n_columns - 1) - chance, 1)
     p_values = special.chdtrc((n_columns - 1) / scale, (n_rows - 1) * totals / scale)
     strengths = np.where(p_values < WEAK_EVIDENCE, totals - chance, 0)
-    return Dependence(strengths, p_values, strengths)
+    return Dependence(strengths, p_values, strengths, np.zeros(n_columns))

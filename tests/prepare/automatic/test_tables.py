@@ -293,3 +293,18 @@ def test_a_table_of_gaps_is_refused():
 def test_other_containers_get_advice_that_works(X, advice):
     with pytest.raises((ValueError, TypeError), match=advice):
         preprocess(X)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_answers_that_are_weak_alone_are_kept_together(seed):
+    r, truth = np.random.default_rng(seed), np.arange(300) % 3
+    answers = np.where(r.random((300, 100)) < 0.2, truth[:, None], r.integers(4, size=(300, 100)))
+    assert all(column.width for column in columns_of(pd.DataFrame(answers).astype(str)).values())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_many_chance_categories_are_not_kept_together(seed):
+    r, truth = np.random.default_rng(seed), np.arange(300) % 3
+    told = np.where(r.random((300, 4)) < 0.9, truth[:, None], 3)
+    frame = pd.DataFrame(np.hstack([told, r.integers(4, size=(300, 60))])).astype(str)
+    assert sum(column.width > 0 for column in columns_of(frame).values()) <= 5
