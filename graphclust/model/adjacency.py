@@ -162,7 +162,7 @@ def closest_of_each_pair(edges: Adjacency, costs: Floats) -> Ints:
 @kernel
 @in_place
 def _asymmetry(indptr: Ints, indices: Ints, weight_bits: Array) -> int:
-    """Add a hash of each edge that leads up and subtract one of each that leads down.
+    """Sum the hashes of the edges, negated where head < tail: 0 if all edges are mirrored.
 
     One pass in storage order is many times quicker than looking up every reverse edge.
     """

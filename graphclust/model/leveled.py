@@ -43,7 +43,7 @@ class LeveledClustering(Clustering):
 
     @property
     def dendrogram(self) -> Dendrogram:
-        """The merge tree over fine communities. Its plain cuts are not refined."""
+        """The tree that merges small communities. Unlike `recut`, its cuts move no single rows."""
         return self.hierarchy.dendrogram
 
     @property

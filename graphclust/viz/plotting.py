@@ -87,6 +87,8 @@ def plot(
     >>> plot(result, Figure().subplots()).get_title("left")
     '2 clusters of 4 rows'
     """
+    if isinstance(ax, str):
+        raise TypeError(f"The second argument is where to draw. Write plot(..., kind={ax!r}).")
     draw = _painter_of_report(obj)
     if color is not None and (draw or isinstance(obj, Dendrogram) or kind not in (None, "graph")):
         raise ValueError('Only the map of the rows, kind="graph" of a result, takes a color.')

@@ -196,6 +196,8 @@ def test_bad_input_names_the_fix_and_leaves_no_figure(hostile_result):
     figures = pyplot.get_fignums()
     with pytest.raises(TypeError, match=r"got ndarray. For data, try plot\(cluster\(X\)\)"):
         gcl.plot(MOONS)
+    with pytest.raises(TypeError, match="kind='matrix'"):
+        gcl.plot(hostile_result, "matrix")
     with pytest.raises(ValueError, match="Call fit"):
         gcl.plot(gcl.KMeans(2))
     with pytest.raises(ValueError, match=r"kind must be one of 'graph', .* got 'cells'"):

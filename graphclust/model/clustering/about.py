@@ -1,4 +1,4 @@
-"""What the rows are, where that is not what they were clustered by."""
+"""Texts, columns or images that describe the rows but were not used to cluster them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

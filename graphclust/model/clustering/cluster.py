@@ -39,7 +39,7 @@ class Cluster(Immutable):
 
 
 class Clusters(tuple[Cluster, ...]):
-    """The clusters of a result, by rising id. ``clusters[3]`` is the one whose id or name is 3."""
+    """The clusters of a result, by rising id. Index it by id or by name."""
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, slice) or (not isinstance(key, str) and key < 0):

@@ -70,7 +70,7 @@ def _labels_by_priority(graph: Graph, node_labels: Ints, members: Members, min_s
 
 
 def by_falling_size(labels: Ints, node_labels: Ints, members: Members, min_size: int) -> Ints:
-    """Return the ids that stay, in their new order. A ``min_size`` of 0 keeps rowless ones."""
+    """Return the ids that stay, in their new order. With ``min_size`` 0, empty ones stay too."""
     n_ids = len(members)
     counts = np.bincount(labels + 1, minlength=n_ids + 1)[1:]
     lowest_row = np.full(n_ids + 1, len(labels))

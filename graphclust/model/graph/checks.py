@@ -77,7 +77,7 @@ def checked_groups(labels: Any, n_nodes: int) -> tuple[Ints, Array]:
 
 
 def checked_symmetric(edges: Adjacency) -> Adjacency:
-    """Return the edges of an undirected graph, evening out what is only a rounding error."""
+    """Refuse asymmetric edges, but make an edge and its reverse equal if rounding parts them."""
     if edges.is_symmetric:
         return edges
     mirrored = edges.mirror_weights()
