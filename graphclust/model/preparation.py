@@ -87,7 +87,7 @@ class Preparation:
 
     @property
     def is_category(self) -> Bools:
-        """For each prepared column, whether it marks one level of a category."""
+        """For each prepared column, whether it comes from a category."""
         roles = np.array([column.role for column in self.columns], dtype=object)
         return np.asarray(roles[self.origins] == "category", dtype=bool)
 

@@ -33,6 +33,7 @@ class ColumnReader:
     levels: Array | None = None
     embed: Step | None = None
     is_written: bool = False  # whether its numbers came as texts
+    is_ordered: bool = False  # whether its levels are in order, so that the codes are ranks
 
     def __call__(self, values: Array) -> Matrix:
         if self.embed is not None:
@@ -55,7 +56,8 @@ class ColumnReader:
 
         places, found = pd.factorize(values)
         known = {level: code for code, level in enumerate(np.asarray(self.levels).tolist())}
-        return np.array([*(known.get(level, UNSEEN) for level in found.tolist()), np.nan])[places]
+        unseen = np.nan if self.is_ordered else UNSEEN
+        return np.array([*(known.get(level, unseen) for level in found.tolist()), np.nan])[places]
 
 
 @dataclass(frozen=True)
@@ -105,11 +107,16 @@ def choose_roles(names: list[Any], columns: list[Array], keep: Collection[Any]) 
 
 
 def fit_readers(
-    names: list[Any], columns: list[Array], roles: list[Role]
+    table: Table, names: list[Any], columns: list[Array], roles: list[Role]
 ) -> dict[int, ColumnReader]:
     """Return a reader for each column that can be compared, by its position."""
     readers, used = {}, [j for j, role in enumerate(roles) if role not in UNUSED]
+    dtypes = dict(enumerate(getattr(table.values, "dtypes", ())))
     for j in used:
+        if roles[j] == "category" and getattr(dtypes.get(j), "ordered", False):
+            levels = np.fromiter(dtypes[j].categories, object)
+            readers[j] = ColumnReader(names[j], "category", levels=levels, is_ordered=True)
+            continue
         try:
             readers[j] = _fit_reader(columns[j], names[j], roles[j])
         except NoTermsError:

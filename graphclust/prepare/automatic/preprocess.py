@@ -135,7 +135,7 @@ def _of_frame(table: Table, keep: list[Any]) -> Source:
     if len(used) == 1 and roles[used[0]] == "text":
         columns = list(map(PreparedColumn, names, roles))
         return _of_text_column(pick, values[used[0]], columns).with_fields(**fields)
-    readers = frames.fit_readers(names, values, roles)
+    readers = frames.fit_readers(table, names, values, roles)
     used = list(readers)
     reader = frames.FrameReader(replace(pick, positions=tuple(used)), tuple(readers.values()))
     coded = reader.read(table, [values[place] for place in used])
@@ -146,7 +146,10 @@ def _of_frame(table: Table, keep: list[Any]) -> Source:
     columns = list(map(frames.described, values, names, roles, widths))
     sample = _sample(source, rounded=True)
     is_one_unit = all(roles[place] == "number" for place in used) and share_a_unit(sample)
+    for place in (place for place in used if readers[place].is_ordered):
+        columns[place] = replace(columns[place], role="number")  # its ranks are scaled as one
     features, columns = fit_features(sample, columns, is_one_unit=is_one_unit)
+    columns = [replace(column, role=role) for column, role in zip(columns, roles, strict=True)]
     kept = [place for place, column in enumerate(columns) if column.width]
     if len(kept) == 1 and roles[kept[0]] == "text":
         pick = replace(pick, positions=tuple(kept))

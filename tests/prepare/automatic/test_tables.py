@@ -308,3 +308,13 @@ def test_many_chance_categories_are_not_kept_together(seed):
     told = np.where(r.random((300, 4)) < 0.9, truth[:, None], 3)
     frame = pd.DataFrame(np.hstack([told, r.integers(4, size=(300, 60))])).astype(str)
     assert sum(column.width > 0 for column in columns_of(frame).values()) <= 5
+
+
+def test_an_ordered_category_is_compared_by_its_rank():
+    frame, truth, _ = segments()
+    sizes = pd.Categorical.from_codes(truth, ["small", "medium", "large"], ordered=True)
+    source = preprocess(frame.assign(size=sizes))
+    assert np.allclose(source.data, preprocess(frame.assign(size=truth)).data)
+    assert source.original["size"].tolist() == list(sizes)
+    for written in sizes.astype(str), "huge":  # an unseen level is a gap
+        assert np.allclose(source.transform(frame.assign(size=written)), source.data)
