@@ -284,7 +284,7 @@ class Graph(Immutable):
     def sample_weight(self) -> Floats:
         """How many times each node counts: its attribute ``sample_weight``, or else 1."""
         weights = self.node_attributes.get("sample_weight")
-        return np.ones(self.n_nodes) if weights is None else weights.astype(np.float64)
+        return frozen(np.ones(self.n_nodes) if weights is None else weights, np.float64)
 
     @property
     def n_groups(self) -> int:
