@@ -41,6 +41,7 @@ def dependence(codes: Ints) -> Dependence:
     return in_pairs._replace(
         strengths=np.maximum(in_pairs.strengths, in_total.strengths),
         p_values=np.minimum(in_pairs.p_values, in_total.p_values),
+        pooled=np.maximum(in_pairs.pooled, in_total.pooled),
     )
 
 
@@ -74,20 +75,23 @@ def pair_dependence(codes: Ints) -> Dependence:
     ratios = joint**2 / np.maximum(margins[:, owners] * margins[:, owners].T, 1)
     chi_squares = (totals - 1) * (by_column(by_column(ratios, 0), 1) - 1)
     degrees = np.maximum(n_levels - 1, 0) * np.maximum(n_levels.T - 1, 0) * (1 - np.eye(n_columns))
-    pooled = _pooled(chi_squares * (degrees > 0), degrees, p_values >= FALSE_ALARMS) / n_rows
+    is_doubtful = p_values >= FALSE_ALARMS
+    is_tested = np.triu(is_doubtful | is_doubtful[:, None]) & (degrees > 0)
+    together = special.chdtrc(degrees[is_tested].sum(), chi_squares[is_tested].sum())
+    excess = np.sum(chi_squares - degrees, axis=1, where=degrees > 0) / n_rows
+    pooled = _pooled(excess, is_doubtful, together)
     return Dependence(terms.sum(axis=1), p_values, (terms * ~is_nested).sum(axis=1), pooled)
 
 
-def _pooled(chi_squares: Floats, degrees: Floats, is_doubtful: Bools) -> Floats:
-    """Return each column's chi-square beyond chance, if the doubtful ones together exceed chance.
+def _pooled(excess: Floats, is_doubtful: Bools, p_value: float) -> Floats:
+    """Return each column's dependence beyond chance, if the doubtful ones pass a test together.
 
-    In a survey no single answer may pass a test, although all together tell the classes. One such
-    column's own sum is mostly chance, so it is averaged with the mean of them all.
+    In a survey no single answer may pass, although all together tell the classes. One such
+    column's own ``excess`` is mostly chance, so it is averaged with the mean of them all.
     """
-    is_tested = np.triu(is_doubtful | is_doubtful[:, None])
-    if not special.chdtrc(degrees[is_tested].sum(), chi_squares[is_tested].sum()) < FALSE_ALARMS:
-        return np.zeros(len(degrees))
-    excess = np.maximum((chi_squares - degrees).sum(axis=1), 0)
+    if not p_value < FALSE_ALARMS:
+        return np.zeros(len(excess))
+    excess = np.maximum(excess, 0)
     return np.where(is_doubtful, (excess + excess[is_doubtful].mean()) / 2, excess)
 
 
@@ -110,4 +114,11 @@ def total_correlation(scores: Floats) -> Dependence:
     scale = np.maximum(1 + (totals.sum() - 2 * totals) / (n_columns - 1) - chance, 1)
     p_values = special.chdtrc((n_columns - 1) / scale, (n_rows - 1) * totals / scale)
     strengths = np.where(p_values < WEAK_EVIDENCE, totals - chance, 0)
-    return Dependence(strengths, p_values, strengths, np.zeros(n_columns))
+    # A pair may count twice, and long tails widen the sum about as much again.
+    is_doubtful, widening = p_values >= FALSE_ALARMS, 4 * scale.mean()
+    together = special.chdtrc(
+        is_doubtful.sum() * (n_columns - 1) / widening,
+        totals[is_doubtful].sum() * (n_rows - 1) / widening,
+    )
+    pooled = _pooled(totals - chance, is_doubtful, together)
+    return Dependence(strengths, p_values, strengths, pooled)

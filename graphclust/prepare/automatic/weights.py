@@ -95,9 +95,9 @@ def _strengths(scores: Floats, starts: Ints, roles: Array, is_discrete: Bools) -
     # Weak evidence is enough for a number, but only beside a column with certain structure.
     has_structure = depths.any() or found.p_values.min() * len(starts) < 5 * FALSE_ALARMS
     strengths = found.strengths * (has_structure & (is_certain | ~is_discrete))
-    # Many weak answers are kept if together they hold more than a faint share of all dependence.
-    if found.pooled[is_discrete & (strengths == 0)].sum() > FAINT * found.pooled.sum():
-        strengths = found.pooled * (is_discrete | (strengths > 0))
+    # Many weak columns are kept if together they hold more than a faint share of all dependence.
+    if found.pooled[strengths == 0].sum() > FAINT * found.pooled.sum():
+        strengths = found.pooled
     if is_discrete.any() and is_continuous.any():
         clarity = _joint_depth(numbers[:, is_continuous & (strengths + depths > 0)])
         strongest = max(found.unnested[is_continuous].max(), FOLLOWING * clarity)

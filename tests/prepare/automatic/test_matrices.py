@@ -49,3 +49,12 @@ def test_an_array_needs_neither_pandas_nor_scikit_learn():
         "print(gcl.preprocess(X).preparation.method, {'pandas', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "table set()\n"
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("n_columns", [200, 400])
+def test_groups_that_differ_a_little_in_every_column_lose_none(seed, n_columns):
+    r, truth = np.random.default_rng(seed), np.arange(600) % 3
+    centers = r.normal(size=(3, n_columns)) * 3 / n_columns**0.5
+    X = centers[truth] + r.normal(size=(600, n_columns))
+    assert np.array_equal(preprocess(X).data, X)
