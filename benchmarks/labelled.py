@@ -1,5 +1,6 @@
 """The 89 labelled sets on which quality is measured, each as a user would hold it."""
 
+import gzip
 import re
 from collections.abc import Iterator
 
@@ -49,6 +50,14 @@ def load(family: str, name: str) -> Labelled:
             return Labelled(Graph.from_edges(len(truth), *edges, kind="similarity"), truth)
         X = arrays["X"]
         return Labelled(X.astype(np.float32) if X.dtype == np.float16 else X, truth)
+
+
+def texts(name: str) -> list[str]:
+    """Read the texts that a set of embeddings was made from."""
+    with gzip.open(
+        data.DATA / "suite" / "embeddings" / f"{name}.txt.gz", "rt", encoding="utf-8"
+    ) as file:
+        return file.read().removesuffix("\n").split("\n")
 
 
 def _others(family: str) -> list[str]:

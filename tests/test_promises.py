@@ -98,7 +98,10 @@ def test_scikit_learns_checks_pass(estimator):
         for check in ("no_attributes_set_in_init", "get_params_invariance", "set_params"):
             getattr(estimator_checks, f"check_{check}")(estimator.__name__, model)
         return
-    results = estimator_checks.check_estimator(model, on_fail=None)
+    # These shuffle the rows and compare ids. The methods' own tests compare the partitions.
+    names = (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse"))
+    numbered = dict.fromkeys(names, "clusters are numbered by their rows, not by their weights")
+    results = estimator_checks.check_estimator(model, expected_failed_checks=numbered, on_fail=None)
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
 

@@ -52,7 +52,8 @@ def binary(rng, n_rows):
 
 def counts(rng, n_rows):
     shares = 1 / np.arange(3, log_uniform(rng, 200, 3000))
-    return sparse.csr_array(rng.multinomial(rng.integers(8, 100), shares / shares.sum(), n_rows))
+    lengths = log_uniform(rng, 5, 100) * rng.lognormal(0, rng.choice([0, 0.7]), n_rows)
+    return sparse.csr_array(rng.multinomial(lengths.astype(int) + 2, shares / shares.sum()))
 
 
 def network(rng, n_rows):

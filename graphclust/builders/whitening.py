@@ -11,7 +11,7 @@ from graphclust.model import Source
 from graphclust.prepare.automatic.preprocess import preprocess
 from graphclust.prepare.steps import Project, followed_by, map_rows
 from graphclust.runtime import one_blas_thread
-from graphclust.runtime.arrays import Floats, Matrix
+from graphclust.runtime.arrays import Floats, Matrix, frozen
 
 N_AXES = 50
 SAMPLE_ROWS, FEWEST_ROWS = 2500, 50
@@ -19,6 +19,7 @@ N_NEIGHBORS = 5
 SHRINKAGE = 0.2  # toward equal scales, which bounds how much a quiet direction is magnified
 MANY_COLUMNS = 15
 RADIUS_WEIGHT = 0.5
+FARTHEST = 1e15  # whose square float32 still holds
 
 
 def whiten(X: Any) -> Source:
@@ -65,7 +66,8 @@ def whiten(X: Any) -> Source:
         axes = axes[:, variances > 1e-10 * variances[0]]
         reduced = gaps @ axes.astype(np.float32)
         scaling = _against_neighbors(reduced)
-        step = Whiten(origin, (axes @ scaling / unit).astype(np.float32), None)
+        dtype = np.float32 if 1 / FARTHEST < unit < FARTHEST else np.float64
+        step = Whiten(origin, (axes @ scaling / unit).astype(dtype), None)
         if source.n_columns >= MANY_COLUMNS:
             step = Whiten(origin, step.axes, 0.1 * float(np.median(_lengths(reduced @ scaling))))
         return followed_by(source, step, column_names=None, base=source)
@@ -108,6 +110,8 @@ class Whiten:
 
     def __call__(self, data: Matrix) -> Floats:
         rows = Project(self.origin, self.axes)(data)
+        if not -FARTHEST <= rows.min(initial=0) <= rows.max(initial=0) <= FARTHEST:
+            rows = frozen(np.nan_to_num(rows, nan=FARTHEST).clip(-FARTHEST, FARTHEST))
         if self.core is None:
             return rows
         return map_rows(self._log_polar, rows, rows.shape[1] + 1, np.float32)

@@ -33,3 +33,12 @@ def test_new_rows_are_whitened_like_the_old(n_columns):
 def test_shapes_and_sparse_rows_stay_as_they_are(X):
     source = gcl.as_source(X)
     assert gcl.whiten(source) is source
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1, 1e100])
+def test_the_unit_does_not_matter_and_a_far_row_stays_far(scale):
+    truth = np.arange(300) % 3
+    X = (np.random.default_rng(0).normal(size=(300, 6)) + 10 * np.eye(3, 6)[truth]) * scale
+    result = gcl.cluster(X @ np.triu(np.ones((6, 6))))
+    assert result.sizes.tolist() == [100, 100, 100]
+    assert result.predict(np.full((1, 6), 1e45 * scale)).tolist() == [-1]

@@ -8,7 +8,7 @@ from scipy import sparse
 from graphclust.algorithms.cut_scores import cuts_of
 from graphclust.algorithms.principal_axes import principal_axes
 from graphclust.algorithms.union_find import components_of_pairs
-from graphclust.analysis.structure.surrogates import rewired
+from graphclust.analysis.structure.surrogates import dealt_afresh, rewired
 from graphclust.builders.knn import knn_graph
 from graphclust.model import Adjacency, Source
 from graphclust.partition.communities.louvain import louvain
@@ -23,6 +23,7 @@ RESOLUTION = 2e-4  # of the eigenvalues
 REFERENCE_ROWS = 1500  # over all references: small samples vary more, and so get more of them
 REFERENCE_EDGES = 20_000
 N_SHUFFLES = 20
+COMMON_TERMS = 150
 LEAST_GROUP, LEAST_APART, FEWEST_CROSSING = 5, 11, 0.5
 WINDOWS = {3: -0.4, 6: 0.0, 12: 0.4}  # bins, and a handicap: narrow ones have more chances to dip
 
@@ -123,6 +124,26 @@ def association(columns: Floats, blocks: Ints, rng: np.random.Generator) -> floa
         for part in parts:
             gaps[:, part] = gaps[:, part][rng.permutation(len(gaps))]
     error = max(float(np.std(values[1:])), 0.3 / len(gaps) ** 0.5)
+    return float(values[0] - np.mean(values[1:])) / error
+
+
+def cooccurrence(rows: sparse.csr_array, rng: np.random.Generator) -> float:
+    """Tell, in standard errors, how much the commonest terms of sparse rows come in groups.
+
+    The statistic is the sum of the largest squared singular values of their correspondence
+    analysis. It is compared with that after dealing the terms out afresh.
+    """
+    marks = sparse.csr_array((np.ones(rows.nnz), rows.indices, rows.indptr), rows.shape)
+    marks = marks[:, np.argsort(-marks.sum(axis=0), kind="stable")[:COMMON_TERMS]]
+    values = []
+    for number in range(7):
+        dealt = dealt_afresh(marks, rng).sign() if number else marks
+        by_row = sparse.diags_array(1 / np.maximum(dealt.sum(axis=1), 1))
+        roots = np.sqrt(dealt.sum(axis=0) + 5)  # rare terms meet by chance
+        together = (dealt.T @ by_row @ dealt).toarray() / roots / roots[:, None]
+        np.fill_diagonal(together, 0)
+        values.append(np.linalg.eigvalsh(together)[-6:-1].sum())  # the largest is only frequency
+    error = max(float(np.std(values[1:])), 0.05 * abs(float(np.mean(values[1:]))), 1e-3)
     return float(values[0] - np.mean(values[1:])) / error
 
 

@@ -46,7 +46,7 @@ class Structure(NamedTuple):
         The deepest dip of the density, in standard errors. It finds round groups that touch,
         between which a neighbor graph has no bottleneck.
     association : float
-        How far categories depend on other columns, or how far a network's modularity exceeds that
+        How far categories or terms depend on other columns, or how far a network's modularity exceeds that
         of its rewired copies, in standard errors.
     """
 
@@ -130,8 +130,10 @@ def _of_rows(tree: CommunityTree, size: int, seed: int) -> Structure:
     if sparse.issparse(rows):
         if len(compared.distinct) < LEAST_ROWS:
             return Structure()
+        if (found := Structure(association=evidence.cooccurrence(rows, rng))).verdict == "clear":
+            return found
         sample = Source(rows, source.measure, source.transform)
-        return Structure(evidence.leakage(sample, partial(dealt_afresh, rows), seed))
+        return found._replace(leakage=evidence.leakage(sample, partial(dealt_afresh, rows), seed))
 
     n_values = count_values(rows)
     are_patterns = has_few_patterns(tree.graph) and np.count_nonzero(n_values > 1) > 1

@@ -77,3 +77,12 @@ def test_precision_does_not_change_the_clusters(name):
 def test_rounded_measurements_are_not_cut_along_their_lattice():
     X = labelled.load("tables", "shuttle").X
     assert gcl.cluster((X - X.mean(axis=0)) / X.std(axis=0)).n_clusters <= 15
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_short_texts_with_one_telling_word_have_topics(seed):
+    rng, truth = np.random.default_rng(seed), np.arange(600) % 6
+    words = np.c_[truth, rng.integers(6, 30, 600) * 6 + truth, rng.integers(200, 1500, (600, 5))]
+    texts = [" ".join(f"word{word}" for word in row) for row in words]
+    assert gcl.diagnose(texts).structure == "clear"
+    assert ari(truth, gcl.cluster(texts).labels) > 0.25
