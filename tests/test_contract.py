@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_digits, make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
@@ -305,6 +306,17 @@ def test_results_are_immutable_all_the_way_down(restore):
     for values in (*arrays, leveled.graph.spacing, grid.graph.params["edges"][0]):
         with pytest.raises((TypeError, ValueError), match="read-only"):
             values[0] = 0
+
+
+@pytest.mark.parametrize("restore", [lambda x: x, lambda x: pickle.loads(pickle.dumps(x))])
+def test_sparse_rows_are_read_only_and_the_users_own_stay_writable(restore):
+    X = sparse.csr_array(SETS)
+    source = restore(gcl.cluster(X, weighting="tfidf", about=X)).graph.source
+    for values in source.data.data, source.data.indices, source.counts.data:
+        with pytest.raises(ValueError, match="read-only"):
+            values[0] = 0
+    gcl.as_source(X)
+    assert all(part.flags.writeable for part in (X.data, X.indices, X.indptr))
 
 
 def test_a_graph_keeps_its_own_copy_of_what_it_is_given():

@@ -73,6 +73,8 @@ def read_only(value: Any) -> Any:
     """Return a read-only form of an array, or of a container and all that it holds."""
     if isinstance(value, np.ndarray):
         return frozen(value)
+    if isinstance(value, sparse.csr_array):
+        return read_only_matrix(value)
     if type(value) is tuple:
         return tuple(map(read_only, value))
     if type(value) is list:
@@ -83,10 +85,11 @@ def read_only(value: Any) -> Any:
 
 
 def read_only_matrix(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Return a new sparse matrix over the same entries, which cannot be written to."""
+    """Make a sparse matrix of our own read-only, and return it."""
     matrix.sum_duplicates()  # or SciPy would later try to sort them in place
-    parts = frozen(matrix.data), frozen(matrix.indices), frozen(matrix.indptr)
-    return sparse.csr_array(parts, shape=matrix.shape)
+    for part in "data", "indices", "indptr":
+        setattr(matrix, part, frozen(getattr(matrix, part)))
+    return matrix
 
 
 def _owned(value: Any) -> Any:
