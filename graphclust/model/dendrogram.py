@@ -86,7 +86,7 @@ class Dendrogram(Recorded):
         height: float | None = None,
         min_cluster_size: int = 1,
     ) -> Clustering:
-        """Cut the tree into ``n_clusters``, or keep only the merges at least as close as ``height``.
+        """Cut the tree into ``n_clusters``, or keep the merges at least as close as ``height``.
 
         Clusters of fewer than ``min_cluster_size`` rows then become noise.
         """

@@ -177,7 +177,7 @@ def judged(
     pairs = tree.totals(leaves.sizes)[tree.merges].prod(axis=1)
 
     def most_across(alike: Floats | Bools) -> Floats:
-        own = np.append(leaves.sizes**2, alike)
+        own: Floats = np.append(leaves.sizes**2, alike)
         inside = from_below(
             tree.merges, own, lambda a, b, share: a + b + 2 * share * (a * b) ** 0.5
         )

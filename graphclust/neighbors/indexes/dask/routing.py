@@ -1,6 +1,5 @@
 """Dealing rows to shards so that near rows stay together, and which other shards they may need."""
 
-
 import numpy as np
 
 from graphclust.measures.base import EmbeddedMeasure
