@@ -77,7 +77,8 @@ def pair_dependence(codes: Ints) -> Dependence:
     degrees = np.maximum(n_levels - 1, 0) * np.maximum(n_levels.T - 1, 0) * (1 - np.eye(n_columns))
     is_doubtful = p_values >= FALSE_ALARMS
     is_tested = np.triu(is_doubtful | is_doubtful[:, None]) & (degrees > 0)
-    together = special.chdtrc(degrees[is_tested].sum(), chi_squares[is_tested].sum())
+    # Columns that agree repeat each other's luck, which about doubles the variance of the sum.
+    together = special.chdtrc(degrees[is_tested].sum() / 2, chi_squares[is_tested].sum() / 2)
     excess = np.sum(chi_squares - degrees, axis=1, where=degrees > 0) / n_rows
     pooled = _pooled(excess, is_doubtful, together)
     return Dependence(terms.sum(axis=1), p_values, (terms * ~is_nested).sum(axis=1), pooled)
