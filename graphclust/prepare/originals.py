@@ -1,12 +1,13 @@
 """The user's own columns, copied into plain arrays."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from graphclust.model import Source
+from graphclust.model.immutable import Immutable
 from graphclust.prepare.numbers import holds_numbers
 from graphclust.prepare.tables import Table
 from graphclust.runtime.arrays import Array, Floats
@@ -39,13 +40,33 @@ def by_name(names: Array | None, columns: Iterable[Array]) -> dict[str, Array]:
     return named
 
 
+class ColumnViews(Immutable, Mapping[str, Array]):
+    """The columns of a read-only matrix, keyed as in `by_name` but never copied."""
+
+    _matrix: Floats
+    _places: Mapping[str, int]
+
+    def __init__(self, names: Array | None, matrix: Floats) -> None:
+        places = {name: place for place, name in enumerate(by_name(names, matrix.T))}
+        self._set(_matrix=matrix, _places=places)
+
+    def __getitem__(self, name: str) -> Array:
+        return self._matrix[:, self._places[name]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+
 def with_original(source: Source) -> Source:
     """Keep a table's columns before a step changes them, unless they are sparse or on disk."""
     if source.original is not None or source.is_sparse or source.is_remote:
         return source
     if is_on_disk(source.data) or source.n_columns > MOST_KEPT:
         return source
-    return source.with_fields(original=by_name(source.column_names, source.data.T))
+    return source.with_fields(original=ColumnViews(source.column_names, source.data))
 
 
 def with_more_rows(original: Mapping[str, Array], table: Table) -> dict[str, Array]:

@@ -130,3 +130,12 @@ def test_a_step_may_not_break_the_requirement_of_the_measure():
         reduce_dimension(amounts, 3, metric="braycurtis")
     with pytest.raises(ValueError, match="amounts of at least 0"):
         scale(amounts, center=True, metric="braycurtis")
+
+
+def test_the_original_columns_are_read_only_and_not_copied_again():
+    source = gcl.as_source(np.random.default_rng(0).normal(size=(50, 3)))
+    original = scale(source).original
+    assert np.shares_memory(original["2"], source.data)
+    for columns in original, pickle.loads(pickle.dumps(original)):
+        assert np.array_equal(np.column_stack(list(columns.values())), source.data)
+        assert not columns["2"].flags.writeable
