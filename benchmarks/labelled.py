@@ -54,9 +54,8 @@ def load(family: str, name: str) -> Labelled:
 
 def texts(name: str) -> list[str]:
     """Read the texts that a set of embeddings was made from."""
-    with gzip.open(
-        data.DATA / "suite" / "embeddings" / f"{name}.txt.gz", "rt", encoding="utf-8"
-    ) as file:
+    path = data.DATA / "suite" / "embeddings" / f"{name}.txt.gz"
+    with gzip.open(path, "rt", encoding="utf-8") as file:
         return file.read().removesuffix("\n").split("\n")
 
 

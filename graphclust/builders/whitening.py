@@ -13,7 +13,7 @@ from graphclust.prepare.steps import Project, followed_by, map_rows
 from graphclust.runtime import one_blas_thread
 from graphclust.runtime.arrays import Floats, Matrix, frozen
 
-N_AXES = 50
+N_AXES, SPARE_AXES = 50, 4
 SAMPLE_ROWS, FEWEST_ROWS = 2500, 50
 N_NEIGHBORS = 5
 SHRINKAGE = 0.2  # toward equal scales, which bounds how much a quiet direction is magnified
@@ -25,7 +25,7 @@ FARTHEST = 1e15  # whose square float32 still holds
 def whiten(X: Any) -> Source:
     """Shrink the directions in which neighbors differ, so that those between groups stand out.
 
-    The rows are projected on 50 principal axes. They are then multiplied by C^(-1/2), where C is
+    The rows are projected on up to 50 principal axes. They are then multiplied by C^(-1/2), where C is
     the covariance of the differences between neighbors. With 15 columns or more, each row finally
     becomes its direction from the center and the logarithm of its distance from there. That keeps
     central rows from being everyone's neighbor.
@@ -44,8 +44,8 @@ def whiten(X: Any) -> Source:
 
     Examples
     --------
-    >>> whiten(np.random.default_rng(0).normal(size=(200, 300)))
-    Source(200 x 51, dense, euclidean)
+    >>> whiten(np.random.default_rng(0).normal(size=(200, 6)))
+    Source(200 x 6, dense, euclidean)
     """
     source = preprocess(X)
     if (
@@ -63,7 +63,7 @@ def whiten(X: Any) -> Source:
         axes, variances = principal_axes(gaps, N_AXES)
         if is_flat(variances):
             return source
-        axes = axes[:, variances > 1e-10 * variances[0]]
+        axes = axes[:, variances > 1e-10 * variances[0]][:, : _count_above_noise(gaps, variances)]
         reduced = gaps @ axes.astype(np.float32)
         scaling = _against_neighbors(reduced)
         dtype = np.float32 if 1 / FARTHEST < unit < FARTHEST else np.float64
@@ -82,6 +82,20 @@ def _centered(sample: Floats) -> tuple[Floats, Floats, float]:
     gaps *= (np.minimum(lengths, 2 * farthest) / np.maximum(lengths, 1e-300))[:, None]
     mean = gaps.mean(axis=0)
     return median + mean, ((gaps - mean) / unit).astype(np.float32), float(unit)
+
+
+def _count_above_noise(gaps: Floats, variances: Floats) -> int:
+    """Count the axes to keep. Where the last are only noise, that is those above it and a few more.
+
+    Even noise gives axes of up to (1 + sqrt(columns / rows))^2 times its variance (Marchenko and
+    Pastur 1967).
+    """
+    n_rows, n_columns = gaps.shape
+    rest = float(np.einsum("ij,ij", gaps, gaps)) / n_rows - variances[:SPARE_AXES].sum()
+    edge = rest / n_columns * (1 + (n_columns / n_rows) ** 0.5) ** 2
+    if n_columns <= N_AXES or variances[-1] < edge / 2:
+        return N_AXES
+    return int(np.count_nonzero(variances > edge)) + SPARE_AXES
 
 
 def _against_neighbors(rows: Floats) -> Floats:

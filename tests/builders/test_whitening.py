@@ -42,3 +42,11 @@ def test_the_unit_does_not_matter_and_a_far_row_stays_far(scale):
     result = gcl.cluster(X @ np.triu(np.ones((6, 6))))
     assert result.sizes.tolist() == [100, 100, 100]
     assert result.predict(np.full((1, 6), 1e45 * scale)).tolist() == [-1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_axes_of_pure_noise_are_dropped(seed):
+    rng, truth = np.random.default_rng(seed), np.arange(120) % 3
+    X = rng.normal(size=(3, 2000))[truth] * 0.2 + rng.normal(size=(120, 2000))
+    assert gcl.whiten(X).n_columns < 15
+    assert gcl.cluster(X).sizes.tolist() == [40, 40, 40]

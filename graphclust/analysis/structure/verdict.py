@@ -46,8 +46,8 @@ class Structure(NamedTuple):
         The deepest dip of the density, in standard errors. It finds round groups that touch,
         between which a neighbor graph has no bottleneck.
     association : float
-        How far categories or terms depend on other columns, or how far a network's modularity exceeds that
-        of its rewired copies, in standard errors.
+        How far categories or terms depend on other columns, or how far a network's modularity
+        exceeds that of its rewired copies, in standard errors.
     """
 
     leakage: float = np.nan
