@@ -12,6 +12,7 @@ import numpy as np
 from benchmarks import data
 from benchmarks.case import Case, Timed
 from benchmarks.scores import ari, ari_score
+from benchmarks.suites.neighbors import stacked_embeddings
 
 
 def ours(given, n_clusters=None):
@@ -85,6 +86,20 @@ def later_rows(method, given):
     )
 
 
+def cut_again(method, given):
+    """Time the first new cut of a result."""
+    import graphclust as gcl
+
+    result = gcl.cluster(given.X)
+    start = time.perf_counter()
+    getattr(result, method)()
+    return Timed(time.perf_counter() - start)
+
+
+def embeddings():
+    return data.Labelled(stacked_embeddings(), np.empty(0))
+
+
 def shuffled(name):
     X, truth = data.dense(name) if name != "fashion" else data.fashion()
     order = np.random.default_rng(0).permutation(len(X))
@@ -114,13 +129,29 @@ def by_shape(n_rows, n_columns):
     )
 
 
+AGAIN = {
+    "Fashion": data.fashion,
+    "stacked embeddings": embeddings,
+    "20news": partial(data.documents, "20news"),
+}
 CASES = [
     Case(
         "Fashion-MNIST",
         data.fashion,
         {"graphclust": ours, "scanpy": scanpy, "EVoC": evoc},
         ari_score,
-        {"scanpy": 4, "EVoC": 2.5},
+        {"scanpy": 6, "EVoC": 5},
+    ),
+    Case("stacked embeddings", embeddings, {"graphclust": ours, "EVoC": evoc}, None, {"EVoC": 3}),
+    *(
+        Case(
+            f"{method}, {name}",
+            load,
+            {"graphclust": partial(cut_again, method), "a whole fit": ours},
+            targets={"a whole fit": 20},
+        )
+        for method in ("finer", "coarser")
+        for name, load in AGAIN.items()
     ),
     Case("told 10, Fashion", data.fashion, {"graphclust": partial(ours, n_clusters=10)}, nmi_score),
     Case(

@@ -1,6 +1,5 @@
 """Neighbor search."""
 
-import gzip
 import os
 from functools import partial
 
@@ -67,8 +66,7 @@ def drawn_texts(n_texts):
 
 
 def short_texts():
-    with gzip.open(data.DATA / "suite" / "embeddings" / "dbpedia.txt.gz", "rt") as file:
-        return data.tfidf_of_texts(list(file))
+    return data.tfidf_of_texts(labelled.texts("dbpedia"))
 
 
 def two_groups(scale):

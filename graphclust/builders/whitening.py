@@ -25,10 +25,10 @@ FARTHEST = 1e15  # whose square float32 still holds
 def whiten(X: Any) -> Source:
     """Shrink the directions in which neighbors differ, so that those between groups stand out.
 
-    The rows are projected on up to 50 principal axes. They are then multiplied by C^(-1/2), where C is
-    the covariance of the differences between neighbors. With 15 columns or more, each row finally
-    becomes its direction from the center and the logarithm of its distance from there. That keeps
-    central rows from being everyone's neighbor.
+    The rows are projected on up to 50 principal axes. They are then multiplied by C^(-1/2), where C
+    is the covariance of the differences between neighbors. With 15 columns or more, each row
+    finally becomes its direction from the center and the logarithm of its distance from there.
+    That keeps central rows from being everyone's neighbor.
 
     Sparse rows, tables with categories, shapes in up to three dimensions, fewer than 50 rows and
     measures that are not Euclidean are returned as they are.
