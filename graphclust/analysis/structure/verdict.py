@@ -28,7 +28,7 @@ Verdict = Literal["clear", "weak", "none", "unknown"]
 LEAST_ROWS = 20
 SAMPLE_SIZES = 400, 2500  # the larger is needed only where the smaller shows nothing clear
 MOST_COLUMNS = 200
-# The weak limits are those that about 1 in 300 samples of noise passes.
+# About 1 sample of noise in 100 passes one of the weak limits.
 CLEAR_LEAKAGE, WEAK_LEAKAGE = 0.5, 0.7
 CLEAR_VALLEY, WEAK_VALLEY = 5.0, 4.0
 CLEAR_ASSOCIATION, WEAK_ASSOCIATION = 8.0, 4.0
@@ -116,9 +116,8 @@ def _of_network(tree: CommunityTree, seed: int) -> Structure:
         return Structure(leakage=0.0)
     if tree.n_leaves > 1 and len(edges.indices) > 20_000:  # rewiring is slow, so try a bound first
         found = evidence.modularity(leaves.links, level(tree, natural_count(tree)))
-        if (
-            z_score := evidence.excess(found, evidence.most_by_chance(edges), edges)
-        ) > CLEAR_ASSOCIATION:
+        z_score = evidence.excess(found, evidence.most_by_chance(edges), edges)
+        if z_score > CLEAR_ASSOCIATION:
             return Structure(association=z_score)
     return Structure(association=evidence.over_rewired(edges, seed))
 
@@ -146,9 +145,8 @@ def _of_rows(tree: CommunityTree, size: int, seed: int) -> Structure:
     is_category = _is_category(source) | (n_values == 2) | are_patterns
     is_number = ~is_category & (n_values > 2)
     # Few values in a column leave gaps all over the tree. A wide matrix can bear some such.
-    is_continuous = np.mean(is_category | (n_values <= len(rows) / 5)) < min(
-        0.002 * len(n_values), 0.3
-    )
+    has_few_values = is_category | (n_values <= len(rows) / 5)
+    is_continuous = has_few_values.mean() < min(0.002 * len(n_values), 0.3)
     if is_continuous and (found := Structure(*evidence.in_tree(tree))).verdict == "clear":
         return found
     numbers = as_measurements(rows[:, is_number], rng)

@@ -1,9 +1,7 @@
 """A hierarchy of communities, in which each split has a confidence."""
 
-import heapq
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -13,27 +11,24 @@ from graphclust.model.immutable import FrozenMap
 from graphclust.partition.communities.similarities import distinct_nodes
 from graphclust.partition.community_tree.average_linkage import link_merges
 from graphclust.partition.community_tree.graph_features import (
-    from_below,
     graph_features,
-    parents_of,
 )
+from graphclust.partition.community_tree.heights import heights_of
 from graphclust.partition.community_tree.leaves import (
     Leaves,
     find_leaves,
     has_all_neighbors,
-    has_few_patterns,
     weakened_between,
 )
 from graphclust.partition.community_tree.mixture_features import best_mixture, mixture_features
 from graphclust.partition.community_tree.row_features import row_features
-from graphclust.partition.community_tree.rules import rules, score
+from graphclust.partition.community_tree.rules import Curves, rules
 from graphclust.partition.community_tree.ward import reordered, ward_merges
 from graphclust.partition.linkage.disconnected import joined_dendrogram
 from graphclust.runtime import check_integer, one_blas_thread
-from graphclust.runtime.arrays import Bools, Floats, Ints
+from graphclust.runtime.arrays import Floats
 
 MANY_DIMENSIONS = 10
-SURELY_UNLIKE = 0.15
 MOST_FOR_WARD = 400  # leaves; among more, the links are reliable
 
 
@@ -161,31 +156,10 @@ def split_features(leaves: Leaves, tree: Dendrogram) -> dict[str, Floats]:
 
 
 def judged(
-    leaves: Leaves, tree: Dendrogram, features: dict[str, Floats], rule: Any
+    leaves: Leaves, tree: Dendrogram, features: dict[str, Floats], rule: Curves
 ) -> CommunityTree:
-    """Give the merges their heights, and sort them by these.
-
-    The rule estimates how alike the classes of two sides are, from 0 to 1. Sides that each hold
-    several classes have few pairs of one class even if they are alike. So with S for the ordered
-    pairs of one class inside a side, the pairs across number ``likeness * sqrt(S_a * S_b)``.
-    """
-    likeness = 0.5 + 0.5 * np.tanh(score(rule, features) / 2)  # the logistic function
-    if leaves.kind in ("points", "shapes"):
-        likeness += (1 - likeness) * _within_a_gaussian(tree.merges, features)
-    if leaves.kind != "categories":
-        likeness *= features["is_linked"] * (not has_few_patterns(leaves.graph))
-    pairs = tree.totals(leaves.sizes)[tree.merges].prod(axis=1)
-
-    def most_across(alike: Floats | Bools) -> Floats:
-        own: Floats = np.append(leaves.sizes**2, alike)
-        inside = from_below(
-            tree.merges, own, lambda a, b, share: a + b + 2 * share * (a * b) ** 0.5
-        )
-        return np.sqrt(inside[tree.merges].prod(axis=1))
-
-    # The rule is fitted mostly on sides of one class each. One that surely has several is unlike.
-    likeness *= most_across(likeness > SURELY_UNLIKE) / pairs
-    heights = _pooled(tree.merges, likeness * most_across(likeness), pairs)
+    """Give the merges their heights, and sort them by these."""
+    heights = heights_of(leaves, tree, features, rule)
     order = np.argsort(-heights, kind="stable")
     merges = reordered(tree.merges, order)
     result = CommunityTree(
@@ -194,46 +168,3 @@ def judged(
     measured = {name: values[order] for name, values in features.items()}
     unjudged = {"by_centers" if tree.kind == "distance" else "by_links": tree}
     return result._copy(communities=leaves, features=measured, **unjudged)
-
-
-def _within_a_gaussian(merges: Ints, features: dict[str, Floats]) -> Floats:
-    """Return nearly 1 for the splits inside a large cluster that looks like one Gaussian.
-
-    There, two Gaussians fit worse than one, at its own split and on average at those below.
-    Classes in real data are seldom so large and so plain, so a fitted rule would cut such a cloud.
-    """
-    n_leaves, sizes = len(merges) + 1, np.exp(features["smaller_size"])
-    losses = -0.05 - features["gain"]
-    total = from_below(merges, np.pad(sizes * losses, (n_leaves, 0)), lambda *parts: sum(parts))
-    is_plain = (features["dip_z_score"] < 2) & (features["separation"] < np.log(3))
-    is_cloud = is_plain & (total[n_leaves:] > 0) & (sizes > 30) & (features.get("mixture", -1) < 0)
-    shares = is_cloud * np.interp(losses, [0, 0.1], [0, 0.9])
-    parents = parents_of(merges)[n_leaves:] - n_leaves
-    for step in np.flatnonzero(is_plain)[::-1].tolist():
-        shares[step] = max(shares[step], shares[parents[step]])
-    return shares
-
-
-def _pooled(merges: Ints, alike: Floats, pairs: Floats) -> Floats:
-    """Return ``alike / pairs``, pooled wherever a merge would stand above one that it contains.
-
-    This is isotonic regression on a tree. Any threshold on the result then gives the cut with the
-    highest sum of ``alike - threshold * pairs``, as dynamic programming would.
-    """
-    n_leaves, sums, counts = len(merges) + 1, alike.tolist(), pairs.tolist()
-    hosts = list(range(len(merges)))
-    below: list[list[tuple[float, int]]] = [[] for _ in range(n_leaves)]  # heaps of blocks
-    for step, (a, b) in enumerate(merges.tolist()):
-        fewer, heap = sorted((below[a], below[b]), key=len)
-        for block in fewer:
-            heapq.heappush(heap, block)
-        while heap and heap[0][0] < sums[step] / counts[step]:
-            guest = heapq.heappop(heap)[1]
-            sums[step] += sums[guest]
-            counts[step] += counts[guest]
-            hosts[guest] = step
-        heapq.heappush(heap, (sums[step] / counts[step], step))
-        below.append(heap)
-    for step in reversed(range(len(merges))):
-        hosts[step] = hosts[hosts[step]]
-    return np.minimum((np.array(sums) / np.array(counts))[np.array(hosts, dtype=np.int64)], 1)

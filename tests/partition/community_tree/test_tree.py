@@ -8,7 +8,7 @@ from sklearn.datasets import load_digits
 
 import graphclust as gcl
 from graphclust.partition.community_tree.graph_features import lowest_common_ancestors
-from graphclust.partition.community_tree.tree import _pooled
+from graphclust.partition.community_tree.heights import _pooled
 from graphclust.partition.community_tree.ward import ward_merges
 
 
