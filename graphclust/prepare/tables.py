@@ -137,7 +137,8 @@ def _check_shape(table: Table) -> None:
             row = is_text.index(False)
             raise ValueError(
                 f"X is a list of texts, but {table.locate(row)} is {values[row]!r}. "
-                "Drop it, or replace it with an empty text."
+                "Drop it, or replace it with an empty text. If X is one row of a frame, pass it "
+                "as a frame, as in frame.iloc[[0]]."
             )
     for kind, advice in ODD_ROWS.items():
         if len(shape) == 1 and isinstance(values[0], kind):
