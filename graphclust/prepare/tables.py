@@ -15,7 +15,7 @@ FILE_ADVICE = " To cluster a file, read it first, for example with read_table."
 ODD_ROWS: dict[Any, str] = {
     bytes: "bytes. Decode them to texts first",
     dict | np.void: "records. Pass pandas.DataFrame(X)",
-    set | frozenset: "sets. Make them a matrix, for example with sklearn's MultiLabelBinarizer",
+    set | frozenset: "sets. To compare them as baskets, pass as_baskets(X)",
     sparse.sparray | sparse.spmatrix: "sparse matrices. Join them with scipy.sparse.vstack(X)",
 }
 

@@ -65,7 +65,7 @@ def test_an_accent_counts_the_same_however_it_is_stored():
         ([b"red", b"green"], "Decode"),
         ([{"a": 1}], "DataFrame"),
         (pd.DataFrame(X).to_records(), "DataFrame"),
-        ([{1, 2}, {3}], "MultiLabelBinarizer"),
+        ([{1, 2}, {3}], "as_baskets"),
         (list(sparse.csr_matrix(X)), "vstack"),
         (pd.Series([[1, 2], [3]]), "Row 1 of X has 1 values"),
         (np.array([[1, pd.NA]]), "NaN in row 0, column 1"),

@@ -8,11 +8,12 @@ from graphclust.runtime.arrays import Floats, Ints, sums_by
 
 SURE_HEIGHT, DOUBTFUL_HEIGHT = 0.25, 0.65  # a split below the first stands, one above the other not
 HOPELESS_HEIGHT = 0.9
+DOUBTS = np.arange(-2.0, 3.0)  # shifts of the heights' log odds
 # A crumb has few rows, also against the typical cluster, and some of its links lead out of it.
 CRUMB_ROWS, CRUMB_SHARE, CRUMB_LEAK = 10, 0.1, 0.02
 N_LEVELS = 5
 LEVEL_RATIO = 1.25
-ODDS = (-1.0, 1.0, -2.0, 2.0, -3.0, 3.0)  # shifts of the heights' log odds, most plausible first
+ODDS = (-1.0, 1.0, -2.0, 2.0, -3.0, 3.0)  # the same for other levels, most plausible first
 
 
 @warns_if_degenerate(finer="Use counted_cut", fuller="Lower min_cluster_size")
@@ -72,19 +73,22 @@ def natural_depth(tree: CommunityTree, shift: float = 0) -> int:
     """Return the best number of clusters, after adding ``shift`` to the heights' log odds."""
     if tree.n_leaves == 1:
         return 1
-    sizes, odds = tree.communities.sizes, tree.heights * np.exp(shift)
+    sizes = tree.communities.sizes
     pairs = 2 * tree.totals(sizes)[tree.merges].prod(axis=1)
-    heights = odds / (odds + 1 - tree.heights)
-    joined = np.cumsum(np.append(sizes @ sizes, pairs))
-    right = np.cumsum(np.append(sizes @ sizes, pairs * heights))
-    n_merges = expected_ari(right, joined, right[-1], joined[-1]).argmax()
+    # The heights tend to err together, so the index is averaged over higher and lower ones.
+    odds = tree.heights * np.exp(shift + DOUBTS[:, None])
+    variants = odds / (odds + 1 - tree.heights)
+    joined = sizes @ sizes + np.cumsum(np.pad(pairs, (1, 0)))
+    right = sizes @ sizes + np.cumsum(np.pad(pairs * variants, ((0, 0), (1, 0))), axis=1)
+    n_merges = expected_ari(right, joined, right[:, -1:], joined[-1]).sum(axis=0).argmax()
+    heights = variants[len(DOUBTS) // 2]
     fewest, most = (np.count_nonzero(heights > limit) for limit in (DOUBTFUL_HEIGHT, SURE_HEIGHT))
     if fewest == len(heights) and tree.communities.kind not in ("shapes", "flat"):
         fewest = np.count_nonzero(heights > HOPELESS_HEIGHT)  # any classes overlap
     return tree.n_leaves - int(np.clip(n_merges, fewest, most))
 
 
-def expected_ari(right: Floats, joined: Floats, true: float, total: float) -> Floats:
+def expected_ari(right: Floats, joined: Floats, true: float | Floats, total: float) -> Floats:
     """Return the index from the pairs in one cluster and class, in one cluster, class, and all."""
     chance = joined * true / total
     return (right - chance) / ((joined + true) / 2 - chance + 1e-12 * total)
