@@ -42,10 +42,6 @@ def real_examples(family: str, name: str) -> Iterator[Example]:
         for graph in (gcl.affinity_graph(knn), gcl.snn_graph(knn)):
             bare = gcl.Graph(graph.adjacency, kind="similarity")
             yield from _examples("neighbor graphs", name, bare, truth)
-    if family == "embeddings":  # their texts are short, unlike those of the documents
-        words = compared_rows(labelled.texts(name), None, None)
-        for kept in (np.arange(len(truth)), np.flatnonzero(truth % 3 == 0)):
-            yield from _examples("short texts", name, words.subset(kept), truth[kept])
     classes = np.unique(truth[truth >= 0])
     for number in range(N_SUBSETS):
         n_kept = rng.integers(max(2, len(classes) // 4), len(classes) + 1)

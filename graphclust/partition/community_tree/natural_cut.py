@@ -6,8 +6,7 @@ from graphclust.model import NOISE, Clustering, Dendrogram, warns_if_degenerate
 from graphclust.partition.community_tree.tree import CommunityTree
 from graphclust.runtime.arrays import Floats, Ints, sums_by
 
-SURE_HEIGHT, DOUBTFUL_HEIGHT = 0.25, 0.65  # a split below the first stands, one above the other not
-HOPELESS_HEIGHT = 0.9
+DOUBTFUL_HEIGHT, HOPELESS_HEIGHT = 0.65, 0.9  # a split above the first stands only if none is below
 DOUBTS = np.arange(-2.0, 3.0)  # shifts of the heights' log odds
 # A crumb has few rows, also against the typical cluster, and some of its links lead out of it.
 CRUMB_ROWS, CRUMB_SHARE, CRUMB_LEAK = 10, 0.1, 0.02
@@ -82,10 +81,10 @@ def natural_depth(tree: CommunityTree, shift: float = 0) -> int:
     right = sizes @ sizes + np.cumsum(np.pad(pairs * variants, ((0, 0), (1, 0))), axis=1)
     n_merges = expected_ari(right, joined, right[:, -1:], joined[-1]).sum(axis=0).argmax()
     heights = variants[len(DOUBTS) // 2]
-    fewest, most = (np.count_nonzero(heights > limit) for limit in (DOUBTFUL_HEIGHT, SURE_HEIGHT))
+    fewest = np.count_nonzero(heights > DOUBTFUL_HEIGHT)
     if fewest == len(heights) and tree.communities.kind not in ("shapes", "flat"):
         fewest = np.count_nonzero(heights > HOPELESS_HEIGHT)  # any classes overlap
-    return tree.n_leaves - int(np.clip(n_merges, fewest, most))
+    return tree.n_leaves - int(max(n_merges, fewest))
 
 
 def expected_ari(right: Floats, joined: Floats, true: float | Floats, total: float) -> Floats:
