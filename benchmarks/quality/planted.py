@@ -64,6 +64,13 @@ def counted_links(rng):
     return graph, truth
 
 
+def with_hubs(rng):
+    truth, activity = np.arange(240) // 60, rng.lognormal(0, 1.3, 240)
+    rates = np.outer(activity, activity) * np.where(truth[:, None] == truth, 0.6, 0.15)
+    counts = np.triu(rng.poisson(rates), 1)
+    return nx.from_numpy_array(counts + counts.T), truth
+
+
 def shoppers(rng):
     truth = np.repeat(np.arange(5), [80, 40, 36, 22, 22])
     means = np.array([[55, 50], [86, 82], [88, 17], [26, 20], [26, 79]])
@@ -116,6 +123,7 @@ CASES = {
     "one far row": (with_outlier, 0.99, {}),
     "a survey": (answers, 0.8, {}),
     "communities with skewed weights": (counted_links, 0.9, {}),
+    "communities with hubs": (with_hubs, 0.8, {}),
     "shoppers": (shoppers, 0.75, {}),
     "moons": (lambda rng: make_moons(600, noise=0.06, random_state=_seed(rng)), 0.97, {}),
     "few moons": (lambda rng: make_moons(300, noise=0.06, random_state=_seed(rng)), 0.97, {}),

@@ -11,11 +11,12 @@ from graphclust.model.call import records_call
 from graphclust.partition.communities.similarities import distinct_nodes
 from graphclust.refine.placement import winners_of
 from graphclust.runtime import in_place, kernel, run_in_chunks
-from graphclust.runtime.arrays import Array, Floats, Ints, keeping_clusters, owners_of
+from graphclust.runtime.arrays import Array, Floats, Ints, keeping_clusters, owners_of, sums_by
 
 Result = TypeVar("Result", bound=Clustering)
 
 N_ROUNDS = 2
+SAMPLE_EDGES = 30_000
 
 # Where a walk may end: in slot 0 for noise, or else in the slot after the cluster's id.
 _END = np.dtype([("slot", np.int32), ("chance", np.float32)], align=True)
@@ -25,7 +26,9 @@ _END = np.dtype([("slot", np.int32), ("chance", np.float32)], align=True)
 def smooth_borders(clustering: Result) -> Result:
     """Move each node to the cluster in which two random steps from it most likely end.
 
-    This is done twice. Noise stays noise, and no cluster is left empty.
+    Steps that would end in a cluster only by chance do not count, or the largest would swallow
+    the rest where many links cross borders. This is done twice.
+    Noise stays noise, and no cluster is left empty.
 
     Examples
     --------
@@ -38,11 +41,12 @@ def smooth_borders(clustering: Result) -> Result:
     labels = clustering.node_labels[nodes.firsts]
     if not 1 < n_ids < len(labels):
         return clustering
+    by_chance = _by_chance(nodes.edges, labels, n_ids)
     for _ in range(N_ROUNDS):
         ends = np.empty((len(labels), 2), _END)
         ends["slot"], ends["chance"] = labels[:, None] + 1, 0.5
         for _ in range(2):
-            ends = _after_step(nodes.edges, ends, n_ids)
+            ends = _after_step(nodes.edges, ends, by_chance)
         best = ends["slot"][:, 0] - 1
         stays = (best == NOISE) | (labels == NOISE)
         moved = keeping_clusters(labels, np.where(stays, labels, best))
@@ -52,14 +56,24 @@ def smooth_borders(clustering: Result) -> Result:
     return clustering.replace(node_labels=labels[nodes.groups])
 
 
-def _after_step(edges: Adjacency, ends: Array, n_ids: int) -> Array:
+def _by_chance(edges: Adjacency, labels: Ints, n_ids: int) -> Floats:
+    """Return the share of steps that end in each cluster if all links across borders are random."""
+    sample = np.arange(0, len(edges.indices), 1 + len(edges.indices) // SAMPLE_EDGES)
+    tails, heads = np.searchsorted(edges.indptr, sample, "right") - 1, edges.indices[sample]
+    weights = edges.weights[sample] / (edges.weights[sample].sum() or 1)
+    shares = sums_by(labels[heads] + 1, weights, n_ids + 1)
+    across = weights[labels[tails] != labels[heads]].sum()
+    return shares * min(across / max(1 - (shares**2).sum(), 1e-12), 1)
+
+
+def _after_step(edges: Adjacency, ends: Array, by_chance: Floats) -> Array:
     """Return, for each node, the two likeliest ends of a walk that is one step longer."""
     new_ends = np.empty_like(ends)
 
     def step(start: int, stop: int) -> None:
         most_links = np.diff(edges.indptr[start : stop + 1]).max()
-        pulls, reached = np.zeros(n_ids + 1), np.empty(2 * most_links, np.uint32)
-        _step(*edges, ends.ravel(), new_ends.ravel(), pulls, reached, start, stop)
+        pulls, reached = np.zeros(len(by_chance)), np.empty(2 * most_links, np.uint32)
+        _step(*edges, ends.ravel(), new_ends.ravel(), by_chance, pulls, reached, start, stop)
 
     run_in_chunks(step, len(ends), chunk=16_384)
     return new_ends
@@ -69,11 +83,11 @@ def _after_step(edges: Adjacency, ends: Array, n_ids: int) -> Array:
 @in_place
 def _step(
     indptr: Ints, indices: Ints, weights: Floats, ends: Any, new_ends: Any,
-    pulls: Floats, reached: Ints, start: int, stop: int,
+    by_chance: Floats, pulls: Floats, reached: Ints, start: int, stop: int,
 ) -> None:  # fmt: skip
     last_edge = np.uint64(len(indices) - 1)
     for node in range(start, stop):
-        total, n_reached = 1e-300, 0
+        total, mass, n_reached = 1e-300, 0.0, 0
         for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
             prefetch(ends, 2 * indices[min(edge + np.uint64(48), last_edge)])
             total += weights[edge]
@@ -83,13 +97,15 @@ def _step(
                 reached[np.uint64(n_reached)] = slot
                 n_reached += pulls[slot] == 0
                 pulls[slot] += weights[edge] * end.chance
+                mass += weights[edge] * end.chance
         first, second, most, next_most, pulls[0] = 0, 0, 0.0, 0.0, 0.0
         for place in range(n_reached):
             slot = reached[place]
-            if pulls[slot] > most:
-                first, second, most, next_most = slot, first, pulls[slot], most
-            elif pulls[slot] > next_most:
-                second, next_most = slot, pulls[slot]
+            pull = pulls[slot] - mass * by_chance[slot]
+            if pull > most:
+                first, second, most, next_most = slot, first, pull, most
+            elif pull > next_most:
+                second, next_most = slot, pull
             pulls[slot] = 0
         new_ends[2 * node].slot, new_ends[2 * node].chance = first, most / total
         new_ends[2 * node + 1].slot, new_ends[2 * node + 1].chance = second, next_most / total
