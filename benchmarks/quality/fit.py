@@ -35,7 +35,7 @@ class Freedom(NamedTuple):
 PLAIN = Freedom((0.01, 0.5, 0.99), 10, 3e-4)
 MIDDLING = Freedom((0.01, 0.25, 0.5, 0.75, 0.99), 12, 3e-4)
 DETAILED = Freedom((0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99), 16, 5e-5)
-FREEDOMS = dict.fromkeys(["shapes", "flat"], DETAILED)
+FREEDOMS = {"documents": Freedom(PLAIN.quantiles, 5, 1e-3), "shapes": DETAILED, "flat": DETAILED}
 FREEDOMS |= dict.fromkeys(["points", "neighbors", "weighted"], MIDDLING)
 
 

@@ -7,7 +7,7 @@ from graphclust.partition.community_tree.tree import CommunityTree
 from graphclust.runtime.arrays import Floats, Ints, sums_by
 
 DOUBTFUL_HEIGHT, HOPELESS_HEIGHT = 0.65, 0.9  # a split above the first stands only if none is below
-DOUBTS = np.arange(-2.0, 3.0)  # shifts of the heights' log odds
+DOUBTS = np.array([-1.0, 0.0, 1.0])  # shifts of the heights' log odds
 # A crumb has few rows, also against the typical cluster, and some of its links lead out of it.
 CRUMB_ROWS, CRUMB_SHARE, CRUMB_LEAK = 10, 0.1, 0.02
 N_LEVELS = 5
