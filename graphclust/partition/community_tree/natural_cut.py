@@ -7,7 +7,7 @@ from graphclust.partition.community_tree.tree import CommunityTree
 from graphclust.runtime.arrays import Floats, Ints, sums_by
 
 DOUBTFUL_HEIGHT, HOPELESS_HEIGHT = 0.65, 0.9  # a split above the first stands only if none is below
-DOUBTS = np.array([-1.0, 0.0, 1.0])  # shifts of the heights' log odds
+DOUBTS = np.arange(-2.0, 3.0)  # shifts of the heights' log odds
 # A crumb has few rows, also against the typical cluster, and some of its links lead out of it.
 CRUMB_ROWS, CRUMB_SHARE, CRUMB_LEAK = 10, 0.1, 0.02
 N_LEVELS = 5
@@ -75,12 +75,13 @@ def natural_depth(tree: CommunityTree, shift: float = 0) -> int:
     sizes = tree.communities.sizes
     pairs = 2 * tree.totals(sizes)[tree.merges].prod(axis=1)
     # The heights tend to err together, so the index is averaged over higher and lower ones.
-    odds = tree.heights * np.exp(shift + DOUBTS[:, None])
+    doubts = DOUBTS[1:-1] if tree.communities.kind == "documents" else DOUBTS
+    odds = tree.heights * np.exp(shift + doubts[:, None])
     variants = odds / (odds + 1 - tree.heights)
     joined = sizes @ sizes + np.cumsum(np.pad(pairs, (1, 0)))
     right = sizes @ sizes + np.cumsum(np.pad(pairs * variants, ((0, 0), (1, 0))), axis=1)
     n_merges = expected_ari(right, joined, right[:, -1:], joined[-1]).sum(axis=0).argmax()
-    heights = variants[len(DOUBTS) // 2]
+    heights = variants[len(doubts) // 2]
     fewest = np.count_nonzero(heights > DOUBTFUL_HEIGHT)
     if fewest == len(heights) and tree.communities.kind not in ("shapes", "flat"):
         fewest = np.count_nonzero(heights > HOPELESS_HEIGHT)  # any classes overlap
