@@ -58,7 +58,8 @@ def natural_labels(tree: CommunityTree, shift: float = 0) -> Ints:
     links = leaves.links.contracted(labels, len(sizes))
     pulls = links.weights * ~is_small[links.indices]
     hosts, order = np.arange(len(sizes)), np.argsort(pulls, kind="stable")
-    is_crumb = is_small & (sums_by(links.tails, pulls, len(sizes)) > CRUMB_LEAK * links.strengths)
+    least_pull = CRUMB_LEAK * links.strengths * (sizes > 3)  # three rows are never a group
+    is_crumb = is_small & (sums_by(links.tails, pulls, len(sizes)) > least_pull)
     order = order[is_crumb[links.tails[order]]]
     hosts[links.tails[order]] = links.indices[order]  # the last, and so the strongest, stays
     return np.unique(hosts, return_inverse=True)[1][labels]

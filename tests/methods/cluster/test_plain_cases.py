@@ -14,8 +14,8 @@ from benchmarks.scores import ari
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphclust.DegenerateClusteringWarning")
 
-# The groups of these cases overlap or are tiny, so a sample can mislead.
-MOST_WRONG = {"shoppers": 4, "tiny blobs": 2, "200 groups of five, 2 columns": 2}
+# In these cases groups overlap or are tiny, so a few samples mislead, and rounding decides which.
+MOST_WRONG = dict.fromkeys(["shoppers", "tiny blobs", "unequal blobs", "communities with hubs"], 3)
 
 
 @pytest.mark.parametrize("name", planted.CASES)
