@@ -53,6 +53,8 @@ class KernelCache(FunctionCache):
             return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
+        if data.library.has_dynamic_globals:  # as under NUMBA_OPT=0; numba would only warn
+            return
         with suppress(OSError):  # with a full disk, the next process compiles again
             _remove_stale(PACKAGE)
             _remove_stale(Path(self.cache_path))
