@@ -16,6 +16,7 @@ from graphclust.runtime.arrays import Array, Floats, Ints, keeping_clusters, own
 Result = TypeVar("Result", bound=Clustering)
 
 N_ROUNDS = 2
+CLEAR_LEAD = 3
 SAMPLE_EDGES = 30_000
 
 # Where a walk may end: in slot 0 for noise, or else in the slot after the cluster's id.
@@ -27,8 +28,9 @@ def smooth_borders(clustering: Result) -> Result:
     """Move each node to the cluster in which two random steps from it most likely end.
 
     Steps that would end in a cluster only by chance do not count, or the largest would swallow
-    the rest where many links cross borders. This is done twice.
-    Noise stays noise, and no cluster is left empty.
+    the rest where many links cross borders. A node stays where it is if one step already leads
+    there three times as often as to any other cluster. All this is done twice. Noise stays noise,
+    and no cluster is left empty.
 
     Examples
     --------
@@ -41,18 +43,23 @@ def smooth_borders(clustering: Result) -> Result:
     labels = clustering.node_labels[nodes.firsts]
     if not 1 < n_ids < len(labels):
         return clustering
-    by_chance = _by_chance(nodes.edges, labels, n_ids)
+    edges, by_chance = nodes.edges, _by_chance(nodes.edges, labels, n_ids)
+    homes, near = np.empty((2, len(labels), 2), _END)
+    homes["slot"], homes["chance"] = labels[:, None] + 1, 0.5
+    changed = np.arange(len(labels))
     for _ in range(N_ROUNDS):
-        ends = np.empty((len(labels), 2), _END)
-        ends["slot"], ends["chance"] = labels[:, None] + 1, 0.5
-        for _ in range(2):
-            ends = _after_step(nodes.edges, ends, by_chance)
-        best = ends["slot"][:, 0] - 1
-        stays = (best == NOISE) | (labels == NOISE)
-        moved = keeping_clusters(labels, np.where(stays, labels, best))
-        if np.array_equal(moved, labels):
+        _after_step(edges, homes, by_chance, changed, near, changed)
+        is_home = near["slot"][:, 0] == labels + 1
+        is_sure = is_home & (near["chance"][:, 0] > CLEAR_LEAD * near["chance"][:, 1])
+        unsure = np.flatnonzero(~is_sure & (labels != NOISE))
+        far, moved = np.empty((len(unsure), 2), _END), labels.copy()
+        _after_step(edges, near, by_chance, unsure, far, np.arange(len(unsure)))
+        moved[unsure] = np.where(far["slot"][:, 0] == 0, labels[unsure], far["slot"][:, 0] - 1)
+        labels, before = keeping_clusters(labels, moved), labels
+        if not len(movers := np.flatnonzero(labels != before)):
             break
-        labels = moved
+        homes["slot"][movers] = labels[movers, None] + 1
+        changed = np.flatnonzero(np.bincount(edges.to_scipy()[movers].indices))
     return clustering.replace(node_labels=labels[nodes.groups])
 
 
@@ -66,27 +73,29 @@ def _by_chance(edges: Adjacency, labels: Ints, n_ids: int) -> Floats:
     return shares * min(across / max(1 - (shares**2).sum(), 1e-12), 1)
 
 
-def _after_step(edges: Adjacency, ends: Array, by_chance: Floats) -> Array:
-    """Return, for each node, the two likeliest ends of a walk that is one step longer."""
-    new_ends = np.empty_like(ends)
+def _after_step(
+    edges: Adjacency, ends: Array, by_chance: Floats, nodes: Ints, out: Array, places: Ints
+) -> None:
+    """Put at ``places`` the two likeliest ends of a walk from ``nodes`` that is one step longer."""
+    room = 2 * int(np.diff(edges.indptr).max())
 
     def step(start: int, stop: int) -> None:
-        most_links = np.diff(edges.indptr[start : stop + 1]).max()
-        pulls, reached = np.zeros(len(by_chance)), np.empty(2 * most_links, np.uint32)
-        _step(*edges, ends.ravel(), new_ends.ravel(), by_chance, pulls, reached, start, stop)
+        pulls, reached = np.zeros(len(by_chance)), np.empty(room, np.uint32)
+        part = nodes[start:stop], out.ravel(), places[start:stop]
+        _step(*edges, ends.ravel(), by_chance, *part, pulls, reached)
 
-    run_in_chunks(step, len(ends), chunk=16_384)
-    return new_ends
+    run_in_chunks(step, len(nodes), chunk=max(2048, len(nodes) // 32))
 
 
 @kernel
 @in_place
 def _step(
-    indptr: Ints, indices: Ints, weights: Floats, ends: Any, new_ends: Any,
-    by_chance: Floats, pulls: Floats, reached: Ints, start: int, stop: int,
+    indptr: Ints, indices: Ints, weights: Floats, ends: Any, by_chance: Floats,
+    nodes: Ints, out: Any, places: Ints, pulls: Floats, reached: Ints,
 ) -> None:  # fmt: skip
     last_edge = np.uint64(len(indices) - 1)
-    for node in range(start, stop):
+    for position in range(len(nodes)):
+        node, at = nodes[position], 2 * places[position]
         total, mass, n_reached = 1e-300, 0.0, 0
         for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
             prefetch(ends, 2 * indices[min(edge + np.uint64(48), last_edge)])
@@ -107,8 +116,8 @@ def _step(
             elif pull > next_most:
                 second, next_most = slot, pull
             pulls[slot] = 0
-        new_ends[2 * node].slot, new_ends[2 * node].chance = first, most / total
-        new_ends[2 * node + 1].slot, new_ends[2 * node + 1].chance = second, next_most / total
+        out[at].slot, out[at].chance = first, most / total
+        out[at + 1].slot, out[at + 1].chance = second, next_most / total
 
 
 def memberships_of(clustering: Clustering) -> sparse.csr_array:
