@@ -9,7 +9,8 @@ import graphclust as gcl
 from benchmarks import labelled
 from benchmarks.quality import generated
 from graphclust.builders.adaptive import compared_rows, similarity_graph
-from graphclust.partition.community_tree.leaves import Leaves, find_leaves
+from graphclust.partition.community_tree.leaf_search import find_leaves
+from graphclust.partition.community_tree.leaves import Leaves
 from graphclust.partition.community_tree.tree import merge_leaves, split_features
 
 N_SUBSETS = 5

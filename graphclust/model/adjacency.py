@@ -64,7 +64,7 @@ class Adjacency(NamedTuple):
     @property
     def strengths(self) -> Floats:
         """The total weight at each node."""
-        return self.to_scipy() @ np.ones(self.n_nodes)
+        return np.asarray(self.to_scipy().sum(axis=1))
 
     def contracted(
         self, groups: Ints, n_groups: int, combine: np.ufunc = np.add, *, sort: bool = True

@@ -14,7 +14,7 @@ from graphclust.model import Adjacency, Source
 from graphclust.partition.communities.louvain import louvain
 from graphclust.partition.community_tree.tree import CommunityTree
 from graphclust.runtime import run_tasks
-from graphclust.runtime.arrays import Floats, Ints, Matrix
+from graphclust.runtime.arrays import Floats, Ints, Matrix, evenly
 
 Draw = Callable[[np.random.Generator], Matrix]
 
@@ -22,6 +22,7 @@ N_NEIGHBORS, N_MODES = 10, 8
 RESOLUTION = 2e-4  # of the eigenvalues
 REFERENCE_ROWS = 1500  # over all references: small samples vary more, and so get more of them
 REFERENCE_EDGES = 20_000
+SAMPLE_NODES = 50_000
 N_SHUFFLES = 20
 COMMON_TERMS = 150
 LEAST_GROUP, LEAST_APART, FEWEST_CROSSING = 5, 11, 0.5
@@ -170,6 +171,7 @@ def excess(found: float, by_chance: float, edges: Adjacency) -> float:
 
 def most_by_chance(edges: Adjacency) -> float:
     """Return a bound on the modularity of random networks, from 1 / sqrt(d) + 1 / d at degree d."""
-    strengths = np.maximum(edges.strengths, 1e-300)
-    inverse = edges._replace(weights=edges.weights**2).strengths / strengths / strengths
+    rows = edges.to_scipy()[evenly(np.arange(edges.n_nodes), SAMPLE_NODES)]
+    strengths = np.maximum(rows.sum(axis=1), 1e-300)
+    inverse = rows.power(2).sum(axis=1) / strengths / strengths
     return float(np.average(1.1 * np.sqrt(inverse) + inverse, weights=strengths))

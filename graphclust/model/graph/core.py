@@ -236,6 +236,10 @@ class Graph(Immutable):
             return self.n_nodes * (self.n_nodes - 1) // 2
         return int(np.count_nonzero(self.once))
 
+    @cached_property
+    def _is_simple(self) -> bool:
+        return self.adjacency.is_sorted_and_simple and not self.adjacency.has_loops
+
     @property
     def once(self) -> Bools:
         """A mask over the stored edges that picks each undirected edge once."""

@@ -78,8 +78,7 @@ def to_undirected(graph: G) -> G:
     """See `Graph.to_undirected`."""
     if graph.is_implicit:
         return graph
-    edges = graph.adjacency
-    if not graph.directed and edges.is_sorted_and_simple and not edges.has_loops:
+    if not graph.directed and graph._is_simple:
         return graph
     simple = graph.without_parallel_edges() if graph.kind == "similarity" else graph
     best = closest_of_each_pair(simple.adjacency, _costs(simple))

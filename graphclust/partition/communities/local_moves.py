@@ -24,6 +24,7 @@ BLOCK, WINDOW = 256, 16_384  # nodes that stay in sequence; nodes whose edges fi
 # Late visits move few nodes, and on a large graph the next level does that more cheaply.
 VISITS_PER_NODE = 4
 SPARE_VISITS = 500_000
+SPARE_SHARE = 32  # nodes for each label that a shrunk table keeps free
 ROUNDING = 1e-10  # a smaller relative gain is no reason to move
 
 _NO_FENCES = frozen([], np.int32)
@@ -81,6 +82,7 @@ class LocalMoves:
         # A community's link to the node in hand lies beside its volume: one cache miss for both.
         self.table = np.zeros(len(labels), _ENTRIES[volumes.dtype.kind])
         self.table["volume"] = totals_of(labels, volumes, len(labels))
+        self._n_free = len(labels)  # a node that leaves takes its own number, modulo this
         self._most_links = int(np.diff(edges.indptr).max(initial=0)) + 1
         self._copies: list[tuple[Ints, Array]] = []
 
@@ -92,6 +94,7 @@ class LocalMoves:
             while len(due) and visits_left > 0:
                 n_tasks = min(len(due) // (N_ROUNDS * LEAST_SHARE), MOST_TASKS) // 2 * 2
                 if n_tasks:
+                    self._shrink_table()
                     for nodes in np.array_split(due, N_ROUNDS):
                         self._run_round(np.array_split(nodes, n_tasks), _NO_FENCES, is_due)
                 else:
@@ -115,6 +118,18 @@ class LocalMoves:
             self._run_round([order[tasks == task] for task in range(n_tasks)], fences, is_joined)
         return self.labels
 
+    def _shrink_table(self) -> None:
+        """Close the gaps between few labels, so that the table is quick to copy and to read."""
+        is_used = np.bincount(self.labels) > 0
+        n_used = int(np.count_nonzero(is_used))
+        if (size := n_used + len(self.labels) // SPARE_SHARE) < len(self.table) * 3 // 4:
+            used, self.table = self.table[: len(is_used)][is_used], np.zeros(size, self.table.dtype)
+            self.table[size - n_used :], self._n_free = used, size - n_used
+            self.labels = (np.cumsum(is_used, dtype=np.int32) + (self._n_free - 1)).take(
+                self.labels
+            )
+            self._copies.clear()
+
     def _run_round(self, shares: list[Ints], fences: Ints, marks: Bools) -> None:
         def move(nodes: Ints) -> tuple[Ints, float, Bools]:
             try:
@@ -137,14 +152,15 @@ class LocalMoves:
 
     def _visit(self, nodes: Ints, fences: Ints, labels: Ints, table: Array, marks: Bools) -> float:
         linked = np.empty(self._most_links, np.uint32)
-        return _visit(*self.edges, self.volumes, nodes, fences, labels, table, marks, linked)
+        given = *self.edges, self.volumes, nodes, fences
+        return _visit(*given, labels, table, self._n_free, marks, linked)
 
 
 @kernel
 @in_place
 def _visit(
     indptr: Ints, indices: Ints, weights: Floats, volumes: Array,
-    nodes: Ints, fences: Ints, labels: Ints, table: Any, marks: Bools, linked: Ints,
+    nodes: Ints, fences: Ints, labels: Ints, table: Any, n_free: int, marks: Bools, linked: Ints,
 ) -> float:  # fmt: skip
     """Move each of the nodes to its best community, mark its neighbors, and return the gain.
 
@@ -177,9 +193,10 @@ def _visit(
             staying + ROUNDING * (abs(table[old].link) + abs(volume * table[old].volume)),
         )
         table[old].link = 0.0
-        if best_gain < 0 and node != old:  # it is better off alone, and its number is mostly free
-            leaving = table[node].link - (volume * table[node].volume).real
-            best, best_gain = (node, leaving) if leaving > best_gain else (best, best_gain)
+        free = np.uint32(node % n_free) if best_gain < 0 else old
+        if free != old:  # it is better off alone, and that label is mostly free
+            leaving = table[free].link - (volume * table[free].volume).real
+            best, best_gain = (free, leaving) if leaving > best_gain else (best, best_gain)
         for slot in range(n_linked):
             label = linked[slot]
             link, table[label].link = table[label].link, 0.0

@@ -1,5 +1,9 @@
 """Louvain communities: move single nodes, make each community one node, and repeat."""
 
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from graphclust.model import Adjacency
@@ -13,6 +17,13 @@ from graphclust.partition.communities.local_moves import (
 from graphclust.runtime.arrays import Array, Floats, Ints
 
 
+class Level(NamedTuple):
+    """The community of each node, and the graph in which each community is one node."""
+
+    labels: Ints
+    edges: Adjacency
+
+
 def louvain(edges: Adjacency, resolution: float, seed: int = 0) -> Ints:
     """Return the community of each node, numbered without gaps (Blondel et al. 2008)."""
     return louvain_labels(edges, scaled_volumes(edges, resolution), np.random.default_rng(seed))
@@ -20,13 +31,19 @@ def louvain(edges: Adjacency, resolution: float, seed: int = 0) -> Ints:
 
 def louvain_labels(edges: Adjacency, volumes: Array, rng: np.random.Generator) -> Ints:
     """Like `louvain`, given the `scaled_volumes`."""
+    return deque(louvain_levels(edges, volumes, rng), maxlen=1)[0].labels
+
+
+def louvain_levels(edges: Adjacency, volumes: Array, rng: np.random.Generator) -> Iterator[Level]:
+    """Yield the single nodes, and then ever larger communities."""
     labels: Ints = np.arange(edges.n_nodes, dtype=np.int32)
     while True:
+        yield Level(labels, edges)
         moves = LocalMoves(edges, volumes, np.arange(edges.n_nodes))
         moved = without_gaps(moves.settle(visiting_order(edges.n_nodes, rng)))
         n_communities = int(moved.max(initial=-1)) + 1
         if n_communities == edges.n_nodes:
-            return labels
+            return
         labels, edges = moved[labels], edges.contracted(moved, n_communities, sort=False)
         volumes = totals_of(moved, volumes, n_communities)
 

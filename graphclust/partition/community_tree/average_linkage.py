@@ -6,40 +6,44 @@ from graphclust.model import Adjacency
 from graphclust.partition.linkage.greedy import Rule, merge_greedily
 from graphclust.runtime.arrays import Floats, Ints
 
-FEW_LEAVES = 200
+FEW_LEAVES = 1500
 
 
 def link_merges(links: Adjacency, volumes: Floats, exponent: float | None) -> tuple[Ints, Floats]:
     """Return `merge_greedily` of the volumes by "goodness" or, without an exponent, by "average".
 
-    A few leaves are merged in a dense matrix, which spares a first call the slowest kernel to
-    compile.
+    Few or densely linked leaves are merged in a matrix. That is quicker, and spares a first call
+    the slowest kernel to compile.
     """
     n_leaves, volumes = links.n_nodes, np.maximum(volumes, 1e-150)
-    if not 0 < n_leaves <= FEW_LEAVES:
+    if n_leaves > max(FEW_LEAVES, (4 * len(links.indices)) ** 0.5):
         rule: Rule = "average" if exponent is None else "goodness"
         return merge_greedily(links, volumes, rule, exponent=exponent or 2)
-    weights = links.to_scipy().toarray()
+    weights, is_left = links.to_scipy().toarray(), np.ones(n_leaves)
     np.fill_diagonal(weights, 0)
+    powers = volumes ** (exponent or 1)
 
-    def scores_of(rows: int | slice) -> Floats:
-        a, b, e = volumes[rows, None], volumes, exponent
-        chance = a * b if e is None else (a + b) ** e - a**e - b**e
-        return np.asarray(weights[rows] / np.maximum(chance, 1e-300))
+    def scores_of(a: int) -> Floats:
+        if exponent is None:
+            return np.asarray(weights[a] * is_left / (volumes[a] * volumes))
+        chance = (volumes[a] + volumes) ** exponent - powers[a] - powers
+        return np.asarray(weights[a] * is_left / np.maximum(chance, 1e-300))
 
-    scores, ids = scores_of(slice(None)), np.arange(n_leaves)
-    merges, heights = np.empty((n_leaves, 2), np.int64), np.empty(n_leaves)
-    for step in range(n_leaves):
-        a, b = divmod(int(scores.argmax()), n_leaves)
-        if scores[a, b] == 0:
-            break
+    # One end of each pair has a bound on its score, which is corrected when it is the highest.
+    bounds, ids = np.full(n_leaves, np.inf), list(range(n_leaves))
+    merges: list[tuple[int, int]] = []
+    heights: list[float] = []
+    while n_leaves and bounds[a := int(bounds.argmax())] > 0:
+        scores = scores_of(a)
+        bounds[a] = scores[b := int(scores.argmax())]
+        if bounds[a] == 0 or bounds.argmax() != a:
+            continue
+        heights.append(scores[b])
         a, b = (b, a) if volumes[b] > volumes[a] else (a, b)
-        merges[step], heights[step], ids[a] = ids[[a, b]], scores[a, b], n_leaves + step
-        volumes[a] += volumes[b]
+        merges.append((ids[a], ids[b]))
+        ids[a], volumes[a] = n_leaves + len(merges) - 1, volumes[a] + volumes[b]
         weights[a] += weights[b]
-        weights[a, [a, b]] = 0
-        weights[:, a] = weights[a]
-        weights[b] = weights[:, b] = scores[b] = scores[:, b] = 0
-        scores[a] = scores[:, a] = scores_of(a)
-    heights = heights[:step]
-    return merges[:step], np.minimum.accumulate(heights) if exponent is None else heights
+        weights[a, a] = is_left[b] = bounds[b] = 0
+        weights[:, a], powers[a], bounds[a] = weights[a], volumes[a] ** (exponent or 1), np.inf
+    pairs = np.array(merges, dtype=np.int64).reshape(-1, 2)
+    return pairs, np.minimum.accumulate(heights) if exponent is None else np.array(heights)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from graphclust.model import Dendrogram
-from graphclust.partition.community_tree.graph_features import spans_of
+from graphclust.partition.community_tree.graph_features import lowest_common_ancestors, spans_of
 from graphclust.partition.community_tree.natural_cut import expected_ari, level, natural_depth
 from graphclust.partition.community_tree.tree import CommunityTree
 from graphclust.runtime.arrays import Floats, Ints, keeping_clusters, sums_by
@@ -15,6 +15,7 @@ N_DEPTHS = 6
 MOST_ROUNDS = 30
 BALANCE = 1.2
 LEAST_LEAK = 1e-3
+WEAKEST_PULL = 0.25  # of a leaf's strongest, for a move to be tried
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,16 +53,17 @@ class Candidates:
     def _scores(self, labels: Ints) -> dict[str, float]:
         shares, own = sums_by(labels, self._shares), (np.arange(len(labels)), labels)
         volumes, inside = self._weights(labels)
-        right = self._alike[labels[:, None] == labels].sum()
+        members = np.eye(len(shares))[labels] * self._shares[:, None]
+        right, true = self._alike(members), self._alike(self._shares[:, None])
         scores = {
-            "expected_ari": float(expected_ari(right, shares @ shares, self._alike.sum(), 1)),
+            "expected_ari": float(expected_ari(right, shares @ shares, true, 1)),
             "modularity": (inside.sum() - volumes @ volumes) / (1.001 - volumes @ volumes),
             "tightness": _worth(volumes, inside, 0).sum(),
             "entropy": -shares @ np.log(shares),
         }
         if self._centers is None:
             return scores
-        weights = np.eye(len(shares))[labels] * self._shares[:, None] / shares
+        weights = members / shares
         distances = self._distances @ weights
         within = distances[own]
         distances[own] = np.inf
@@ -75,7 +77,7 @@ class Candidates:
     def _absorbed(self, tree: Dendrogram, depth: int, n_clusters: int) -> Ints:
         """Cut into ``depth`` clusters, and give the smallest to the one that they link to most."""
         labels = level(tree, depth)
-        links = _contracted(self._links, labels)
+        links = self._contracted(labels)
         hosts, volumes = np.arange(depth), links.sum(axis=1)
         for _ in range(depth - n_clusters):
             guest = int(np.argmin(volumes))
@@ -85,8 +87,10 @@ class Candidates:
                 host = int(np.argmax(pulls))
             else:  # no edge leaves it, so its nearest relative in the tree takes it
                 is_guest = hosts[labels] == guest
-                meetings = np.where(is_guest, np.inf, self._meetings[is_guest.argmax()])
-                host = int(hosts[labels[meetings.argmin()]])
+                others = np.flatnonzero(~is_guest)
+                first = np.full_like(others, is_guest.argmax())
+                relative = others[lowest_common_ancestors(self.tree, first, others).argmin()]
+                host = int(hosts[labels[relative]])
             links[host] += links[guest]
             links[:, host] += links[:, guest]
             volumes[host], volumes[guest] = volumes[host] + volumes[guest], np.inf
@@ -95,14 +99,16 @@ class Candidates:
 
     def _evened(self, labels: Ints) -> Ints:
         """Move leaves to linked clusters for as long as that raises `_evenness`."""
-        links, labels, leaves = self._links, labels.copy(), np.arange(len(labels))
+        links = self.tree.communities.links.to_scipy().toarray()
+        labels, leaves = labels.copy(), np.arange(len(labels))
         volume, loop = links.sum(axis=1), links.diagonal()
         pulls = links @ np.eye(labels.max() + 1)[labels]
         for _ in range(MOST_ROUNDS):
             volumes, inside = sums_by(labels, volume), sums_by(labels, pulls[leaves, labels])
-            can_move = (pulls > 1e-12) & (np.bincount(labels) > 1)[labels, None]
-            can_move[leaves, labels] = False
-            movers, new = np.nonzero(can_move)
+            outside = pulls * (np.bincount(labels) > 1)[labels, None]
+            outside[leaves, labels] = 0
+            least = np.maximum(WEAKEST_PULL * outside.max(axis=1, keepdims=True), 1e-12)
+            movers, new = np.divmod(np.flatnonzero(outside > least), len(volumes))
             old, before = labels[movers], _worth(volumes, inside)
             moved, loops = volume[movers], loop[movers]
             gains = _worth(volumes[new] + moved, inside[new] + 2 * pulls[movers, new] + loops)
@@ -135,35 +141,36 @@ class Candidates:
 
     def _weights(self, labels: Ints) -> tuple[Floats, Floats]:
         """Return each cluster's share of all weight, and the share that stays inside it."""
-        links = _contracted(self._links, labels)
+        links = self._contracted(labels)
         return links.sum(axis=1), links.diagonal()
+
+    def _contracted(self, labels: Ints) -> Floats:
+        links, side = self.tree.communities.links, int(labels.max()) + 1
+        pairs = (side * labels).repeat(np.diff(links.indptr)) + labels.take(links.indices)
+        return sums_by(pairs, links.weights, side * side).reshape(side, side)
+
+    def _alike(self, members: Floats) -> float:
+        """Return the expected share of all pairs of rows that lie in one cluster and one class.
+
+        ``members`` has the share of all rows that lies in each leaf and cluster.
+        """
+        (starts, stops), (left, right) = self._spans, self.tree.merges.T
+        sums = np.zeros((len(members) + 1, members.shape[1]))
+        sums[stops[: len(members)]] = members
+        sums = sums.cumsum(axis=0)
+        across = (sums[stops[left]] - sums[starts[left]]) * (
+            sums[stops[right]] - sums[starts[right]]
+        )
+        return float(self._shares @ self._shares + 2 * (self.tree.heights @ across).sum())
+
+    @cached_property
+    def _spans(self) -> tuple[Ints, Ints]:
+        return spans_of(self.tree, np.ones(self.tree.n_leaves))
 
     @cached_property
     def _shares(self) -> Floats:
         sizes = self.tree.communities.sizes
         return sizes / sizes.sum()
-
-    @cached_property
-    def _links(self) -> Floats:
-        links = self.tree.communities.links.to_scipy().toarray()
-        return links / (links.sum() or 1)
-
-    @cached_property
-    def _meetings(self) -> Ints:
-        """The cluster of the tree in which each two leaves first meet."""
-        tree, n_leaves = self.tree, self.tree.n_leaves
-        starts, stops = spans_of(tree, np.ones(n_leaves))
-        meetings = np.diag(np.argsort(starts[:n_leaves]))
-        for node, (a, b) in enumerate(tree.merges.tolist(), n_leaves):
-            first, second = slice(starts[a], stops[a]), slice(starts[b], stops[b])
-            meetings[first, second] = meetings[second, first] = node
-        return meetings[starts[:n_leaves]][:, starts[:n_leaves]]
-
-    @cached_property
-    def _alike(self) -> Floats:
-        """The expected share of all pairs of rows that lie in each two leaves and in one class."""
-        heights = np.append(np.ones(self.tree.n_leaves), self.tree.heights)
-        return heights[self._meetings] * np.outer(self._shares, self._shares)
 
     @cached_property
     def _centers(self) -> Floats | None:
@@ -178,14 +185,10 @@ class Candidates:
         assert self._centers is not None
         squares = np.square(self._centers).sum(axis=1)
         squares += self.tree.communities.variances
-        products = self._centers @ self._centers.T
-        return np.sqrt(np.maximum(squares[:, None] + squares - 2 * products, 1e-30))
-
-
-def _contracted(links: Floats, labels: Ints) -> Floats:
-    order = np.argsort(labels, kind="stable")
-    starts = np.searchsorted(labels[order], np.arange(labels.max() + 1))
-    return np.add.reduceat(np.add.reduceat(links[order], starts)[:, order], starts, axis=1)
+        gaps = -2 * self._centers @ self._centers.T
+        gaps += squares
+        gaps += squares[:, None]
+        return np.sqrt(np.maximum(gaps, 1e-30, out=gaps), out=gaps)
 
 
 def _canonical(labels: Ints) -> Ints:

@@ -19,7 +19,7 @@ def graph_features(leaves: Leaves, tree: Dendrogram) -> dict[str, Floats]:
     made, parents = slice(len(leaves), None), parents_of(merges)
     sizes = tree.totals(leaves.sums(np.ones(edges.n_nodes)))
     volumes = np.maximum(tree.totals(links.strengths), 1e-12)
-    meetings = lowest_common_ancestors(merges, links.tails, links.indices)
+    meetings = lowest_common_ancestors(tree, links.tails, links.indices)
     own = sums_by(meetings, links.weights, len(sizes))
     faint = 0.1 / max(len(edges.indices), 1)  # a tenth of an edge, so that logarithms stay finite
     link, inside = own[made] / 2 + faint, from_below(merges, own, lambda *parts: sum(parts)) + faint
@@ -105,24 +105,20 @@ def from_below(merges: Ints, own: Floats, combine: Callable[..., float]) -> Floa
     return np.array(values)
 
 
-def lowest_common_ancestors(merges: Ints, tails: Ints, heads: Ints) -> Ints:
-    """Return the smallest cluster of the tree that holds both leaves of each pair."""
-    n_leaves = len(merges) + 1
-    # Linking the smaller side's head under the larger side's makes every climb logarithmic.
-    head_of, size = list(range(n_leaves)), [1] * n_leaves
-    parents, times = np.arange(n_leaves), np.full(n_leaves, 2 * n_leaves)
-    for node, pair in enumerate(merges.tolist(), n_leaves):
-        small, large = sorted(pair, key=size.__getitem__)
-        parents[head_of[small]], times[head_of[small]] = head_of[large], node
-        head_of.append(head_of[large])
-        size.append(size[small] + size[large])
-    met, pending = tails.astype(np.int64), np.arange(len(tails))
-    while (apart := tails != heads).any():
-        pending, tails, heads = pending[apart], tails[apart], heads[apart]
-        met[pending] = np.minimum(times[tails], times[heads])
-        is_earlier = times[tails] < times[heads]
-        tails, heads = (
-            parents[np.where(is_earlier, tails, heads)],
-            np.where(is_earlier, heads, tails),
-        )
-    return met
+def lowest_common_ancestors(tree: Dendrogram, tails: Ints, heads: Ints) -> Ints:
+    """Return the smallest cluster of the tree that holds both leaves of each pair.
+
+    With the leaves in the order of `spans_of`, that is the latest merge between their places.
+    """
+    n_leaves = tree.n_leaves
+    starts, stops = spans_of(tree, np.ones(n_leaves))
+    latest = np.zeros((n_leaves.bit_length(), n_leaves), np.int64)  # in the next 2^row gaps
+    latest[0, stops[tree.merges[:, 0]] - 1] = np.arange(n_leaves, len(starts))
+    for row in range(1, len(latest)):
+        latest[row] = np.maximum(latest[row - 1], np.roll(latest[row - 1], -(2 ** (row - 1))))
+    first, second = starts.take(tails), starts.take(heads)
+    low, gaps = np.minimum(first, second), np.abs(first - second)
+    rows = np.log2(np.maximum(np.arange(n_leaves), 1)).astype(np.int64).take(gaps)
+    low += rows * n_leaves
+    met = np.maximum(latest.take(low), latest.take(low + gaps - (1 << rows)))
+    return np.where(gaps > 0, met, tails)

@@ -8,10 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from graphclust.algorithms.principal_axes import is_flat, principal_axes
-from graphclust.algorithms.union_find import components_of_pairs
 from graphclust.measures.base import EmbeddedMeasure
-from graphclust.model import NOISE, Adjacency, Graph, Members
-from graphclust.partition.communities.louvain import louvain
+from graphclust.model import Adjacency, Graph, Members
 from graphclust.partition.communities.similarities import DistinctNodes, distinct_nodes
 from graphclust.prepare.text.documents import has_vocabulary
 from graphclust.runtime import run_in_chunks
@@ -24,52 +22,11 @@ Kind = Literal[
     "network", "weighted", "documents", "neighbors", "flat", "shapes", "points", "categories"
 ]
 
-BROAD_RESOLUTION, LEAST_RESOLUTION = 0.8, 6.0
-BETWEEN_BROAD = 0.2  # of their weight is left to links between broad communities
 MOST_COLUMNS = 64
 SAMPLE_ROWS = 2000
 FLAT_DIMENSION, LATTICE_DIMENSION = 3.3, 5
-LEAST_COMPONENT = 10  # nodes
 MOST_PATTERNS = 20
 OUTLIER_SPACING = 20
-
-
-def find_leaves(graph: Graph, least: int = 1) -> "Leaves":
-    """Find at least ``least`` small communities inside broad ones.
-
-    Alone, small communities would follow chance links across the borders of broad ones. Shapes in
-    few dimensions have no such links, and broad communities would cut long ones in two.
-    """
-    edges = distinct_nodes(graph).edges
-    nodes = np.arange(edges.n_nodes)
-    broad: Ints = np.zeros_like(nodes)
-    if has_few_patterns(graph):
-        return Leaves(graph, nodes, broad)
-    if not has_few_dimensions(graph):
-        broad = louvain(edges, BROAD_RESOLUTION)
-        edges = weakened_between(edges, broad)
-    resolution = max(LEAST_RESOLUTION, 0.8 * edges.n_nodes**0.37)
-    while 2 * least < edges.n_nodes and resolution < edges.n_nodes:
-        found = _without_strays(graph, louvain(edges, resolution))
-        if (n_found := int(found.max()) + 1) >= least:
-            return Leaves(graph, found, broad)
-        resolution *= 2 * least / max(n_found, 1)
-    kept = _without_strays(graph, nodes)
-    return Leaves(graph, kept if kept.max() + 1 >= least else nodes, broad)
-
-
-def weakened_between(edges: Adjacency, labels: Ints) -> Adjacency:
-    labels, factors = labels.astype(np.int32), np.array([1, BETWEEN_BROAD])
-    weights = scratch_array(edges.weights.shape, np.float64, like=edges.weights)
-
-    def weaken(start: int, stop: int) -> None:
-        offsets = edges.indptr[start : stop + 1]
-        span = slice(offsets[0], offsets[-1])
-        is_between = labels[start:stop].repeat(np.diff(offsets)) != labels.take(edges.indices[span])
-        np.multiply(edges.weights[span], factors.take(is_between), out=weights[span])
-
-    run_in_chunks(weaken, edges.n_nodes)
-    return Adjacency.of(edges.indptr, edges.indices, weights)
 
 
 def has_few_dimensions(graph: Graph) -> bool:
@@ -79,18 +36,6 @@ def has_few_dimensions(graph: Graph) -> bool:
 def has_few_patterns(graph: Graph) -> bool:
     """Tell whether there are few distinct rows, each repeated often: they are the clusters."""
     return graph.n_groups <= min(MOST_PATTERNS, (1.5 * graph.sample_weight.sum()) ** 0.5)
-
-
-def _without_strays(graph: Graph, labels: Ints) -> Ints:
-    """Drop rows with nothing to compare, and a network's components that are tiny beside others."""
-    nodes, n_labels = distinct_nodes(graph), int(labels.max()) + 1
-    is_kept = sums_by(labels, np.diff(nodes.edges.indptr)) > 0
-    if graph.spacing is None:
-        links = nodes.edges.contracted(labels, n_labels)
-        components = components_of_pairs(links.tails, links.indices, n_labels)
-        sizes = sums_by(components[labels], nodes.sizes)[components]
-        is_kept = sizes >= min(sizes.max() ** 0.5, LEAST_COMPONENT)
-    return np.where(is_kept, np.cumsum(is_kept) - 1, NOISE)[labels]
 
 
 def has_all_neighbors(graph: Graph) -> bool:
@@ -193,7 +138,7 @@ class Leaves:
     @cached_property
     def kind(self) -> Kind:
         if self.graph.spacing is None:
-            weights = self.nodes.edges.weights
+            weights = evenly(self.nodes.edges.weights, 100_000)
             return (
                 "weighted" if weights.size and weights.std() > 0.2 * weights.mean() else "network"
             )

@@ -1,10 +1,12 @@
 """The cuts of a community tree that are likeliest to match the true classes."""
 
+from typing import Any
+
 import numpy as np
 
 from graphclust.model import NOISE, Clustering, Dendrogram, warns_if_degenerate
 from graphclust.partition.community_tree.tree import CommunityTree
-from graphclust.runtime.arrays import Floats, Ints, sums_by
+from graphclust.runtime.arrays import Ints, sums_by
 
 DOUBTFUL_HEIGHT, HOPELESS_HEIGHT = 0.65, 0.9  # a split above the first stands only if none is below
 DOUBTS = np.arange(-2.0, 3.0)  # shifts of the heights' log odds
@@ -89,7 +91,7 @@ def natural_depth(tree: CommunityTree, shift: float = 0) -> int:
     return tree.n_leaves - int(max(n_merges, fewest))
 
 
-def expected_ari(right: Floats, joined: Floats, true: float | Floats, total: float) -> Floats:
+def expected_ari(right: Any, joined: Any, true: Any, total: float) -> Any:
     """Return the index from the pairs in one cluster and class, in one cluster, class, and all."""
     chance = joined * true / total
     return (right - chance) / ((joined + true) / 2 - chance + 1e-12 * total)

@@ -74,7 +74,7 @@ def _along_lines(leaves: Leaves, tree: Dendrogram) -> tuple[Floats, Floats]:
     """
     assert leaves.points is not None
     merges, (points, starts, stops) = tree.merges, _in_tree_order(leaves, tree)
-    contacts = _contacts(leaves, merges)
+    contacts = _contacts(leaves, tree)
     most = max(SIDE_VALUES // points.shape[1], FEWEST_SIDE_ROWS)
     strides = 1 + (stops - starts - 1) // most
     deviations, counts = np.zeros((2, len(merges), 2, 2)), np.zeros((2, len(merges), N_BINS))
@@ -155,7 +155,7 @@ def _in_tree_order(leaves: Leaves, tree: Dendrogram) -> tuple[Floats, Ints, Ints
     return points, starts, stops
 
 
-def _contacts(leaves: Leaves, merges: Ints) -> Floats:
+def _contacts(leaves: Leaves, tree: Dendrogram) -> Floats:
     """Return the middle of the heaviest edge across each split, or NaN if it has none."""
     assert leaves.points is not None
     edges, labels = leaves.nodes.edges, leaves.labels
@@ -164,7 +164,7 @@ def _contacts(leaves: Leaves, merges: Ints) -> Floats:
     is_across = heaviest.tails < heaviest.indices
     pairs = heaviest.tails[is_across], heaviest.indices[is_across]
     best = np.zeros(2 * n_leaves - 1)
-    np.maximum.at(best, lowest_common_ancestors(merges, *pairs), heaviest.weights[is_across])
+    np.maximum.at(best, lowest_common_ancestors(tree, *pairs), heaviest.weights[is_across])
     wanted = np.unique(best)
 
     def among_best(start: int, stop: int) -> Ints:
@@ -176,8 +176,8 @@ def _contacts(leaves: Leaves, merges: Ints) -> Floats:
 
     found = np.concatenate(run_in_chunks(among_best, edges.n_nodes, chunk=2**13))
     ends = np.stack([np.searchsorted(edges.indptr, found, "right") - 1, edges.indices[found]])
-    splits = lowest_common_ancestors(merges, *labels[ends])
+    splits = lowest_common_ancestors(tree, *labels[ends])
     is_best = edges.weights[found] == best[splits]
-    contacts = np.full((len(merges), leaves.points.shape[1]), np.nan, dtype=np.float32)
+    contacts = np.full((n_leaves - 1, leaves.points.shape[1]), np.nan, dtype=np.float32)
     contacts[splits[is_best] - n_leaves] = leaves.points[ends[:, is_best]].mean(axis=0)
     return contacts

@@ -10,16 +10,10 @@ from graphclust.model.call import records_call
 from graphclust.model.immutable import FrozenMap
 from graphclust.partition.communities.similarities import distinct_nodes
 from graphclust.partition.community_tree.average_linkage import link_merges
-from graphclust.partition.community_tree.graph_features import (
-    graph_features,
-)
+from graphclust.partition.community_tree.graph_features import graph_features
 from graphclust.partition.community_tree.heights import heights_of
-from graphclust.partition.community_tree.leaves import (
-    Leaves,
-    find_leaves,
-    has_all_neighbors,
-    weakened_between,
-)
+from graphclust.partition.community_tree.leaf_search import find_leaves, weakened_between
+from graphclust.partition.community_tree.leaves import Leaves, has_all_neighbors
 from graphclust.partition.community_tree.mixture_features import best_mixture, mixture_features
 from graphclust.partition.community_tree.row_features import row_features
 from graphclust.partition.community_tree.rules import Curves, rules

@@ -33,11 +33,27 @@ def test_ward_equals_scipys_on_repeated_points():
     assert leaves_under(ward_merges(points, sizes.astype(float)))[30:] == expected
 
 
+@pytest.mark.parametrize(
+    "points", [np.zeros((9, 2)), np.eye(12), np.indices((5, 5)).reshape(2, -1).T]
+)
+def test_ward_takes_a_cheapest_merge_among_ties(points):
+    groups = {leaf: [leaf] for leaf in range(len(points))}
+
+    def cost(a, b):
+        gap = points[groups[a]].mean(axis=0) - points[groups[b]].mean(axis=0)
+        return gap @ gap / (1 / len(groups[a]) + 1 / len(groups[b]))
+
+    for new, (a, b) in enumerate(ward_merges(1.0 * points, np.ones(len(points))), len(points)):
+        assert cost(a, b) <= min(cost(*pair) for pair in itertools.combinations(groups, 2)) + 1e-9
+        groups[new] = groups.pop(a) + groups.pop(b)
+
+
 def test_common_ancestors_are_the_smallest_clusters_with_both():
     merges = random_merges(25, 0)
     sets, pairs = leaves_under(merges), np.array(list(itertools.product(range(25), repeat=2)))
     expected = [next(i for i, held in enumerate(sets) if {a, b} <= held) for a, b in pairs]
-    assert_array_equal(lowest_common_ancestors(merges, *pairs.T), expected)
+    tree = gcl.Dendrogram(gcl.knn_graph(np.eye(25), 2), merges, np.arange(24))
+    assert_array_equal(lowest_common_ancestors(tree, *pairs.T), expected)
 
 
 @pytest.mark.parametrize("seed", range(5))
