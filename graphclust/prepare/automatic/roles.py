@@ -72,7 +72,7 @@ def _are_written_numbers(values: Array) -> bool:
 def _role_of_objects(values: Array, is_kept: bool) -> Role:
     import pandas as pd
 
-    counts = pd.Series(values).value_counts()
+    counts = pd.Series(values, dtype=object).value_counts()
     if len(counts) < 2:
         return "constant"
     is_varied = len(counts) > counts.sum() / 2
