@@ -9,27 +9,30 @@ from typing import Any
 from benchmarks.case import OURS, Case, all_cases
 
 
-def run_contender(name: str, contender: str) -> dict[str, Any]:
+def run_contender(name: str, contender: str, patience: float | None) -> dict[str, Any]:
     command = [sys.executable, "-m", "benchmarks.worker", *name.split("/", 1), contender]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=patience)
+    except subprocess.TimeoutExpired:
+        return {"skipped": f"stopped after {patience:g} s"}
     if done.returncode:
         sys.stderr.write(done.stderr)
         return {"skipped": f"failed with exit code {done.returncode}"}
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def report(name: str, case: Case, with_peers: bool) -> None:
-    ours = run_contender(name, OURS)
+def report(name: str, case: Case, with_peers: bool, patience: float | None) -> None:
+    ours = run_contender(name, OURS, None)
     print_row(name, OURS, ours, "")
     for peer in case.contenders:
         if peer == OURS or not with_peers:
             continue
-        theirs, ratio = run_contender(name, peer), ""
+        theirs, ratio = run_contender(name, peer, patience), ""
         if "seconds" in ours and "seconds" in theirs:
             speedup, target = theirs["seconds"] / ours["seconds"], case.targets.get(peer)
             ratio = f"{speedup:.3g}×"
             if target is not None:
-                ratio += f" (target {target:g}{'' if speedup >= target else ', missed'})"
+                ratio += f" (target {target:.3g}{'' if speedup >= target else ', missed'})"
         print_row("", peer, theirs, ratio)
 
 
@@ -45,6 +48,7 @@ def main() -> None:
     parser.add_argument("words", nargs="*", help="run the cases whose name holds one of these")
     parser.add_argument("--list", action="store_true", help="only list the cases")
     parser.add_argument("--no-peers", action="store_true", help="time graphclust alone")
+    parser.add_argument("--patience", type=float, help="seconds after which a peer is stopped")
     options = parser.parse_args()
     cases = {
         name: case
@@ -57,7 +61,7 @@ def main() -> None:
     print("| Case | Library | Seconds | Peer's time ÷ ours | Peak MB | Score |")
     print("|---|---|--:|---|--:|---|")
     for name, case in cases.items():
-        report(name, case, not options.no_peers)
+        report(name, case, not options.no_peers, options.patience)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ import warnings
 
 from benchmarks.case import Case, Timed, suite_cases
 
-LONG_RUN = 30.0  # seconds beyond which a run is not repeated: warming up would not change it
-REPEAT_FOR = 3.0
+LONG_RUN = 5.0  # seconds beyond which a run is not repeated: warming up would not change it
+REPEAT_FOR = 1.0
 MOST_REPEATS = 7
 
 
@@ -25,11 +25,11 @@ def measure(case: Case, contender: str) -> dict[str, object]:
     seconds, output = run_once(case, contender, data)
     if seconds < LONG_RUN or "numba" in sys.modules:  # a first run may be long by compiling
         deadline = time.perf_counter() + REPEAT_FOR
-        for _ in range(MOST_REPEATS):
+        for repeat in range(MOST_REPEATS):
             del output
             again, output = run_once(case, contender, data)
             seconds = min(seconds, again)
-            if time.perf_counter() > deadline:
+            if time.perf_counter() > deadline and (repeat >= 2 or again > LONG_RUN / 2):
                 break
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak_mb = peak / (1e6 if sys.platform == "darwin" else 1e3)

@@ -1,8 +1,6 @@
-"""Readers, writers and the command."""
+"""Readers and writers."""
 
 import atexit
-import contextlib
-import io
 import shutil
 import tempfile
 from functools import partial
@@ -10,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import data
 from benchmarks.case import OURS, Case
 
 NEIGHBORS = 10
@@ -218,35 +215,6 @@ def labels_case(n_rows):
 # The command, against the same steps in Python
 
 
-def blobs_file(n_rows):
-    from pyarrow import Table, csv
-
-    path, X = scratch("blobs.csv"), data.manifold_blobs(n_rows, 50).X
-    csv.write_csv(Table.from_pandas(pandas().DataFrame(X).add_prefix("x")), path)
-    return path
-
-
-def command(path):
-    from graphclust.cli import main
-
-    with contextlib.redirect_stdout(io.StringIO()):
-        if main([str(path), "-o", str(path.with_name("labels.csv"))]):
-            raise RuntimeError("The command failed.")
-
-
-def script(path):
-    result = graphclust().cluster(pandas().read_csv(path))
-    result.to_frame().to_csv(path.with_name("labels.csv"))
-
-
-def command_case(n_rows):
-    return Case(
-        f"command, {n_rows:,} x 50",
-        partial(blobs_file, n_rows),
-        {OURS: command, "pandas and cluster()": script},
-    )
-
-
 CASES = [
     *map(write_case, (85_000, 850_000)),
     *map(read_case, (85_000, 850_000)),
@@ -260,5 +228,4 @@ CASES = [
     *map(cluto_case, (10, 100)),
     *map(texts_case, (1000, 10_000)),
     *map(labels_case, (70_000, 700_000)),
-    *map(command_case, (5000, 50_000)),
 ]

@@ -56,7 +56,9 @@ def column_transformer(given):
 
 def of_texts(function, n_texts):
     contenders = {OURS: partial(ours, function=function), "TfidfVectorizer": vectorizer}
-    return Case(f"{function}, {n_texts:,} texts", partial(drawn_texts, n_texts), contenders)
+    targets = {"TfidfVectorizer": 1} if (function, n_texts) == ("cluster", 100_000) else {}
+    name = f"{function}, {n_texts:,} texts"
+    return Case(name, partial(drawn_texts, n_texts), contenders, targets=targets)
 
 
 def of_table(n_rows):
