@@ -65,8 +65,14 @@ def drawn_texts(n_texts):
     )
 
 
-def short_texts():
-    return data.tfidf_of_texts(labelled.texts("dbpedia"))
+def short_texts(name):
+    return data.tfidf_of_texts(labelled.texts(name))
+
+
+def news_leads():
+    """The first 45 words of 7,710 news items."""
+    items = data.texts("bbc").X + data.texts("r8-train").X
+    return data.tfidf_of_texts([" ".join(item.split()[:45]) for item in items])
 
 
 def two_groups(scale):
@@ -90,6 +96,12 @@ def by_shape(n_rows, n_columns):
     )
 
 
+TEXTS = {
+    "15242 texts": three_collections,
+    "7710 short news items": news_leads,
+    "5000 short abstracts": partial(short_texts, "dbpedia"),
+    "6000 titles": partial(short_texts, "stackoverflow"),
+}
 CASES = [
     Case(
         "approximate, Fashion-MNIST",
@@ -113,25 +125,21 @@ CASES = [
         {"scikit-learn": 3},
     ),
     Case(
-        "sparse cosine, 15242 texts",
-        three_collections,
-        {"graphclust": partial(ours, k=20), "sparse_dot_topn": sparse_dot_topn},
-        partial(recall_score, metric="cosine"),
-        {"sparse_dot_topn": 3},
-    ),
-    Case(
         "approximate, stacked embeddings",
         stacked_embeddings,
         {"graphclust": ours, "PyNNDescent": lambda X: pynndescent(X, 24)[:, :15]},
         recall_score,
         {"PyNNDescent": 2.5},
     ),
-    Case(
-        "sparse cosine, 5000 short texts",
-        short_texts,
-        {"graphclust": partial(ours, k=20), "sparse_dot_topn": sparse_dot_topn},
-        partial(recall_score, metric="cosine"),
-        {"sparse_dot_topn": 3},
+    *(
+        Case(
+            f"sparse cosine, {name}",
+            load,
+            {"graphclust": partial(ours, k=20), "sparse_dot_topn": sparse_dot_topn},
+            partial(recall_score, metric="cosine"),
+            {"sparse_dot_topn": 3},
+        )
+        for name, load in TEXTS.items()
     ),
     Case(
         "sparse cosine, 100000 texts",

@@ -100,7 +100,7 @@ def knn_graph(
     check_choice(duplicates, "duplicates", ("each", "once"))
     X = as_graph(X) if is_graph(X) else X
     wanted = NeighborSearch(n_neighbors, bool(exact), duplicates, bool(keep_ties))
-    with configure(n_jobs=n_jobs, progress=progress):
+    with configure(n_jobs=n_jobs, progress=progress), one_blas_thread():
         if batches is not None or among is not None:
             if keep_ties or (batches is not None and among is not None):
                 raise ValueError("Choose only one of batches, among and keep_ties.")
@@ -152,9 +152,8 @@ def _search(source: Source, wanted: NeighborSearch, exact: bool | None, min_reca
     k = _at_most(wanted.n_neighbors, (len(source.distinct) if once else n_rows) - 1)
     _require_room(n_rows, k)
     length = min(k + 1, len(source.distinct))  # each row finds itself too
-    with one_blas_thread():  # once, since small searches would spend their time on switching
-        index = index_of(source, length)
-        found = search(index, index.rows, length, exact=exact, min_recall=min_recall)
+    index = index_of(source, length)
+    found = search(index, index.rows, length, exact=exact, min_recall=min_recall)
     lists = lists_of_rows(source, found.lists, k, once=once)
     edges = Adjacency.of(np.arange(n_rows + 1) * k, lists.ids.ravel(), lists.distances.ravel())
     ties = {}

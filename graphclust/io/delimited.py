@@ -175,6 +175,10 @@ def _separator(lines: list[str], is_spaced: bool, spaces_split_words: bool) -> s
         is_even = (usual(_width(line, " ") for line in lines) or 0) > 1
         if are_numbers or (is_spaced and (is_even or (spaces_split_words and not fit(best)))):
             return " "
+        pieces = [piece for line in lines if best in line for piece in line.split(best)]
+        is_prose = len(" ".join(pieces).split()) > 3 * len(pieces)
+        if is_prose and best != "," and best not in lines[0]:
+            return NO_SEPARATOR  # one column of texts, a few of which hold the mark
     return best if fit(best) else NO_SEPARATOR
 
 

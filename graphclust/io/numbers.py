@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphclust.algorithms.vectors import inlined
 from graphclust.io.streams import FilePath, read_bytes
-from graphclust.runtime import kernel, run_tasks
+from graphclust.runtime import in_place, kernel, run_tasks
 from graphclust.runtime.arrays import Array, Floats, Ints, offsets_of
 
 BLOCK_BYTES = 2**19
@@ -104,6 +105,7 @@ def _refusal(path: FilePath, content: bytes, position: int) -> NotANumberError:
 
 
 @kernel
+@in_place
 def _scan(
     text: Array, comment: int, values: Floats, lengths: Ints, long_words: Array
 ) -> tuple[int, int, int, int]:
@@ -134,7 +136,7 @@ def _scan(
     return n_values, n_lines, n_long, -1
 
 
-@kernel
+@inlined
 def _number_at(text: Array, start: int) -> tuple[float, int]:
     """Return the number that begins at ``start``, and its end: ``start`` if there is none."""
     sign, first = _sign_at(text, start)
@@ -155,14 +157,14 @@ def _number_at(text: Array, start: int) -> tuple[float, int]:
     return sign * (digits / scale if power < 0 else digits * scale), at
 
 
-@kernel
+@inlined
 def _sign_at(text: Array, at: int) -> tuple[float, int]:
     return -1.0 if text[at] == MINUS else 1.0, at + (text[at] == MINUS or text[at] == PLUS)
 
 
-@kernel
+@inlined
 def _digits_at(text: Array, at: int, total: float) -> tuple[float, int]:
-    while ZERO <= text[at] <= NINE:
-        total = 10 * total + (text[at] - ZERO)
+    while ZERO <= text[np.uint64(at)] <= NINE:
+        total = 10 * total + (text[np.uint64(at)] - ZERO)
         at += 1
     return total, at

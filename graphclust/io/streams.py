@@ -61,10 +61,10 @@ def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
 
 def read_bytes(path: FilePath, *, n_copies: int = 2) -> bytes:
     """Return all of a file, unpacked, unless ``n_copies`` of it would pass the memory limit."""
-    pieces, work = [], f"Reading {path}"
-    require_memory(n_copies * as_path(path).stat().st_size, work, "Split the file")
+    pieces, work, size = [], f"Reading {path}", as_path(path).stat().st_size
+    require_memory(n_copies * size, work, "Split the file")
     with open_bytes(path) as stream:
-        while piece := stream.read(PIECE_BYTES):
+        while piece := stream.read(max(size, PIECE_BYTES)):
             pieces.append(piece)
             require_memory(n_copies * stream.tell(), work, "Split the file")
     return b"".join(pieces)

@@ -18,7 +18,11 @@ class _SharedLimit:
         self.counts: dict[Any, int] = {}
 
 
-_shared = _SharedLimit()
+class _Holder(threading.local):
+    is_holding = False
+
+
+_shared, _thread = _SharedLimit(), _Holder()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: _SharedLimit.__init__(_shared))
 
@@ -26,6 +30,9 @@ if hasattr(os, "register_at_fork"):
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread for the calls of this thread."""
+    if _thread.is_holding:
+        yield
+        return
     own: dict[Any, int] = {}
     with _shared.lock:
         for library in _libraries().lib_controllers:
@@ -34,8 +41,10 @@ def one_blas_thread() -> Iterator[None]:
         _set_counts(dict.fromkeys(_libraries().lib_controllers, 1))
         _shared.n_holders += 1
     try:
+        _thread.is_holding = True
         yield
     finally:
+        _thread.is_holding = False
         with _shared.lock:
             _shared.n_holders -= 1
             if _shared.n_holders == 0:
@@ -45,8 +54,10 @@ def one_blas_thread() -> Iterator[None]:
 
 def limit_helper_thread() -> None:
     """Extend the limit to a thread of our own, while its caller is inside `one_blas_thread`."""
-    with _shared.lock:
-        _set_counts(dict.fromkeys(_libraries().lib_controllers, 1))
+    if not _thread.is_holding:  # a count of its own stays, and a shared one is its caller's
+        with _shared.lock:
+            _set_counts(dict.fromkeys(_libraries().lib_controllers, 1))
+        _thread.is_holding = True
 
 
 def _set_counts(counts: dict[Any, int]) -> None:

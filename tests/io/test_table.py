@@ -134,6 +134,12 @@ def test_lines_above_a_stray_separator_are_no_title(read):
         read("note\ntea\norder,item\nmilk\n", sep=",")
 
 
+@pytest.mark.parametrize("mark", ";|\t")
+def test_a_mark_in_a_few_texts_does_not_split_their_column(mark, read):
+    texts = ["we came, and we saw", f"the shop was shut{mark} so we all went home", "no news today"]
+    assert read(pd.DataFrame({"text": texts}).to_csv(index=False))["text"].tolist() == texts
+
+
 def test_apostrophes_do_not_join_rows(read):
     names = ["'=1+1", "'=2+2", "O'Neil", "'tis", "Bo"]
     assert read("name,x\n" + "".join(f"{name},1\n" for name in names))["name"].tolist() == names

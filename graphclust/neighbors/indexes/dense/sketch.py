@@ -30,9 +30,9 @@ class Sketch:
         n_sampled = min(SAMPLE_ROWS, max(PROBE_ROWS, rows.size // 8))
         sample = measure.embed(rows.take(slice(-n_sampled, None)).load()).astype(np.float64)
         probes = measure.embed(rows.take(slice(PROBE_ROWS)).load()).astype(np.float64)
-        self.center = np.median(sample[:PROBE_ROWS], axis=0)
-        spread = np.median(np.abs(sample[:PROBE_ROWS] - self.center).max(axis=1))
-        self.scale = 1 / spread if spread > 1e-150 else 1.0
+        self.center = _median(sample[:PROBE_ROWS])
+        spread = _median(np.abs(sample[:PROBE_ROWS] - self.center).max(axis=1))
+        self.scale = 1 / float(spread) if spread > 1e-150 else 1.0
         sample, probes = (
             self._centered(sample, np.float64)[0],
             self._centered(probes, np.float64)[0],
@@ -45,7 +45,7 @@ class Sketch:
             gaps, lengths = _squares(steps), _squares(probes)
             # Tight groups far from the center drown in the rounding of float32.
             rounding = _margin(np.float32, n_columns)
-            is_tight = np.median(gaps) < 50 * rounding * np.median(lengths)
+            is_tight = _median(gaps) < 50 * rounding * _median(lengths)
             is_tight |= np.count_nonzero(gaps < 2 * rounding * lengths) >= SOME_PROBES
             self.dtype: type = np.float64 if is_tight else np.float32
             if rows.size >= FEWEST_ROWS_TO_PROJECT and n_columns > 64:
@@ -104,6 +104,12 @@ def as_probes(points: Floats, alignment: float = 1.0) -> Floats:
 
 def _margin(dtype: type, n_columns: int) -> float:
     return 4 * (n_columns + 8) * float(np.finfo(dtype).eps)
+
+
+def _median(values: Floats) -> Floats:
+    """NumPy sorts few values several times as fast as it finds their median."""
+    ordered, last = np.sort(values, axis=0), len(values) - 1
+    return np.asarray((ordered[last // 2] + ordered[(last + 1) // 2]) / 2)
 
 
 def _squares(rows: Floats) -> Floats:

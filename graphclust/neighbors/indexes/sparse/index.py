@@ -147,7 +147,7 @@ class InvertedIndex(Index):
                 positions += start
                 lists.offer(positions, ids, self.distances(queries, positions, ids))
 
-        chunk = 2 * CHUNK if queries is self.rows else CHUNK // 4
+        chunk = int(np.clip(queries.size // 8 + 1, CHUNK // 4, 2 * CHUNK))
         run_in_chunks(search, queries.size, chunk=chunk, label="Neighbors")
         return self._filled(queries, lists)
 
