@@ -212,9 +212,6 @@ def labels_case(n_rows):
     )
 
 
-# The command, against the same steps in Python
-
-
 CASES = [
     *map(write_case, (85_000, 850_000)),
     *map(read_case, (85_000, 850_000)),

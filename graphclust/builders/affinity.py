@@ -5,7 +5,7 @@ import numpy as np
 from graphclust.model import Adjacency, Distances, Graph, Source, as_graph
 from graphclust.neighbors.lists import NeighborLists
 from graphclust.runtime import run_in_chunks
-from graphclust.runtime.arrays import Bools, Floats, Ints, offsets_of
+from graphclust.runtime.arrays import Array, Bools, Floats, Ints, offsets_of
 
 SPACING_NEIGHBORS = 10
 CONTRAST = 0.5
@@ -131,10 +131,12 @@ def _incoming_weights(knn: Graph) -> tuple[Adjacency, Floats, float]:
         spacing = spacing / around ** (1 / max(dimension, 1))
         first = firsts[knn.groups]
         is_copy = first != np.arange(knn.n_nodes)
+        heads = heads.copy()
         heads[is_copy, 0], weights[is_copy, 0] = first[is_copy], 1
         is_edge[is_copy] = np.arange(heads.shape[1]) == 0
-    listed = Adjacency.of(offsets_of(is_edge.sum(axis=1)), heads[is_edge], weights[is_edge])
-    del heads, lengths, weights  # this is the peak of memory in `cluster`
+    if not is_edge.all():
+        heads, weights = heads[is_edge], weights[is_edge]
+    listed = Adjacency.of(offsets_of(is_edge.sum(axis=1)), heads.ravel(), weights.ravel())
     return listed.transposed(), spacing, dimension
 
 
@@ -145,11 +147,17 @@ def _firsts(knn: Graph) -> Ints:
 def _padded_lists(knn: Graph, nodes: Ints | slice = slice(None)) -> tuple[Ints, Floats, Bools]:
     """Return one line per node: its neighbors, their distances, and which places are filled."""
     places = np.arange(knn.degrees.max(initial=1))
-    is_edge = places < knn.degrees[nodes, None]
-    edges = nodes if isinstance(nodes, slice) else (knn.indptr[nodes, None] + places)[is_edge]
-    heads, lengths = np.zeros(is_edge.shape, dtype=np.int32), np.zeros(is_edge.shape)
-    heads[is_edge], lengths[is_edge] = knn.indices[edges], knn.weights[edges]
-    return heads, np.sqrt(lengths, out=lengths) if knn.squared else lengths, is_edge
+    is_edge = places < knn.degrees[:, None]
+    heads, lengths = (_padded(values, is_edge)[nodes] for values in knn.adjacency[1:])
+    return heads, np.sqrt(lengths) if knn.squared else lengths, is_edge[nodes]
+
+
+def _padded(values: Array, is_edge: Bools) -> Array:
+    if len(values) == is_edge.size:
+        return values.reshape(is_edge.shape)
+    lines = np.zeros(is_edge.shape, values.dtype)
+    lines[is_edge] = values
+    return lines
 
 
 def _row_means(values: Floats, is_edge: Bools) -> Floats:

@@ -8,7 +8,7 @@ from graphclust.prepare.numbers import canonical_csr
 from graphclust.runtime.arrays import Floats, Ints, frozen
 
 N_QUANTILES = 12
-N_SWAP_ROUNDS = 8
+MOST_SWAP_ROUNDS, UNSWAPPED = 8, 1e-3  # the share of edges that may stay as they were
 
 
 def count_values(rows: Floats) -> Ints:
@@ -89,8 +89,8 @@ def rewired(edges: Adjacency, rng: np.random.Generator) -> Adjacency:
     """Swap the ends of random pairs of edges, and shuffle the weights. Nodes keep their degrees."""
     is_upward, n_nodes = edges.tails < edges.indices, np.int64(edges.n_nodes)
     ends = np.stack([edges.tails[is_upward], edges.indices[is_upward]], axis=1)
-    half = len(ends) // 2
-    for _ in range(N_SWAP_ROUNDS):
+    half, unswapped = len(ends) // 2, 1.0
+    for _ in range(MOST_SWAP_ROUNDS):
         ends = rng.permuted(ends[rng.permutation(len(ends))], axis=1)
         swapped = ends[: 2 * half].copy()
         swapped[:, 1] = np.roll(swapped[:, 1], half)
@@ -100,5 +100,7 @@ def rewired(edges: Adjacency, rng: np.random.Generator) -> Adjacency:
         is_new = (counts[which[: 2 * half]] == 1) & (swapped[:, 0] != swapped[:, 1])
         is_done = np.flatnonzero(is_new & np.roll(is_new, half))
         ends[is_done] = swapped[is_done]
+        if (unswapped := unswapped * (1 - len(is_done) / max(len(ends), 1))) < UNSWAPPED:
+            break
     weights = rng.permutation(edges.weights[is_upward])
     return Adjacency.from_pairs(ends[:, 0], ends[:, 1], weights, edges.n_nodes)

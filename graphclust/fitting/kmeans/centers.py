@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from graphclust.fitting.kmeans.row_products import add_rows, multiply_rows
+from graphclust.fitting.kmeans.row_products import add_rows, multiply_rows, root_of_sums
 from graphclust.measures.blocks import Tiles, squared_lengths
 from graphclust.model import Source
 from graphclust.runtime import one_blas_thread, require_memory, run_in_chunks, run_tasks
@@ -88,10 +88,9 @@ class Means(Centers):
         axes, center_squares = np.multiply(centers.T, -2, order="C"), squared_lengths(centers)
 
         def distances(rows: Ints) -> Floats:
-            squares, row_squares = multiply_rows(data, rows, origin, axes)
-            squares += center_squares
-            squares += row_squares[:, None]
-            return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+            products, row_squares = multiply_rows(data, rows, origin, axes)
+            root_of_sums(products, row_squares, center_squares)
+            return products
 
         return distances
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from graphclust.runtime import kernel, summing_kernel
+from graphclust.runtime import in_place, kernel, summing_kernel
 from graphclust.runtime.arrays import Floats, Ints, Matrix, csr_parts, frozen
 
 BLOCK_VALUES = 2**14  # that are converted at a time, so that they stay in the cache
@@ -41,6 +41,15 @@ def mean_of(data: Matrix, rows: Ints, weights: Floats) -> Floats:
     return total[0] / weights.sum()
 
 
+@kernel
+@in_place
+def root_of_sums(table: Floats, by_row: Floats, by_column: Floats) -> None:
+    """Add to each cell, and take the root. NumPy is slow to broadcast over short rows."""
+    for i in range(len(by_row)):
+        for j in range(len(by_column)):
+            table[i, j] = np.sqrt(max(table[i, j] + by_column[j] + by_row[i], 0.0))
+
+
 @summing_kernel
 def _multiply_dense(
     data: Floats,
@@ -54,11 +63,10 @@ def _multiply_dense(
     for first in range(0, len(rows), max(1, len(block))):
         height = min(len(block), len(rows) - first)
         for i in range(height):
-            x, gaps, total = data[rows[first + i]], block[i], 0.0
-            for j in range(len(x)):
-                gaps[j] = x[j] - origin[j]
-            for j in range(len(x)):
-                total += gaps[j] * gaps[j]
+            row, total = np.uint32(rows[first + i]), 0.0
+            for j in range(len(origin)):
+                block[i, j] = gap = data[row, j] - origin[j]
+                total += gap * gap
             squares[first + i] = total
         np.dot(block[:height], axes, products[first : first + height])
 

@@ -76,6 +76,9 @@ def _dense_entries(matrix: Array, kind: str) -> tuple[Adjacency, Floats | None]:
     np.fill_diagonal(is_edge, False)
     heads = np.broadcast_to(np.arange(n, dtype=np.int32), (n, n))[is_edge]
     edges = Adjacency.of(offsets_of(is_edge.sum(axis=1)), heads, matrix[is_edge])
+    strips = (np.s_[:, start : start + 64] for start in range(0, n, 64))  # these stay in the cache
+    if all(np.array_equal(matrix[strip], matrix.T[strip]) for strip in strips):
+        return edges, edges.weights
     return edges, matrix.T[is_edge] if np.array_equal(is_edge, is_edge.T) else None
 
 
@@ -83,17 +86,21 @@ def edges_of_networkx(
     graph: Any, kind: str | None, weight: str, default_kind: str | None = None
 ) -> dict[str, Any]:
     position = {node: index for index, node in enumerate(graph)}
-    edges = list(graph.edges(data=True))
+    tails, heads, records = [], [], []
+    for tail, head, record in graph.edges(data=True):  # kept tuples would wake the collector
+        tails.append(position[tail])
+        heads.append(position[head])
+        records.append(record)
     node_columns = _transposed([record for _, record in graph.nodes(data=True)])
     is_numbered = all(type(node) is int and node == index for node, index in position.items())
     return {
         "n_nodes": len(position),
-        "tails": [position[tail] for tail, _, _ in edges],
-        "heads": [position[head] for _, head, _ in edges],
+        "tails": tails,
+        "heads": heads,
         "directed": graph.is_directed(),
         "names": node_columns.pop("name", None) if is_numbered else list(position),
         "node_attributes": node_columns,
-        **_split_weights(_transposed([record for _, _, record in edges]), weight),
+        **_split_weights(_transposed(records), weight),
         **_graph_fields(graph.graph, kind, default_kind),
     }
 

@@ -80,6 +80,8 @@ def to_undirected(graph: G) -> G:
         return graph
     if not graph.directed and graph._is_simple:
         return graph
+    if not graph.directed and graph.adjacency.is_sorted_and_simple:
+        return with_edges(graph, graph.tails != graph.indices)
     simple = graph.without_parallel_edges() if graph.kind == "similarity" else graph
     best = closest_of_each_pair(simple.adjacency, _costs(simple))
     columns = {name: values[best] for name, values in simple.edge_attributes.items()}

@@ -39,7 +39,8 @@ class Rows(NamedTuple):
         return Rows(self.data, self.picks[positions])
 
     def load(self) -> Matrix:
-        return self.data[self.picks]
+        is_array = isinstance(self.data, np.ndarray)  # `take` is the quicker for narrow rows
+        return np.asarray(self.data).take(self.picks, 0) if is_array else self.data[self.picks]
 
 
 class Shortcut(NamedTuple):

@@ -16,7 +16,7 @@ def link_merges(links: Adjacency, volumes: Floats, exponent: float | None) -> tu
     the slowest kernel to compile.
     """
     n_leaves, volumes = links.n_nodes, np.maximum(volumes, 1e-150)
-    if n_leaves > max(FEW_LEAVES, (4 * len(links.indices)) ** 0.5):
+    if n_leaves > max(FEW_LEAVES, (16 * len(links.indices)) ** 0.5):
         rule: Rule = "average" if exponent is None else "goodness"
         return merge_greedily(links, volumes, rule, exponent=exponent or 2)
     weights, is_left = links.to_scipy().toarray(), np.ones(n_leaves)

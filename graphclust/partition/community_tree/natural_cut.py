@@ -57,13 +57,14 @@ def natural_labels(tree: CommunityTree, shift: float = 0) -> Ints:
     is_small = sizes < min(CRUMB_ROWS, CRUMB_SHARE * (sizes @ sizes) / sizes.sum())
     if not is_small.any():
         return labels
-    links = leaves.links.contracted(labels, len(sizes))
-    pulls = links.weights * ~is_small[links.indices]
-    hosts, order = np.arange(len(sizes)), np.argsort(pulls, kind="stable")
+    links = leaves.links.contracted(labels, len(sizes), sort=False)
+    tails, pulls = links.tails, links.weights * ~is_small[links.indices]
+    hosts = np.arange(len(sizes))
     least_pull = CRUMB_LEAK * links.strengths * (sizes > 3)  # three rows are never a group
-    is_crumb = is_small & (sums_by(links.tails, pulls, len(sizes)) > least_pull)
-    order = order[is_crumb[links.tails[order]]]
-    hosts[links.tails[order]] = links.indices[order]  # the last, and so the strongest, stays
+    is_crumb = is_small & (sums_by(tails, pulls, len(sizes)) > least_pull)
+    order = np.flatnonzero(is_crumb[tails])
+    order = order[np.lexsort((links.indices[order], pulls[order]))]
+    hosts[tails[order]] = links.indices[order]  # the last, and so the strongest, stays
     return np.unique(hosts, return_inverse=True)[1][labels]
 
 

@@ -9,7 +9,7 @@ from graphclust.partition.community_tree.graph_features import (
     spans_of,
 )
 from graphclust.partition.community_tree.leaves import Leaves
-from graphclust.runtime import run_in_chunks
+from graphclust.runtime import configure, run_in_chunks
 from graphclust.runtime.arrays import Floats, Ints, group_by
 from graphclust.runtime.memory import scratch_array
 
@@ -77,18 +77,24 @@ def _along_lines(leaves: Leaves, tree: Dendrogram) -> tuple[Floats, Floats]:
     contacts = _contacts(leaves, tree)
     most = max(SIDE_VALUES // points.shape[1], FEWEST_SIDE_ROWS)
     strides = 1 + (stops - starts - 1) // most
-    deviations, counts = np.zeros((2, len(merges), 2, 2)), np.zeros((2, len(merges), N_BINS))
 
-    def measure(start: int, stop: int) -> None:
+    def measure(start: int, stop: int) -> tuple[Floats, Floats, Floats]:
+        sides = []
         for step in range(start, stop):
-            a, b = (points[starts[i] : stops[i] : strides[i]] for i in merges[step])
-            weights = strides[merges[step]]
-            deviations[:, step], counts[:, step] = _project(a, b, weights)
-            if not np.isnan(contacts[step, 0]):
-                a, b = _near(contacts[step], a, b)
-                deviations[1, step], counts[1, step] = _project(a, b, weights)
+            a, b = (points[starts[i] : stops[i] : strides[i]] for i in merges[step].tolist())
+            whole = _project(a, b)
+            is_apart = np.isnan(contacts[step, 0])
+            sides += whole + (whole if is_apart else _project(*_near(contacts[step], a, b)))
+        return _summaries(sides, np.tile(strides[merges[start:stop]], 2).reshape(-1, 2))
 
-    run_in_chunks(measure, len(merges), chunk=len(merges) or 1)
+    with configure(n_jobs=1):  # the time goes to Python, which threads only slow
+        parts = run_in_chunks(measure, len(merges), chunk=64)
+    spreads, sizes, counts = (
+        np.concatenate([np.empty((0, width)), *(part[at] for part in parts)])
+        .reshape(len(merges), 2, width)
+        .swapaxes(0, 1)
+        for at, width in enumerate([2, 2, N_BINS])
+    )
     density = counts @ KERNEL + 0.3
     rims = np.minimum(
         np.maximum.accumulate(density, axis=2),
@@ -96,7 +102,6 @@ def _along_lines(leaves: Leaves, tree: Dendrogram) -> tuple[Floats, Floats]:
     )
     dips = np.log(rims / density).max(axis=2)
     z_scores = ((rims - density) / np.sqrt(rims + density)).max(axis=2)
-    spreads, sizes = deviations[..., 0, :], deviations[..., 1, :]
     separations = -np.log(np.clip(spreads.sum(axis=2), 0.1, 5))
     gains = _gains(spreads, sizes)
     gain_z_scores = np.arcsinh(gains * np.sqrt(sizes.sum(axis=2) ** 2 / sizes.min(axis=2)))
@@ -116,25 +121,34 @@ def _gains(spreads: Floats, sizes: Floats) -> Floats:
     return np.log(total) / 2 + (shares * np.log(shares / np.sqrt(variances))).sum(axis=2)
 
 
-def _project(a: Floats, b: Floats, weights: Ints) -> tuple[Floats, Floats]:
+def _project(a: Floats, b: Floats) -> list[Floats]:
     """Project two samples on the line that separates them best (Fisher's discriminant).
 
-    Their means lie at 1 and 0. Returns their deviations above their sizes, and a histogram.
+    Their means lie at 1 and 0.
     """
-    origin = b.sum(axis=0) / len(b)
-    line = a.sum(axis=0) / len(a) - origin
-    rows, direction = np.concatenate([a, b]) - origin, line
+    origin = np.einsum("ij->j", b) / len(b)
+    line = np.einsum("ij->j", a) / len(a) - origin
+    rows, direction = np.concatenate([a, b]), line
+    rows -= origin
     if len(line) <= FEW_COLUMNS:
-        scatter = (rows.T @ rows - len(a) * np.outer(line, line)).astype(np.float64)
+        scatter = (rows.T @ rows - len(a) * line[:, None] * line).astype(np.float64)
         ridge = scatter.trace() * (0.01 / len(line) + 1 / len(rows)) + 1e-4 * (line @ line) + 1e-30
-        direction = np.linalg.solve(scatter + ridge * np.eye(len(line)), line)
+        scatter.flat[:: len(line) + 1] += ridge
+        direction = np.linalg.solve(scatter, line)
     positions = rows @ direction / (line @ direction + 1e-30)
-    in_a, in_b = positions[: len(a)] - 1, positions[len(a) :]
-    deviations = np.sqrt([in_a @ in_a / len(a), in_b @ in_b / len(b)])
+    return [positions[: len(a)], positions[len(a) :]]
+
+
+def _summaries(sides: list[Floats], weights: Ints) -> tuple[Floats, Floats, Floats]:
+    """Return the deviations and the sizes of each pair of projected sides, and their histogram."""
+    lengths, positions = np.array([len(side) for side in sides]), np.concatenate(sides)
+    owners = np.arange(len(sides)).repeat(lengths)
+    deviations = np.sqrt(np.bincount(owners, (positions - (owners % 2 == 0)) ** 2) / lengths)
     bins = (positions * BINS_PER_UNIT + 14).clip(0, N_BINS - 1).astype(np.intp)
-    counts = weights[0] * np.bincount(bins[: len(a)], minlength=N_BINS)
-    counts += weights[1] * np.bincount(bins[len(a) :], minlength=N_BINS)
-    return np.array([deviations, weights * [len(a), len(b)]]), counts / weights.max()
+    counts = np.bincount(N_BINS * owners + bins, minlength=N_BINS * len(sides))
+    shares = weights / weights.max(axis=1, keepdims=True)
+    histograms = np.einsum("ps,psb->pb", shares, counts.reshape(-1, 2, N_BINS))
+    return deviations.reshape(-1, 2), weights * lengths.reshape(-1, 2), histograms
 
 
 def _near(contact: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats]:

@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
+from graphclust.algorithms.prefetch import prefetch
 from graphclust.algorithms.priority_queue import new_queue, set_priority
 from graphclust.measures.blocks import Tiles
 from graphclust.model.source import Distance
@@ -289,7 +290,9 @@ def _merge(
         merges[step, 0], merges[step, 1], heights[step] = ids[a], ids[b], gap
         size_a, size_b, n_kept = sizes[a], sizes[b], 0
         for place in range(n_active):
-            c = active[place]
+            c, ahead = active[place], starts[active[min(place + 24, n_active - 1)]]
+            prefetch(matrix, ahead + a)  # down a column, each value is in another cache line
+            prefetch(matrix, ahead + b)
             active[n_kept] = c
             n_kept += c != b
             if c in (a, b):

@@ -34,6 +34,7 @@ SCANNING_COST = 16  # of one bound
 BYTE_COST = 0.35  # of a product of bytes, which is less on some processors and more on others
 REVERSE_GAIN = 1.5  # how many times fewer neighbors are missed after `add_reverse`
 GUESSED_SHARE = 0.2  # of the rows, that approximate search of large data meets at most
+COSTLY_QUERY = 1e6  # multiply-adds from which even a few queries are worth two threads
 LOOSENESS = 3  # exact search starts from a guess, and so visits more than hindsight would
 
 
@@ -261,7 +262,9 @@ class DenseIndex(Index):
     def _chunk(self, queries: Rows, share: float = 1) -> int:
         """Return enough queries to fill the products, but few enough to answer Ctrl-C."""
         affordable = int(4e10 / (share * self.exact_cost()))
-        return int(np.clip(min(queries.size // 8, affordable), 256, 2048))
+        is_costly = share * self.exact_cost() > COSTLY_QUERY
+        least = min(max(-(-queries.size // 2), 16), 256) if is_costly else 256
+        return int(np.clip(min(queries.size // 8, affordable), least, 2048))
 
 
 def _covering(ratios: Floats, misses: float) -> float:
