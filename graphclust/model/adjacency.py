@@ -77,24 +77,22 @@ class Adjacency(NamedTuple):
         offsets, nodes = group_by(groups + 1, n_groups + 1)
         given = *Adjacency.of(*self), frozen(groups, np.int32), nodes, COMBINERS.index(combine)
         rooms = offsets_of(np.diff(self.indptr)[nodes])[offsets[1:]]  # edges before each group
-        degrees = np.empty(n_groups, dtype=np.int64)
+        n_tasks = min(max(int(rooms[-1]) // EDGES_PER_TASK, 1), 16)
+        cuts = np.searchsorted(rooms, np.arange(n_tasks + 1) * (rooms[-1] / n_tasks))
+        cuts[-1], degrees = n_groups, np.empty(n_groups, dtype=np.int64)
+        places = offsets_of(np.minimum(np.diff(rooms[cuts]), np.diff(cuts) * n_groups))
+        indices, weights = np.empty(places[-1], dtype=np.int32), np.empty(places[-1])
 
-        def contract(span: tuple[int, int]) -> tuple[Ints, Floats]:
-            start, stop = span
-            room = min(rooms[stop] - rooms[start], (stop - start) * n_groups)
-            indices, weights = np.empty(room, dtype=np.int32), np.empty(room)
+        def contract(task: int) -> int:
+            (start, stop), at = cuts[task : task + 2], places[task]
             rows, slots = offsets[start + 1 : stop + 2], np.full(n_groups, -1)
-            filled = _contract(*given, rows, slots, degrees[start:stop], indices, weights)
-            return indices[:filled], weights[:filled]
+            return _contract(*given, rows, slots, degrees[start:stop], indices[at:], weights[at:])
 
-        n_tasks = min(int(rooms[-1]) // EDGES_PER_TASK, 16)
-        if n_tasks < 2:
-            indices, weights = contract((0, n_groups))
-        else:
-            cuts = np.searchsorted(rooms, np.arange(1, n_tasks) * (rooms[-1] / n_tasks))
-            parts = run_tasks(contract, list(pairwise([0, *cuts.tolist(), n_groups])))
-            indices, weights = map(np.concatenate, zip(*parts, strict=True))
-            parts.clear()  # or three copies would be alive at once
+        ends = offsets_of(np.array(run_tasks(contract, range(n_tasks))))
+        for values in (indices, weights):  # in place, since fresh memory is slow and scarce
+            for at, (start, stop) in zip(places[1:-1], pairwise(ends[1:]), strict=True):
+                values[start:stop] = values[at : at + stop - start]
+            values.resize(ends[-1], refcheck=False)
         edges = Adjacency.of(offsets_of(degrees), indices, weights)
         return edges.transposed() if sort else edges
 

@@ -1,5 +1,8 @@
 """Finding the leaves of a community tree: small communities inside broad ones."""
 
+from collections import deque
+from itertools import chain
+
 import numpy as np
 
 from graphclust.algorithms.union_find import components_of_pairs
@@ -9,7 +12,7 @@ from graphclust.partition.communities.louvain import Level, louvain, louvain_lev
 from graphclust.partition.communities.similarities import distinct_nodes
 from graphclust.partition.community_tree.leaves import Leaves, has_few_dimensions, has_few_patterns
 from graphclust.runtime import run_in_chunks
-from graphclust.runtime.arrays import Ints, sums_by
+from graphclust.runtime.arrays import Bools, Ints, sums_by
 from graphclust.runtime.memory import scratch_array
 
 BROAD_RESOLUTION, LEAST_RESOLUTION = 0.8, 6.0
@@ -33,12 +36,12 @@ def find_leaves(graph: Graph, least: int = 1) -> Leaves:
     resolution = max(LEAST_RESOLUTION, 0.8 * edges.n_nodes**0.37)
     single = start = Level(nodes, edges)
     if not has_few_dimensions(graph):
-        volumes, rng = scaled_volumes(edges, BROAD_RESOLUTION), np.random.default_rng(0)
-        levels = list(louvain_levels(edges, volumes, rng))
-        broad = levels[-1].labels
-        if edges.n_nodes > MANY_NODES and len(levels) > 1:
-            start = _head_start(edges, levels[1], broad, resolution)
-        del levels
+        broad, start = _broad_communities(edges)
+        if edges.n_nodes <= MANY_NODES:
+            start = single
+        elif (is_large := _might_be_halved(start, broad, resolution)).any():
+            labels, start = _dissolved(start.labels, is_large), single  # frees the old level first
+            start = Level(labels, edges.contracted(labels, int(labels.max()) + 1, sort=False))
     while 2 * least < edges.n_nodes and resolution < edges.n_nodes:
         links = _weakened(start, broad)
         found = _without_strays(graph, start, louvain(links, resolution))
@@ -49,20 +52,26 @@ def find_leaves(graph: Graph, least: int = 1) -> Leaves:
     return Leaves(graph, kept if kept.max() + 1 >= least else nodes, broad)
 
 
-def _head_start(edges: Adjacency, first: Level, broad: Ints, resolution: float) -> Level:
-    """Keep the first communities on the way to broad ones, which saves finding them again.
+def _broad_communities(edges: Adjacency) -> tuple[Ints, Level]:
+    """Also return the first communities on the way, which need not be found again."""
+    volumes, rng = scaled_volumes(edges, BROAD_RESOLUTION), np.random.default_rng(0)
+    levels = louvain_levels(edges, volumes, rng)
+    single = next(levels)
+    first = next(levels, single)
+    return deque(chain([first], levels), maxlen=1)[0].labels, first
 
-    One that is so large that this resolution might halve it goes back to single nodes.
-    """
-    links = _weakened(first, broad)
-    chance = scaled_volumes(links, resolution) ** 2
-    is_large = chance > MOST_BY_CHANCE * links.to_scipy().diagonal()
-    if not is_large.any():
-        return first
-    nodes, names = np.arange(edges.n_nodes), np.empty(links.n_nodes, np.int64)
-    names[first.labels] = nodes
-    labels = without_gaps(np.where(is_large[first.labels], nodes, names[first.labels]))
-    return Level(labels, edges.contracted(labels, int(labels.max()) + 1, sort=False))
+
+def _might_be_halved(level: Level, broad: Ints, resolution: float) -> Bools:
+    """Mark the communities that are too large for this resolution."""
+    links = _weakened(level, broad)
+    return scaled_volumes(links, resolution) ** 2 > MOST_BY_CHANCE * links.to_scipy().diagonal()
+
+
+def _dissolved(labels: Ints, is_marked: Bools) -> Ints:
+    """Turn the marked communities back into single nodes."""
+    nodes, names = np.arange(len(labels)), np.empty(len(is_marked), np.int64)
+    names[labels] = nodes
+    return without_gaps(np.where(is_marked[labels], nodes, names[labels]))
 
 
 def _weakened(level: Level, broad: Ints) -> Adjacency:
