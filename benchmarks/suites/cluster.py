@@ -117,8 +117,8 @@ def new_rows(method, name, target):
 
 
 def by_shape(n_rows, n_columns):
-    peers = {"EVoC": evoc}
-    if n_columns == 2 and n_rows <= 5_000:  # it would take minutes on more
+    peers = {"EVoC": evoc} if n_columns > 2 else {}  # it fails on so few
+    if n_columns == 2 and n_rows <= 5_000:  # it would take minutes on more rows
         peers["HDBSCAN"] = hdbscan
     return Case(
         f"{n_rows} x {n_columns}",

@@ -57,6 +57,11 @@ def test_to_undirected_adds_parallel_similarities_and_keeps_the_closer_way(direc
         assert_array_equal(graph.edge_attributes["w"], graph.weights)
 
 
+def test_to_undirected_drops_the_loops_of_an_otherwise_simple_graph():
+    graph = Graph.from_edges(3, [0, 1, 1], [1, 1, 2], [4, 5, 6], kind="similarity")
+    assert edges_of(graph.to_undirected()) == [(0, 1, 4), (1, 0, 4), (1, 2, 6), (2, 1, 6)]
+
+
 def test_a_graph_without_edges_passes_every_transform():
     graph = Graph.from_edges(3, [], [], kind="distance", directed=True)
     assert graph.nearest(1).to_undirected().to_similarity().to_distance().n_edges == 0
@@ -76,7 +81,9 @@ def test_kinds_convert_by_their_stated_rules():
     ]
 
 
-def test_contracting_sums_parallel_edges_as_a_matrix_product_does():
+@pytest.mark.parametrize("edges_per_task", [1000, 100, 1])
+def test_contracting_sums_parallel_edges_as_a_matrix_product_does(edges_per_task, monkeypatch):
+    monkeypatch.setattr("graphclust.model.adjacency.EDGES_PER_TASK", edges_per_task)
     graph = Graph.from_edges(12, *random_edges(), kind="similarity")
     groups = np.arange(12) % 4 - 1
     member = (groups == np.arange(3)[:, None]).astype(float)

@@ -103,6 +103,16 @@ def test_blas_gets_its_threads_back_when_the_last_of_overlapping_callers_leaves(
     assert blas_threads() == {2}
 
 
+@pytest.mark.usefixtures("two_blas_threads")
+def test_leaving_an_inner_limit_keeps_the_outer_one():
+    for _ in range(2):
+        with one_blas_thread():
+            with one_blas_thread():
+                pass
+            assert blas_threads() == {1}
+        assert blas_threads() == {2}
+
+
 class Mkl:
     """A stand-in whose count is kept for each thread, or for the process."""
 
