@@ -81,6 +81,21 @@ def two_groups(scale):
     return X
 
 
+def near_copies():
+    X = two_groups(1)
+    X[15_000:] = X[15_000] + 1e-4 * gaussian(15_000, 64)
+    return X
+
+
+def beside_equal_groups(name, load):
+    return Case(
+        name,
+        lambda: (load(), two_groups(1)),
+        {"graphclust": lambda both: ours(both[0]), "equal groups": lambda both: ours(both[1])},
+        targets={"equal groups": 1 / 1.5},
+    )
+
+
 def by_shape(n_rows, n_columns):
     peers = {"scikit-learn": scikit_learn} if n_rows * n_columns < 1e7 else {}
     if n_columns <= 8:
@@ -148,11 +163,7 @@ CASES = [
         lambda X, found: recall_score(X[: len(found)], found, metric="cosine"),
         {"a tenth of them": 1 / 15},
     ),
-    Case(
-        "one of two groups 100 times tighter",
-        lambda: (two_groups(0.01), two_groups(1)),
-        {"graphclust": lambda both: ours(both[0]), "equal groups": lambda both: ours(both[1])},
-        targets={"equal groups": 1 / 1.5},
-    ),
+    beside_equal_groups("one of two groups 100 times tighter", partial(two_groups, 0.01)),
+    beside_equal_groups("half the rows near-copies of one", near_copies),
     *(by_shape(n, d) for n in (500, 5_000, 200_000) for d in (2, 50, 384)),
 ]
