@@ -1,7 +1,7 @@
 """Dot products of bytes, which processors do two to four times as fast as those of floats.
 
-No BLAS offers them. One side lies in 0..127 and the other in -127..127, so that every instruction
-below gives the same, exact sums.
+No BLAS offers them. Products must fit 16 bits: AVX2 then adds them twice as fast, since sums that
+wrap around on the way still end right. Every instruction below gives the same, exact result.
 """
 
 from typing import Any
@@ -14,6 +14,8 @@ from numba.extending import intrinsic
 from graphclust.algorithms.simd import LANES
 from graphclust.algorithms.vectors import INT32, address, call, spread
 
+ZERO = 64  # the byte that stands for 0 in a panel, as x86 wants one side to have no sign
+LONGEST = 181  # the product of two rows of this length still fits 16 bits
 HEIGHT = 4  # rows at a time; with two registers of sums for each, the processor is kept busy
 
 
@@ -31,8 +33,7 @@ def _avx2(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
     pairs = call(
         builder, "llvm.x86.avx2.pmadd.ub.sw", shorts, *(_as(builder, x, 8) for x in operands)
     )
-    ones = shorts([1] * 16)
-    return builder.add(sums, call(builder, "llvm.x86.avx2.pmadd.wd", sums.type, pairs, ones))
+    return builder.bitcast(builder.add(_as(builder, sums, 16), pairs), sums.type)
 
 
 def _neon(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
@@ -63,12 +64,12 @@ def _best_instruction() -> tuple[int, Any]:
     return next((row[1:] for row in INSTRUCTIONS if row[0] in features), (4, _portable))
 
 
-def _byte_products(typing: Any, panels: Any, panel: Any, rows: Any, out: Any) -> Any:
-    """Multiply ``HEIGHT`` rows by the ``LANES`` rows of one panel.
+def _byte_products(typing: Any, panels: Any, panel: Any, rows: Any, totals: Any, out: Any) -> Any:
+    """Multiply ``HEIGHT`` rows by the ``LANES`` rows of one panel, less their ``ZERO``.
 
     Arrays are contiguous, and an int32 word holds the bytes of four columns. ``panels[panel]`` has
-    the shape (words, LANES), ``rows`` (HEIGHT, words or more), and the float32 ``out`` (HEIGHT,
-    LANES).
+    the shape (words, LANES) and bytes of 0..127, and ``rows`` (HEIGHT, words or more) and bytes of
+    -127..127. The int32 ``totals`` are their sums. The float32 ``out`` is (HEIGHT, LANES).
     """
     width, add_products = _best_instruction()
     words, floats = ir.VectorType(INT32, width), ir.VectorType(ir.FloatType(), width)
@@ -101,10 +102,15 @@ def _byte_products(typing: Any, panels: Any, panel: Any, rows: Any, out: Any) ->
                     codes = builder.load(place(0, line, lane, words), align=1)
                     builder.store(add_products(builder, builder.load(slot), codes, word), slot)
             for (row, lane), slot in sums.items():
-                products = builder.sitofp(builder.load(slot), floats)
-                builder.store(products, place(3, intp(row * LANES), lane, floats), 1)
+                total, half = builder.load(slot), words([16] * width)
+                if add_products is _avx2:  # each half of a word has a sum of its own
+                    total = builder.add(total, builder.lshr(total, half))
+                excess = builder.mul(builder.load(place(3, intp(row), 0, INT32)), INT32(ZERO))
+                total = builder.sub(total, spread(builder, excess, width))
+                products = builder.sitofp(builder.ashr(builder.shl(total, half), half), floats)
+                builder.store(products, place(4, intp(row * LANES), lane, floats), 1)
 
-    return types.void(panels, types.intp, rows, out), generate
+    return types.void(panels, types.intp, rows, totals, out), generate
 
 
 byte_products: Any = intrinsic(_byte_products)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphclust.algorithms import vectors
-from graphclust.algorithms.byte_products import HEIGHT, byte_products
+from graphclust.algorithms.byte_products import HEIGHT, LONGEST, ZERO, byte_products
 from graphclust.algorithms.simd import LANES, trailing_zeros
 from graphclust.algorithms.vectors import aligned, at_most, filled, inlined, load, maximum, store
 from graphclust.neighbors.indexes.dense.cells import Cells, Placed, Visits
@@ -23,7 +23,6 @@ from graphclust.runtime.memory import scratch_array
 # rows that lie outside the projection would seem nearer to those inside it than to each other.
 ALIGNMENT = 0.6
 SLACK = 1.3  # times |w| and the step of v: two standard deviations of the rounding error
-ZERO = 64  # the byte that stands for 0 in a stored row
 MEDIAN_ROWS = 15
 
 
@@ -101,7 +100,7 @@ class Shortlists(NamedTuple):
         _visit(
             rows, *queries, visits, stretches, self, np.empty(len(stretches), np.int64),
             aligned(rounded.shape[1:], np.float32), rounded, rounded.view(np.int32),
-            *aligned((2, HEIGHT, LANES), np.float32),
+            np.zeros(HEIGHT, np.int32), *aligned((2, HEIGHT, LANES), np.float32),
         )  # fmt: skip
 
     def as_pairs(self) -> tuple[Ints, Ints]:
@@ -128,18 +127,24 @@ def _subtract_middles(points: Floats, homes: Ints, middles: Floats, offsets: Flo
 def _round(
     offsets: Floats, row: int, shift: Floats, most: int, out: Ints, at: int
 ) -> tuple[float, float, float]:
-    """Round a row less a shift to ``-most..most``. Return its square, step and byte sum."""
+    """Round a row less a shift to ``-most..most``, and to a length of at most ``LONGEST``.
+
+    Returns its square, its step and the sum of its bytes.
+    """
     width, peaks, squares, sums = len(shift), filled(1e-30), filled(0), filled(0)
     for column in range(0, width, LANES):
         values = load(offsets, row * width + column) - load(shift, column)
         peaks, squares = maximum(maximum(values, values * -1), peaks), squares + values * values
-    peak = vectors.largest(peaks)
+    square = vectors.total(squares)
+    # Rounding adds at most half a step to each column, and at most doubles it.
+    length = np.float32(max(LONGEST - np.sqrt(width) / 2, LONGEST / 2))
+    step = max(vectors.largest(peaks) * np.float32(1 / most), np.sqrt(square) / length)
     for column in range(0, width, LANES):
         values = load(offsets, row * width + column) - load(shift, column)
-        values = vectors.rounded(values * (np.float32(most) / peak))
+        values = vectors.rounded(values * (np.float32(1) / step))
         store(out, at + column, values)
         sums = sums + values
-    return vectors.total(squares), peak * np.float32(1 / most), vectors.total(sums)
+    return square, step, vectors.total(sums)
 
 
 @kernel
@@ -187,7 +192,7 @@ def _make_room(
 def _visit(
     rows: RoundedRows, offsets: Floats, left_out: Floats, visits: Visits, stretches: Floats,
     lists: Shortlists, chosen: Ints, shift: Floats, rounded: Ints, words: Ints,
-    products: Floats, own: Floats,
+    totals: Ints, products: Floats, own: Floats,
 ) -> None:  # fmt: skip
     middles, first_rows, first_panels, codes, terms = rows
     k, leeways, lowest, radii, counts, places, guesses = lists
@@ -209,14 +214,14 @@ def _visit(
             height = min(HEIGHT, n_chosen - first)
             for row in range(height):  # lower end = own 0 + |v|² + step (own 1 product + own 2)
                 query = np.uint32(chosen[first + row])
-                square, step, bytes_sum = _round(offsets, query, shift, 127, rounded, row * width)
+                square, step, totals[row] = _round(offsets, query, shift, 127, rounded, row * width)
                 slack, rest = np.float32(SLACK) * np.sqrt(square), left_out[query]
                 own[row, 0], own[row, 1] = square + rest * rest, np.float32(-2) * step
-                own[row, 2] = np.float32(2 * ZERO) * step * bytes_sum - slack
+                own[row, 2] = -slack
                 own[row, 3], own[row, 4] = np.float32(-2 * ALIGNMENT) * rest, slack + slack
 
             for panel in range(first_panels[cell], first_panels[cell + 1]):
-                byte_products(codes, panel, words, products)
+                byte_products(codes, panel, words, totals, products)
                 at, start = (
                     3 * LANES * panel,
                     first_rows[cell] + LANES * (panel - first_panels[cell]),
