@@ -82,8 +82,9 @@ def natural_depth(tree: CommunityTree, shift: float = 0) -> int:
     doubts = DOUBTS[1:-1] if tree.communities.kind == "documents" else DOUBTS
     odds = tree.heights * np.exp(shift + doubts[:, None])
     variants = odds / (odds + 1 - tree.heights)
-    joined = sizes @ sizes + np.cumsum(np.pad(pairs, (1, 0)))
-    right = sizes @ sizes + np.cumsum(np.pad(pairs * variants, ((0, 0), (1, 0))), axis=1)
+    in_leaves = np.full((len(doubts), 1), sizes @ sizes)
+    joined = np.append(in_leaves[0], pairs).cumsum()
+    right = np.hstack([in_leaves, pairs * variants]).cumsum(axis=1)
     n_merges = expected_ari(right, joined, right[:, -1:], joined[-1]).sum(axis=0).argmax()
     heights = variants[len(doubts) // 2]
     fewest = np.count_nonzero(heights > DOUBTFUL_HEIGHT)

@@ -140,7 +140,8 @@ class DenseIndex(Index):
         true_places = inverse_of(self.placed.origins)[truth.ids]
         probes, gaps = as_probes(placed.points, ALIGNMENT), self.cells.gaps(placed)
 
-        radii = self._shortlist(placed, k, Effort(0.0, 0.0))[2][:, None]
+        listed, _, radii = self._shortlist(placed, k, Effort(0.0, 0.0))
+        radii = radii[:, None]
         true_gaps = np.take_along_axis(gaps, self.placed.homes[true_places], axis=1)
         by_cells = misses if self.sketch.axes is None else 0.6 * misses  # the rest, by projection
         effort = Effort(_covering(true_gaps / radii, by_cells), leeway=0.0)
@@ -150,12 +151,12 @@ class DenseIndex(Index):
             leeway = max(_covering(guesses / best, misses - by_cells) - 1, 0.0)
             usual = _covering(self._left_out(placed.points[:, -3], truth), 0.1)
             effort = Effort(effort.stretch, leeway, max(UNUSUAL * usual, 0.05))
-        n_measured = len(self._shortlist(placed, k, effort)[0]) / sample.size
+            listed = self._shortlist(placed, k, effort)[0]  # only leeway lengthens the lists
 
         sizes, per_row = np.diff(self.cells.offsets), self.sketch.width + SCANNING_COST
         n_guessed = ((gaps <= effort.stretch * radii) @ sizes).mean()
         n_bounded = ((gaps <= self.sketch.limits(truth.distances[:, -1:])) @ sizes).mean()
-        measuring = n_measured * self.rows.data.shape[1] * MEASURING_COST
+        measuring = len(listed) / sample.size * self.rows.data.shape[1] * MEASURING_COST
         return Shortcut(
             partial(self._approximate, k=k, effort=effort),
             cost=(BYTE_COST * n_guessed + len(sizes)) * per_row + measuring,
