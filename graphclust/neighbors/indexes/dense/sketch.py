@@ -33,10 +33,8 @@ class Sketch:
         self.center = _median(sample[:PROBE_ROWS])
         spread = _median(np.abs(sample[:PROBE_ROWS] - self.center).max(axis=1))
         self.scale = 1 / float(spread) if spread > 1e-150 else 1.0
-        sample, probes = (
-            self._centered(sample, np.float64)[0],
-            self._centered(probes, np.float64)[0],
-        )
+        for part in (sample, probes):  # in NumPy, which spares compiling `_center` for float64
+            np.clip((part - self.center) * self.scale, -LARGEST, LARGEST, out=part)
 
         n_columns = sample.shape[1]
         self.axes: Floats | None = None
@@ -59,7 +57,9 @@ class Sketch:
 
     def __call__(self, rows: Rows) -> Floats:
         """Return ``[z, r, s, 1]`` for each row."""
-        centered, squares = self._centered(self.measure.embed(rows.load()), self.dtype)
+        block, squares = frozen(self.measure.embed(rows.load())), np.empty(rows.size)
+        centered: Floats = np.empty(block.shape, dtype=self.dtype)
+        _center(block, self.center, self.scale, centered, squares)
         points: Floats = np.zeros((rows.size, self.width), dtype=self.dtype)
         if self.axes is None:
             points[:, :-3] = centered
@@ -82,12 +82,6 @@ class Sketch:
         with np.errstate(over="ignore"):
             gaps = self.measure.squared_gap(distances) * self.scale * self.scale
             return (gaps * (1 + self.margin)).astype(self.dtype)
-
-    def _centered(self, block: Floats, dtype: type) -> tuple[Floats, Floats]:
-        centered: Floats = np.empty(block.shape, dtype=dtype)
-        squares = np.empty(len(block))
-        _center(frozen(block), self.center, self.scale, centered, squares)
-        return centered, squares
 
 
 def as_probes(points: Floats, alignment: float = 1.0) -> Floats:
@@ -118,10 +112,8 @@ def _squares(rows: Floats) -> Floats:
 
 def _steps_to_near_rows(probes: Floats, sample: Floats) -> Floats:
     scores = _squares(sample) - 2 * probes @ sample.T
-    second_nearest = np.argsort(scores, axis=1)[
-        :, min(1, len(sample) - 1)
-    ]  # the first may be itself
-    return probes - sample[second_nearest]
+    second = min(1, len(sample) - 1)  # the first may be itself
+    return probes - sample[np.argpartition(scores, second, axis=1)[:, second]]
 
 
 def _useful_axes(sample: Floats, steps: Floats) -> Floats | None:
