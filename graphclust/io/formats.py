@@ -63,7 +63,9 @@ def typed_table(file: File, encoding: str | None) -> "pd.DataFrame | None":
 
     if is_sparse_npz(file):
         raise ValueError(f"{file.path} is a sparse matrix of SciPy. Use read_matrix.")
-    json = partial(pd.read_json, dtype=False, convert_dates=False, precise_float=True)
+    json = partial(pd.read_json, dtype=False, precise_float=True)
+    if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # dtype=False did not cover dates
+        json = partial(json, convert_dates=False)
     readers: dict[str, tuple[str, Callable[[IO[bytes]], Any]]] = {
         ".parquet .pq": ("Parquet", pd.read_parquet),
         ".feather .arrow .ftr": ("Feather", pd.read_feather),

@@ -1,3 +1,4 @@
+import json
 import sys
 import zipfile
 
@@ -29,6 +30,13 @@ COUNTS = sparse.csr_array([[0, 2, 0], [1, 0, 3]])
 def test_what_pandas_writes_comes_back(name, write, tmp_path):
     write(tmp_path / name)
     assert_frame_equal(gcl.read_table(tmp_path / name), FRAME)
+
+
+@pytest.mark.filterwarnings("error")
+def test_json_columns_named_like_dates_keep_their_values(tmp_path):
+    record = {"created_at": 1_700_000_000, "date": "2024-03-01"}
+    (tmp_path / "t.jsonl").write_text(json.dumps(record))
+    assert gcl.read_table(tmp_path / "t.jsonl").to_dict("records") == [record]
 
 
 def test_arff_has_numbers_categories_and_gaps(tmp_path):
