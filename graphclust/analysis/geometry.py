@@ -60,7 +60,7 @@ def query_distances(source: Source) -> Floats:
 def histogram(distances: Floats) -> Histogram:
     """Bin the distances, and find the prominent peaks of the smoothed counts."""
     values = distances[np.triu(np.ones(distances.shape, dtype=bool), 1)]  # each pair once
-    low, high = values.min(), values.max()
+    low, high = float(values.min()), float(values.max())
     margin = 0 if high - low > 1e-9 * high else max(high / 2, 0.5)
     counts, edges = np.histogram(values, N_BINS, (low - margin, high + margin))
     smooth = np.pad(ndimage.gaussian_filter1d(counts.astype(float), 1.5, mode="constant"), 1)

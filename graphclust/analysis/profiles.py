@@ -70,7 +70,7 @@ def _gaps_to_means(
 def _distances_to_samples(source: Source, owners: Ints, rows: Ints, n_clusters: int) -> Floats:
     sizes = np.bincount(owners, minlength=n_clusters)
     starts, costs = offsets_of(sizes)[owners], np.zeros(len(rows))
-    for place in range(min(REFERENCE_ROWS, sizes.max(initial=0))):
+    for place in range(min(REFERENCE_ROWS, int(sizes.max(initial=0)))):
         asked = np.flatnonzero(sizes[owners] > place)
         costs[asked] += source.distances(rows[asked], rows[starts[asked] + place])
     return costs

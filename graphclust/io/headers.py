@@ -163,7 +163,7 @@ def _are_names(pairs: list[tuple[str, list[str]]]) -> bool | None:
     is_even = np.isclose(steps, np.median(steps) if len(steps) > 1 else 1).mean() > 0.9
     chance = _chance(pairs, lambda cell: re.sub(r"\d", "0", cell))
     if len(steps) > 1 and len(pairs[0][1]) > 9 and chance < MOST_UNLIKELY:
-        return is_even or None
+        return True if is_even else None
     return None if is_even or len(steps) > 4 else False
 
 

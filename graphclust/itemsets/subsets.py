@@ -11,7 +11,8 @@ def parents_of(found: FoundSets) -> Ints:
     if len(found.items) == 0:
         return np.empty(0, dtype=np.int64)
     # A set's fingerprint is a sum over its items, so leaving one out is a subtraction.
-    codes = np.random.default_rng(0).integers(2**64, size=found.items.max() + 1, dtype=np.uint64)
+    n_items = int(found.items.max()) + 1
+    codes = np.random.default_rng(0).integers(2**64, size=n_items, dtype=np.uint64)
     prints = np.add.reduceat(codes[found.items], found.offsets[:-1])
     wanted = np.repeat(prints, found.sizes) - codes[found.items]
     order = np.argsort(prints)

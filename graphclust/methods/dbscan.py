@@ -167,6 +167,6 @@ def _cut_rows(
 
 def _repeated(source: Source, weights: Floats) -> Source:
     """Repeat each row by its weight, rounded up. Very heavy weights are scaled down first."""
-    scale = min(1, max(MOST_REPEATED_ROWS, source.n_rows) / weights.sum())
+    scale = min(1, float(max(MOST_REPEATED_ROWS, source.n_rows) / weights.sum()))
     rows = np.repeat(np.arange(source.n_rows), np.ceil(scale * weights).astype(np.int64))
     return source.subset(rows) if len(rows) > 1 else source

@@ -27,7 +27,7 @@ def repair_weak_groups(
     order, starts = np.argsort(strata, kind="stable"), offsets_of(sizes)
     n_drawn, is_open = np.zeros_like(sizes), sizes >= SMALLEST_STRATUM
     recalls, totals = np.full(queries.size, np.nan), np.zeros(len(sizes))
-    suspects = np.flatnonzero(np.isinf(lists.distances[:, -1]))
+    suspects: Ints = np.flatnonzero(np.isinf(lists.distances[:, -1]))
     while is_open.any() or len(suspects):
         # Queries come in random order, so the first of a stratum are a fair sample of it.
         wanted = np.where(is_open, np.minimum(4 * n_drawn + 1, sizes), n_drawn)
@@ -51,7 +51,8 @@ def _traits(lists: NeighborLists, are_indexed: bool) -> list[Floats]:
     radii, k = lists.distances[:, -1], lists.ids.shape[1]
     with np.errstate(all="ignore"):
         spread = 1 - lists.distances[:, k // 8 : k // 2 + 1].mean(axis=1) / radii
-        traits = [1.5 * np.log2(radii), np.log2(spread) / 1.5]  # the second is about 1 / dimension
+        # The spread is about 1 / dimension.
+        traits: list[Floats] = [1.5 * np.log2(radii), np.log2(spread) / 1.5]
         if are_indexed:  # a row that missed its own group lists rows that lie closer together
             around = radii.take(lists.ids[:, k // 2 :], mode="clip").mean(axis=1)
             traits.append(np.log2(np.maximum(radii / around - 1, 0.125)))

@@ -66,7 +66,7 @@ class OutlierScorer:
         spread = np.maximum((high - low) / 1.35, LEAST_SPREAD)
         scores = _combined(signs, center, spread)
         scores[np.bincount(source.groups) > N_NEIGHBORS] = scores.min()  # common, so no outlier
-        scores[is_blank] = max(scores.max(), THRESHOLD) + 1
+        scores[is_blank] = max(float(scores.max()), THRESHOLD) + 1
         return cls(source, k, is_exact, spacing, allowance, center, spread, scores[source.groups])
 
     def __call__(self, X: Any) -> Floats:

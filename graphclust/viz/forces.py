@@ -102,7 +102,7 @@ def _start(edges: Adjacency, order: Ints, rng: np.random.Generator) -> Floats:
     jitter = rng.normal(size=(2, n_nodes))
     if n_nodes <= COARSEST or not volumes.any():
         return jitter
-    groups = move_nodes(edges, np.arange(n_nodes), volumes, 2 / volumes.sum(), order)
+    groups = move_nodes(edges, np.arange(n_nodes), volumes, float(2 / volumes.sum()), order)
     n_groups = int(groups.max()) + 1
     if n_groups > 0.9 * n_nodes:
         return jitter

@@ -63,7 +63,7 @@ def product_table(result: Clustering, items: Columns | None) -> "pd.DataFrame":
     rests = (totals - sizes * shares) / np.maximum(len(result.labels) - sizes, 1)
     # A last line stands for no cluster, which is where an item with no excess goes.
     excess = np.vstack([np.zeros(items.n_columns), shares - rests]).astype(np.float32)
-    groups = excess.argmax(axis=0) + NOISE
+    groups: Ints = excess.argmax(axis=0) + NOISE
     if isinstance(graph, Hypergraph) and graph.n_items == items.n_columns:
         groups = result.node_labels[graph.item_nodes]
     at, gap = (groups, np.arange(items.n_columns)), np.full(items.n_columns, np.nan)

@@ -53,7 +53,7 @@ class Landscape:
         self.pooling = "sample" if len(masses) > SAMPLE_ROWS else "none"
         self.hubs = np.arange(min(len(masses), SAMPLE_ROWS))
         self.centers = self.points_of(self.hubs)
-        self.masses = masses[self.hubs] * (masses.sum() / masses[self.hubs].sum())
+        self.masses: Floats = masses[self.hubs] * (masses.sum() / masses[self.hubs].sum())
 
     @cached_property
     def homes(self) -> Ints:

@@ -138,7 +138,7 @@ def _significant_cells(
         nodes, heights = node_of_cell[cell_of_row], band.ravel()[kept]
         return graph_of_cells(source, coarse, cells, nodes, "corner", coefficient=heights)
 
-    least = threshold * band[band > 1e-9].mean()
+    least = float(threshold * band[band > 1e-9].mean())
     if not split_valleys:
         return link(np.flatnonzero(band > least)), np.empty(0, np.int64)
     # The root of a smoothed Poisson count has this deviation, whatever its mean.

@@ -93,7 +93,7 @@ def _within_a_niche(
 
 def _ranks(pairs: Ints, phi: Floats, n_items: int, depth: int) -> Ints:
     """Return each pair's place among the pairs of either item, or ``depth`` if it is further."""
-    best = np.full((n_items, min(depth, np.bincount(pairs.ravel(), minlength=1).max())), -1)
+    best = np.full((n_items, min(depth, int(np.bincount(pairs.ravel(), minlength=1).max()))), -1)
     _keep_best(frozen(pairs.ravel(), np.int32), frozen(np.repeat(phi, 2)), best)
     ranks = np.full(pairs.size, best.shape[1], dtype=np.int32)
     ranks[best[best >= 0]] = np.nonzero(best >= 0)[1]

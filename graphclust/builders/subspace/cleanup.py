@@ -150,7 +150,7 @@ def _without_details(boxes: list[Box]) -> list[Box]:
         for _, outer_rows, outer_features in parts:
             if len(outer_features) > 1 and outer_features < features:
                 n_shared = len(np.intersect1d(rows, outer_rows, assume_unique=True))
-                even_share = box.widths[list(features - outer_features)].prod()
+                even_share = float(box.widths[list(features - outer_features)].prod())
                 least = max(LEAST_NESTED_SHARE, LEAST_ODDS_RATIO * even_share)
                 if 0.75 * len(rows) <= n_shared < least * len(outer_rows):
                     return True

@@ -156,7 +156,7 @@ def chameleon_tree(
 def merge_score(between: Cut, a: Part, b: Part, alpha: float) -> float:
     """Return relative interconnectivity times relative closeness to the power ``alpha``."""
     inner_weight = a.inner.weight + b.inner.weight or between.weight
-    inner_mean = sum(part.size * part.inner.mean for part in (a, b)) / (a.size + b.size)
+    inner_mean = sum(part.size * part.inner.mean for part in (a, b)) / (a.size + b.size or 1)
     closeness = between.mean / inner_mean if inner_mean else 1.0
     return max(2 * between.weight / (inner_weight or 1) * closeness**alpha, 1e-300)
 
@@ -171,7 +171,11 @@ def _run(adjacency: Adjacency, sizes: Floats, plan: Plan, seed: int) -> tuple[In
         limit //= 2
     strengths = adjacency.strengths
     parts = [
-        Part(sizes[nodes].sum(), strengths[nodes].sum(), _inner_cut(inner, sizes[nodes], seed))
+        Part(
+            float(sizes[nodes].sum()),
+            float(strengths[nodes].sum()),
+            _inner_cut(inner, sizes[nodes], seed),
+        )
         for nodes, inner in _subgraphs(adjacency, labels)
     ]
     merger = _Merger(parts, _borders(adjacency, labels, len(parts)), plan)

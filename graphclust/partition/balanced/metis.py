@@ -105,7 +105,7 @@ def metis_labels(
         return bisect(part, own, share=share, imbalance=slack - 1, seed=seed)
 
     if imbalance is not None:
-        heaviest = (1 + imbalance) * weights.sum() / n_parts
+        heaviest = (1 + imbalance) * float(weights.sum()) / n_parts
         whole = adjacency, np.arange(n_nodes), n_parts
         return repeated_bisection([whole], weights, heaviest, halve)
     pieces = _share_among_components(adjacency, weights, n_parts)
@@ -165,7 +165,7 @@ def bisect(
         if 0 < np.count_nonzero(side) < n_nodes:
             return side
         tolerance = min(tolerance, int(1000 * TIGHT))
-    n_marked = np.searchsorted(np.cumsum(sizes), share * sizes.sum(), side="right")
+    n_marked = int(np.searchsorted(np.cumsum(sizes), share * sizes.sum(), side="right"))
     return np.arange(n_nodes) < min(max(n_marked, 1), n_nodes - 1)
 
 

@@ -105,5 +105,5 @@ def _without_strays(graph: Graph, level: Level, groups: Ints) -> Ints:
         links = level.edges.contracted(groups, n_labels, sort=False)
         components = components_of_pairs(links.tails, links.indices, n_labels)
         sizes = sums_by(components[labels], distinct_nodes(graph).sizes)[components]
-        is_kept = sizes >= min(sizes.max() ** 0.5, LEAST_COMPONENT)
+        is_kept = sizes >= min(float(sizes.max()) ** 0.5, LEAST_COMPONENT)
     return np.where(is_kept, np.cumsum(is_kept) - 1, NOISE)[labels]

@@ -35,7 +35,7 @@ def has_few_dimensions(graph: Graph) -> bool:
 
 def has_few_patterns(graph: Graph) -> bool:
     """Tell whether there are few distinct rows, each repeated often: they are the clusters."""
-    return graph.n_groups <= min(MOST_PATTERNS, (1.5 * graph.sample_weight.sum()) ** 0.5)
+    return graph.n_groups <= min(MOST_PATTERNS, (1.5 * float(graph.sample_weight.sum())) ** 0.5)
 
 
 def has_all_neighbors(graph: Graph) -> bool:

@@ -54,7 +54,7 @@ def natural_labels(tree: CommunityTree, shift: float = 0) -> Ints:
     """Label the leaves by the best level. Its crumbs join the cluster that they link to most."""
     labels, leaves = level(tree, natural_depth(tree, shift)), tree.communities
     sizes = sums_by(labels, leaves.sizes)
-    is_small = sizes < min(CRUMB_ROWS, CRUMB_SHARE * (sizes @ sizes) / sizes.sum())
+    is_small = sizes < min(CRUMB_ROWS, float(CRUMB_SHARE * (sizes @ sizes) / sizes.sum()))
     if not is_small.any():
         return labels
     links = leaves.links.contracted(labels, len(sizes), sort=False)

@@ -27,7 +27,7 @@ Cut = tuple[tuple[float, float], Array]  # as `refine` scores it, and each item'
 def multilevel_bisection(pins: Pins, limits: Floats, n_trials: int, seed: int) -> Array:
     """Return the sides, 0 or 1, of the lightest cut found that keeps the sides within limits."""
     shared_size = max(len(pins.item_weights) // SHARED_SHRINKING, max(COARSEST))
-    heaviest = 3 * limits.min() / min(COARSEST)
+    heaviest = 3 * float(limits.min()) / min(COARSEST)
 
     def refined(level: Pins, sides: Array) -> Cut:
         room = 0 if level is pins else ROOM * level.item_weights.mean()

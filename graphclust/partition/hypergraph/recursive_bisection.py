@@ -173,7 +173,7 @@ class _Cutter:
         """Return a cut that allows uneven halves, and their lower fitness."""
         cuts, weights = [], part.pins.item_weights
         for share in LARGER_HALF:
-            limit = share * weights.sum()
+            limit = share * float(weights.sum())
             sides = self.bisect(part, limit, limit)
             cuts.append((sides, part.least_fitness(sides)))
             is_forced = max(weights[sides].sum(), weights[~sides].sum()) + weights.max() > limit

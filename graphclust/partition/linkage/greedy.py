@@ -67,8 +67,8 @@ def merge_greedily(
     if rule == "complete":  # a tally counts the edges of the input that an edge stands for
         sizes, tallies = np.ones(n_nodes), np.ones(n_edges)
     if rule == "goodness":  # as a cluster grows, it falls most slowly against such a partner
-        partner = sizes.min(initial=np.inf) if exponent <= 2 else sizes.sum()
-    scoring = RULE_CODES[rule], float(exponent), float(partner)
+        partner = float(sizes.min(initial=np.inf) if exponent <= 2 else sizes.sum())
+    scoring = RULE_CODES[rule], float(exponent), partner
 
     edges, halves = np.zeros(n_edges, EDGE), np.zeros(2 * n_edges, HALF)
     edges["link"], edges["entry"] = adjacency.weights[upward], NONE

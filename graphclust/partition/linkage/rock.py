@@ -115,4 +115,4 @@ def _level_with(tree: Dendrogram, n_clusters: int, min_size: float) -> int:
     is_large = tree.totals(np.bincount(tree.leaves + 1)[1:]) >= min_size
     changes = is_large[tree.n_leaves :][:n_merges] - is_large[tree.merges[:n_merges]].sum(axis=1)
     n_large = np.cumsum(np.append(is_large[: tree.n_leaves].sum(), changes))
-    return int(tree.n_leaves - np.flatnonzero(n_large >= min(n_clusters, n_large.max()))[-1])
+    return int(tree.n_leaves - np.flatnonzero(n_large >= min(n_clusters, int(n_large.max())))[-1])

@@ -100,7 +100,7 @@ def _strengths(scores: Floats, starts: Ints, roles: Array, is_discrete: Bools) -
         strengths = found.pooled
     if is_discrete.any() and is_continuous.any():
         clarity = _joint_depth(numbers[:, is_continuous & (strengths + depths > 0)])
-        strongest = max(found.unnested[is_continuous].max(), FOLLOWING * clarity)
+        strongest = max(float(found.unnested[is_continuous].max()), FOLLOWING * clarity)
         is_slicing = found.unnested < FOLLOWING * clarity * strongest
         is_faint = strengths < FAINT * strengths[is_continuous].max()
         strengths[is_discrete & (is_slicing | is_faint)] = 0

@@ -74,7 +74,7 @@ def draw_subspaces(ax: Axes, result: Clustering) -> None:
             left, right = starts[place] + TRACK * shares.T
             right = np.maximum(right, left + 0.03)
             ax.hlines([line] * len(left), left, right, color=color, linewidth=8, gid="range")
-            text = " to ".join(map(canvas.rounded, (ranges.min(), ranges.max())))
+            text = " to ".join(map(canvas.rounded, (float(ranges.min()), float(ranges.max()))))
             text = text if len(text) <= room else text.replace(" to ", "\nto ")
             if max(map(len, text.splitlines())) <= 1.3 * room and has_headroom:
                 style: canvas.Style = canvas.LABEL | {"va": "baseline", "fontsize": 6.5}

@@ -202,7 +202,8 @@ def _draw_cluster_links(ax: Axes, result: Clustering, points: Floats, labels: In
     strongest = np.argsort(-shares, axis=None)[: min(2 * n, np.count_nonzero(shares >= LEAST_LINK))]
     widths = np.minimum(0.4 + 25 * shares.flat[strongest], 5)
     style = {"colors": canvas.INK, "alpha": 0.3, "linewidths": widths, "zorder": 1, "gid": "links"}
-    canvas.draw_lines(ax, anchors, *np.divmod(strongest, max(1, n)), **style)
+    tails, heads = np.divmod(strongest, max(1, n))
+    canvas.draw_lines(ax, anchors, tails, heads, **style)
     return "lines sum the edges between clusters" if len(strongest) else ""
 
 

@@ -33,7 +33,7 @@ def draw_matrix(ax: Axes, result: Clustering) -> None:
     image = dense_values(values[:, columns]).astype(np.float64)
     image = (image - image.min(axis=0)) / np.maximum(np.ptp(image, axis=0), 1e-300)
     is_first = starts_of_runs(labels)
-    means = cluster_means(image, Members.from_labels(np.cumsum(is_first) - 1, is_first.sum()))
+    means = cluster_means(image, Members.from_labels(np.cumsum(is_first) - 1, int(is_first.sum())))
     order = np.lexsort((-means.max(axis=0) + means.mean(axis=0), means.argmax(axis=0)))
     _show(ax, image[:, order], cmap="Greys")
 

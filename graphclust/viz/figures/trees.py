@@ -88,7 +88,7 @@ def _finite_heights(tree: Dendrogram, n_hidden: int) -> tuple[float, Floats]:
     """Return the height of the tips, and of each drawn merge with infinity just past the rest."""
     is_finite = np.isfinite(tree.heights)
     drawn = tree.heights[n_hidden:][is_finite[n_hidden:]]
-    low, high = drawn.min(initial=0), drawn.max(initial=0)
+    low, high = float(drawn.min(initial=0)), float(drawn.max(initial=0))
     heights = np.nan_to_num(tree.heights[n_hidden:], posinf=1.1 * high or 1.0, neginf=low)
     return (low if tree.kind == "distance" else 1.1 * high or 1.0), heights
 

@@ -204,7 +204,7 @@ def _lloyd(sketch: Sketch, points: Floats, n_cells: int) -> Floats:
         counts = np.bincount(homes, minlength=len(centers))
         shares = (1 / counts[homes]).astype(sample.dtype)
         means = sparse.csc_array((shares, homes, np.arange(len(homes) + 1))) @ sample[:, :-3]
-        least = min(counts.max(), SAMPLED_PER_CELL // 4 if step == LLOYD_STEPS - 1 else 1)
+        least = min(int(counts.max()), SAMPLED_PER_CELL // 4 if step == LLOYD_STEPS - 1 else 1)
         centers = means[counts[: len(means)] >= least]
     return centers
 
