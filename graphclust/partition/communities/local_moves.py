@@ -69,7 +69,7 @@ def visiting_order(n_nodes: int, rng: np.random.Generator) -> Ints:
 
 def without_gaps(labels: Ints) -> Ints:
     """Number the labels from 0, in their old order."""
-    return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
+    return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1).take(labels)
 
 
 class LocalMoves:
@@ -100,7 +100,7 @@ class LocalMoves:
                 else:
                     self.gain += self._visit(due, _NO_FENCES, self.labels, self.table, is_due)
                 visits_left -= len(due)
-                due = order[is_due.take(order)]
+                due = order.compress(is_due.take(order))
                 advance()
         return self.labels
 
@@ -123,7 +123,7 @@ class LocalMoves:
         is_used = np.bincount(self.labels) > 0
         n_used = int(np.count_nonzero(is_used))
         if (size := n_used + len(self.labels) // SPARE_SHARE) < len(self.table) * 3 // 4:
-            used, self.table = self.table[: len(is_used)][is_used], np.zeros(size, self.table.dtype)
+            used, self.table = self.table.compress(is_used), np.zeros(size, self.table.dtype)
             self.table[size - n_used :], self._n_free = used, size - n_used
             self.labels = (np.cumsum(is_used, dtype=np.int32) + (self._n_free - 1)).take(
                 self.labels
