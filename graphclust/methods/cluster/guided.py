@@ -147,9 +147,8 @@ def _weighted(
     """Prepare the rows as if they were repeated. One of weight 0 takes its nearest row's place."""
     width = plain.data.nnz / plain.n_rows if plain.is_sparse else plain.n_columns
     room = max(MOST_REPEATS * plain.n_rows, min(MOST_ROWS, MOST_VALUES / max(1, width)))
-    counts = np.maximum(np.rint(weights * min(1, float(room / weights.sum()))), weights > 0).astype(
-        int
-    )
+    scale = min(1, float(room / weights.sum()))
+    counts = np.maximum(np.rint(scale * weights), weights > 0).astype(int)
     copies = np.repeat(np.arange(plain.n_rows), counts)
     repeated = take_rows(X, copies)
     repeated = repeated if X is plain else prepared_rows(repeated, metric, weighting)

@@ -156,7 +156,7 @@ def chameleon_tree(
 def merge_score(between: Cut, a: Part, b: Part, alpha: float) -> float:
     """Return relative interconnectivity times relative closeness to the power ``alpha``."""
     inner_weight = a.inner.weight + b.inner.weight or between.weight
-    inner_mean = sum(part.size * part.inner.mean for part in (a, b)) / (a.size + b.size or 1)
+    inner_mean = sum(part.size * part.inner.mean for part in (a, b)) / (a.size + b.size)
     closeness = between.mean / inner_mean if inner_mean else 1.0
     return max(2 * between.weight / (inner_weight or 1) * closeness**alpha, 1e-300)
 
