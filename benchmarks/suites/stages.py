@@ -10,6 +10,7 @@ from benchmarks import data
 from benchmarks.case import OURS, Case, Timed
 from benchmarks.suites.density import records
 from benchmarks.suites.files import graphclust, scratch
+from benchmarks.suites.preparation import drawn_texts
 
 
 class Job:
@@ -27,6 +28,10 @@ class Job:
         n_rows = len(self.X)
         items = 25 * self.truth[:, None] + np.random.default_rng(0).integers(30, size=(n_rows, 8))
         return items.tolist()
+
+    @cached_property
+    def texts(self):
+        return drawn_texts(len(self.X)).X
 
     @cached_property
     def records(self):
@@ -54,6 +59,10 @@ def tree(gcl, job):
     return gcl.community_tree(affinities(gcl, job))
 
 
+def text_clusters(gcl, job):
+    return gcl.leiden(gcl.knn_graph(job.texts, 15))
+
+
 def links(gcl, job):
     return gcl.link_graph(job.records)
 
@@ -68,8 +77,11 @@ def units(_, job):
     return [[(np.flatnonzero(job.truth == label), range(label, 20)) for label in range(12)]] * 2
 
 
-# Each function, with the maker of its arguments.
+# Each function, with the maker of its argument, or of a tuple or a dict of them.
 STEPS = {
+    "as_graph": lambda gcl, job: affinities(gcl, job).to_networkx(),
+    "guided_graph": lambda gcl, job: {"graph": affinities(gcl, job), "known": job.known},
+    "reassign_documents": text_clusters,
     "whiten": source,
     "adaptive_knn_graph": source,
     "community_tree": affinities,
@@ -104,8 +116,11 @@ STEPS = {
 def step(name, job):
     gcl = graphclust()
     given = STEPS[name](gcl, job)
-    start = time.perf_counter()
-    getattr(gcl, name)(*given if isinstance(given, tuple) else [given])
+    function, start = getattr(gcl, name), time.perf_counter()
+    if isinstance(given, dict):
+        function(**given)
+    else:
+        function(*given if isinstance(given, tuple) else [given])
     return Timed(time.perf_counter() - start)
 
 
